@@ -69,8 +69,7 @@ impl Implementation {
 
         let mut outcome = Outcome::default();
         if let Err(error) = self.collect(&mut job, &mut outcome) {
-            job.kill()
-                .with_context(|| format!("cannot stop `{}`", self.label))?;
+            job.kill().with_context(|| format!("cannot stop `{}`", self.label))?;
             outcome.bad_ending = Some(match error.kind() {
                 ErrorKind::TimedOut => format!("killed: still running after {:?}", self.timeout),
                 _ => format!("killed: {error}"),
@@ -106,10 +105,6 @@ impl FromStr for Implementation {
     fn from_str(line: &str) -> Result<Self> {
         let words = shlex::split(line).context("a quote or a backslash is left open")?;
         let (program, arguments) = words.split_first().context("the command line is empty")?;
-        Ok(Self {
-            label: line.to_owned(),
-            arguments: arguments.to_vec(),
-            ..Self::new(program)
-        })
+        Ok(Self { label: line.to_owned(), arguments: arguments.to_vec(), ..Self::new(program) })
     }
 }

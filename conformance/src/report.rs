@@ -73,11 +73,7 @@ impl Report {
 
     fn write_table(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let heading = "command";
-        let width = self
-            .rows
-            .keys()
-            .map(String::len)
-            .fold(heading.len(), usize::max);
+        let width = self.rows.keys().map(String::len).fold(heading.len(), usize::max);
         write!(f, "{heading:width$}")?;
         for number in 1..=self.labels.len() {
             write!(f, " {:>10}", format!("#{number}"))?;

@@ -34,8 +34,7 @@ pub fn load_folder(folder: impl AsRef<Path>) -> Result<Vec<Vector>> {
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
         .with_context(|| format!("cannot list the folder {}", folder.display()))?;
     paths.retain(|path| {
-        path.extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
     });
     paths.sort();
     ensure!(
@@ -86,11 +85,5 @@ fn load_file(path: &Path) -> Result<Vector> {
         Some(anchor) => Some((serde_jcs::to_string(&anchor)? + "\n").into_bytes()),
         None => None,
     };
-    Ok(Vector {
-        name: file.name,
-        command: file.command,
-        stdin,
-        expected,
-        also_in_batch,
-    })
+    Ok(Vector { name: file.name, command: file.command, stdin, expected, also_in_batch })
 }

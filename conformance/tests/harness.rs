@@ -164,10 +164,7 @@ fn full_pipes_in_both_directions_do_not_deadlock() {
 
 #[test]
 fn an_empty_folder_fails_even_beside_a_full_one() {
-    let (full, empty) = (
-        folder_with(&anchored("jcs", "yes")),
-        TempDir::new().unwrap(),
-    );
+    let (full, empty) = (folder_with(&anchored("jcs", "yes")), TempDir::new().unwrap());
     harness(&[fake("right")], &[full.path(), empty.path()])
         .fails_saying(&["no vectors in", empty.path().to_str().unwrap()]);
 }

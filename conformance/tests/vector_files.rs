@@ -19,12 +19,7 @@ fn verify_with(members: &str) -> String {
 #[test]
 fn input_reaches_stdin_as_written() {
     let deep = "[".repeat(1000) + &"]".repeat(1000);
-    for input in [
-        "[9007199254740993, 1e400, -0.0]",
-        r#""\ud800""#,
-        "null",
-        &deep,
-    ] {
+    for input in ["[9007199254740993, 1e400, -0.0]", r#""\ud800""#, "null", &deep] {
         let vector = load(verify_with(&format!(r#""input": {input}"#))).unwrap();
         assert_eq!(vector.stdin, input.as_bytes());
         assert!(vector.also_in_batch);
@@ -64,10 +59,7 @@ fn a_file_that_is_no_vector_is_an_error_that_names_it() {
         (vec![0xff], "UTF-8"),
         (br#"{"name": "n", "input": {}}"#.to_vec(), "command"),
         (verify_with(r#""anchor": {}"#).into(), "exactly one"),
-        (
-            verify_with(r#""input": {}, "input_raw": """#).into(),
-            "exactly one",
-        ),
+        (verify_with(r#""input": {}, "input_raw": """#).into(), "exactly one"),
         (verify_with(r#""input_raw_b64": "!""#).into(), "base64"),
     ] {
         let message = format!("{:#}", load(contents).unwrap_err());

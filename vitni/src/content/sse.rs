@@ -1,0 +1,113 @@
+//! Commits a Server-Sent Events stream by its content, so that re-framing keeps its hash.
+//!
+//! ```
+//! use vitni::{Hash, content::sse};
+//!
+//! let committed = sse::committed(b"data: one\r\n\r\n: ping\ndata:two\n\n", sse::Mode::Text)?;
+//! assert_eq!(committed, "one\ntwo");
+//! let outputs_hash = Hash::of(committed);
+//! # Ok::<(), vitni::json::Error>(())
+//! ```
+
+use alloc::string::String;
+use core::iter;
+
+use crate::{
+    json::{self, Document, ErrorKind, MAX_DEPTH, Options, Writer},
+    words::words,
+};
+
+words! {
+    /// What is committed of each message.
+    pub enum Mode {
+        /// All of it.
+        Text = "sse",
+        /// The canonical JSON of its `result`. A message without one is skipped.
+        JsonRpc = "sse-jsonrpc",
+    }
+}
+
+/// The text whose hash is a stream's `outputs_hash`.
+///
+/// # Errors
+///
+/// If the stream is not UTF-8; and with [`Mode::JsonRpc`], if a message nests too deep, or is JSON
+/// that holds an unpaired surrogate or a number that overflows.
+pub fn committed(stream: &[u8], mode: Mode) -> Result<String, json::Error> {
+    let stream = str::from_utf8(stream).map_err(|_| ErrorKind::InvalidUtf8)?;
+    let mut committed = String::new();
+    for message in messages(stream.strip_prefix('\u{feff}').unwrap_or(stream)) {
+        let unit = match mode {
+            Mode::Text => Some(message),
+            Mode::JsonRpc => result_of(&message)?,
+        };
+        if let Some(unit) = unit {
+            committed.extend([&unit, "\n"]);
+        }
+    }
+    committed.pop();
+    Ok(committed)
+}
+
+/// The data of each finished event, by the WHATWG rules.
+pub(crate) fn messages(stream: &str) -> impl Iterator<Item = String> {
+    let mut lines = lines(stream);
+    iter::from_fn(move || {
+        let mut data = String::new();
+        loop {
+            let line = lines.next()?;
+            if let Some(value) = data_of(line) {
+                data.extend([value, "\n"]);
+            } else if line.is_empty() && data.pop().is_some() {
+                return Some(data);
+            }
+        }
+    })
+}
+
+/// The value of a `data` field, if the line is one.
+pub(crate) fn data_of(line: &str) -> Option<&str> {
+    let value = if line == "data" { "" } else { line.strip_prefix("data:")? };
+    Some(value.strip_prefix(' ').unwrap_or(value))
+}
+
+/// The lines that have an end, without it.
+pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
+    iter::from_fn(move || {
+        let (line, after) = rest.split_at(memchr::memchr2(b'\r', b'\n', rest.as_bytes())?);
+        rest = after.strip_prefix("\r\n").unwrap_or(&after[1..]);
+        Some(line)
+    })
+}
+
+fn result_of(message: &str) -> Result<Option<String>, json::Error> {
+    match Document::parse(message.as_bytes()) {
+        Ok(document) => {
+            let result = document.root().get("result");
+            result.map(|result| Writer::text(&result, Options::LAST_NAME_WINS)).transpose()
+        }
+        Err(error)
+            if matches!(error.kind(), ErrorKind::UnpairedSurrogate | ErrorKind::NumberOverflow) =>
+        {
+            Err(error)
+        }
+        Err(_) if opens_too_many_brackets(message) => Err(ErrorKind::TooDeep.into()),
+        Err(_) => Ok(None),
+    }
+}
+
+/// The limit on nesting holds even for a message that is not JSON.
+fn opens_too_many_brackets(message: &str) -> bool {
+    let (mut open, mut in_string, mut escaped) = (0_usize, false, false);
+    message.bytes().any(|byte| {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => open += 1,
+            b']' | b'}' if !in_string => open = open.saturating_sub(1),
+            _ => {}
+        }
+        open > MAX_DEPTH
+    })
+}

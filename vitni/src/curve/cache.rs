@@ -1,0 +1,140 @@
+//! Decides which keys get a table, and bounds the memory that they take.
+//!
+//! Keys are found by their bytes, so it makes no difference which registry they came in.
+
+use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
+use spin::{mutex::SpinMutex, once::Once};
+
+use super::{Curve, table::Table};
+
+#[cfg(feature = "std")]
+type Wait = spin::relax::Yield;
+#[cfg(not(feature = "std"))]
+type Wait = spin::relax::Spin;
+
+/// A key that goes unused for this many checks is forgotten, along with its table.
+pub(super) const IDLE_CHECKS: usize = 1 << 14;
+
+/// A size of table, and how many uses of a key repay building it.
+#[derive(Clone, Copy)]
+pub(crate) struct Tier {
+    pub(super) after_uses: usize,
+    pub(super) key_bits: usize,
+    /// The generator's table is shared by all keys, so it can be wider.
+    pub(super) generator_bits: usize,
+}
+
+/// A decoded key, with its table if it has earned one.
+pub(crate) struct Prepared<C: Curve> {
+    point: C::Point,
+    pub(super) is_weak: bool,
+    /// The generator's table, then the key's.
+    pub(super) tables: Option<(Arc<Table<C>>, Table<C>)>,
+}
+
+impl<C: Curve> Prepared<C> {
+    /// `[a]G + [b]P`.
+    pub(super) fn combine(&self, a: &C::Scalar, b: &C::Scalar) -> C::Point {
+        let Some((generator, key)) = &self.tables else { return C::combine(a, b, &self.point) };
+        // Copying all the entries out first lets their cache misses overlap.
+        let mut terms = Vec::with_capacity(96);
+        terms.extend(generator.terms(a));
+        terms.extend(key.terms(b));
+        let mut sum = C::Point::default();
+        for (entry, negate) in &terms {
+            C::add(&mut sum, entry, *negate);
+        }
+        sum
+    }
+}
+
+pub(crate) struct Cache<C: Curve> {
+    state: SpinMutex<State<C>, Wait>,
+    generator: [Once<Arc<Table<C>>, Wait>; 2],
+}
+
+struct State<C: Curve> {
+    slots: BTreeMap<C::Key, Slot<C>>,
+    checks_since_sweep: usize,
+    table_bytes: usize,
+}
+
+struct Slot<C: Curve> {
+    prepared: Option<Arc<Prepared<C>>>,
+    uses: usize,
+    used_since_sweep: bool,
+    /// The tier whose table the key has, or that some thread is building.
+    tier: Option<usize>,
+}
+
+impl<C: Curve> Cache<C> {
+    pub(super) const fn new() -> Self {
+        let state = State { slots: BTreeMap::new(), checks_since_sweep: 0, table_bytes: 0 };
+        Self { state: SpinMutex::new(state), generator: [Once::new(), Once::new()] }
+    }
+
+    /// Counts `uses` of a key and readies it, unless it is no point on the curve.
+    pub(super) fn prepare(&self, key: &C::Key, uses: usize) -> Option<Arc<Prepared<C>>> {
+        let (known, earned) = self.state.lock().count(key, uses);
+        let point = match (known, earned) {
+            (Some(known), None) => return Some(known),
+            (Some(known), Some(_)) => known.point,
+            (None, _) => C::decode(key)?,
+        };
+        // The slow part runs with the lock released, while other threads use what the key had.
+        let tables = earned.map(|tier| {
+            let Tier { key_bits, generator_bits, .. } = C::TIERS[tier];
+            let generator = self.generator[tier]
+                .call_once(|| Arc::new(Table::new(C::GENERATOR, generator_bits)));
+            (generator.clone(), Table::new(point, key_bits))
+        });
+        let prepared = Arc::new(Prepared { point, is_weak: C::is_weak(&point), tables });
+        if let Some(slot) = self.state.lock().slots.get_mut(key)
+            && slot.tier == earned
+        {
+            slot.prepared = Some(prepared.clone());
+        }
+        Some(prepared)
+    }
+
+    #[cfg(test)]
+    pub(super) fn table_bytes(&self) -> usize {
+        self.state.lock().table_bytes
+    }
+}
+
+impl<C: Curve> State<C> {
+    /// What is known of the key, and the tier that the caller should now build for it, if any.
+    fn count(&mut self, key: &C::Key, uses: usize) -> (Option<Arc<Prepared<C>>>, Option<usize>) {
+        if self.checks_since_sweep >= IDLE_CHECKS {
+            self.sweep();
+        }
+        self.checks_since_sweep += uses;
+        let new = Slot { prepared: None, uses: 0, used_since_sweep: true, tier: None };
+        let slot = self.slots.entry(*key).or_insert(new);
+        slot.uses = slot.uses.saturating_add(uses);
+        slot.used_since_sweep = true;
+
+        let others = self.table_bytes - Self::bytes(slot.tier);
+        let earned = (0..C::TIERS.len()).rfind(|&tier| {
+            Some(tier) > slot.tier
+                && slot.uses >= C::TIERS[tier].after_uses
+                && others + Self::bytes(Some(tier)) <= C::TABLE_BYTES
+        });
+        if earned.is_some() {
+            slot.tier = earned;
+            self.table_bytes = others + Self::bytes(earned);
+        }
+        (slot.prepared.clone(), earned)
+    }
+
+    fn sweep(&mut self) {
+        self.slots.retain(|_, slot| core::mem::take(&mut slot.used_since_sweep));
+        self.table_bytes = self.slots.values().map(|slot| Self::bytes(slot.tier)).sum();
+        self.checks_since_sweep = 0;
+    }
+
+    fn bytes(tier: Option<usize>) -> usize {
+        tier.map_or(0, |tier| Table::<C>::bytes(C::TIERS[tier].key_bits))
+    }
+}

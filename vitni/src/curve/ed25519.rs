@@ -1,0 +1,82 @@
+//! Ed25519 as the protocol fixes it: `S < L`, and `[S]B − [k]A` encodes to `R`, with no cofactor.
+
+use alloc::vec::Vec;
+use curve25519_dalek::{
+    EdwardsPoint, Scalar, constants::ED25519_BASEPOINT_POINT, edwards::CompressedEdwardsY,
+};
+use sha2::{Digest, Sha512};
+
+use super::{Cache, Curve, Job, Tier};
+use crate::key::KeyBytes;
+
+pub(crate) struct Ed25519;
+
+impl Curve for Ed25519 {
+    type Key = [u8; 32];
+    type Scalar = Scalar;
+    type Point = EdwardsPoint;
+    type Entry = EdwardsPoint;
+
+    const GENERATOR: EdwardsPoint = ED25519_BASEPOINT_POINT;
+    const SCALAR_BITS: usize = 253;
+    const TIERS: [Tier; 2] = [
+        Tier { after_uses: 64, key_bits: 6, generator_bits: 7 },
+        Tier { after_uses: 1024, key_bits: 10, generator_bits: 11 },
+    ];
+    const TABLE_BYTES: usize = 44 << 20;
+
+    fn cache() -> &'static Cache<Self> {
+        static CACHE: Cache<Ed25519> = Cache::new();
+        &CACHE
+    }
+
+    fn key(key: &KeyBytes) -> Option<[u8; 32]> {
+        match key {
+            KeyBytes::Ed25519(key) => Some(*key),
+            KeyBytes::P256(_) => None,
+        }
+    }
+
+    /// Negates the point, not the scalar: `[L − k]A` differs if `A` has a small-order component.
+    fn decode(key: &[u8; 32]) -> Option<EdwardsPoint> {
+        CompressedEdwardsY(*key).decompress().map(|point| -point)
+    }
+
+    fn is_weak(point: &EdwardsPoint) -> bool {
+        point.is_small_order()
+    }
+
+    fn little_endian(scalar: &Scalar) -> [u8; 32] {
+        scalar.to_bytes()
+    }
+
+    fn entries(points: &[EdwardsPoint]) -> Vec<EdwardsPoint> {
+        points.to_vec()
+    }
+
+    #[inline]
+    fn add(sum: &mut EdwardsPoint, entry: &EdwardsPoint, negate: bool) {
+        if negate { *sum -= entry } else { *sum += entry }
+    }
+
+    fn combine(a: &Scalar, b: &Scalar, point: &EdwardsPoint) -> EdwardsPoint {
+        EdwardsPoint::vartime_double_scalar_mul_basepoint(b, point, a)
+    }
+
+    fn verify(jobs: &[Job<Self>]) -> Vec<bool> {
+        let sums: Vec<_> = jobs.iter().map(expected_r).collect();
+        let points: Vec<_> = sums.iter().map(|sum| sum.unwrap_or_default()).collect();
+        let encoded = EdwardsPoint::compress_batch_alloc(&points);
+        (jobs.iter().zip(sums).zip(encoded))
+            .map(|((job, sum), r)| sum.is_some() && r.0 == job.signature[..32])
+            .collect()
+    }
+}
+
+/// `[S]B − [k]A`, unless `S` is out of range.
+fn expected_r(job: &Job<Ed25519>) -> Option<EdwardsPoint> {
+    let (r, s) = job.signature.split_last_chunk()?;
+    let s = Scalar::from_canonical_bytes(*s).into_option()?;
+    let k = Sha512::new().chain_update(r).chain_update(job.key).chain_update(job.message);
+    Some(job.prepared.combine(&s, &Scalar::from_hash(k)))
+}

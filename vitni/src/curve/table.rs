@@ -1,0 +1,57 @@
+//! Multiplying a fixed point by looking up its multiples.
+
+use alloc::vec::Vec;
+
+use super::Curve;
+
+/// For each window `w` of a scalar, the multiples `d · 2^(bits · w) · P` for `d` in
+/// `1..=2^(bits - 1)`. Digits are signed, which halves the table.
+pub(super) struct Table<C: Curve> {
+    bits: usize,
+    entries: Vec<C::Entry>,
+}
+
+impl<C: Curve> Table<C> {
+    /// One bit more than the scalar has, for the last carry.
+    const fn windows(bits: usize) -> usize {
+        (C::SCALAR_BITS + 1).div_ceil(bits)
+    }
+
+    pub(super) const fn bytes(bits: usize) -> usize {
+        (Self::windows(bits) << (bits - 1)) * size_of::<C::Entry>()
+    }
+
+    pub(super) fn new(mut point: C::Point, bits: usize) -> Self {
+        let row_length = 1 << (bits - 1);
+        let mut entries = Vec::with_capacity(Self::windows(bits) * row_length);
+        let mut row = Vec::with_capacity(row_length);
+        for _ in 0..Self::windows(bits) {
+            let mut multiple = C::Point::default();
+            row.clear();
+            for _ in 0..row_length {
+                multiple += &point;
+                row.push(multiple);
+            }
+            entries.extend(C::entries(&row));
+            point = multiple;
+            point += &multiple;
+        }
+        Self { bits, entries }
+    }
+
+    /// The entries whose sum is `[scalar]P`, each with whether to negate it.
+    pub(super) fn terms(&self, scalar: &C::Scalar) -> impl Iterator<Item = (C::Entry, bool)> {
+        let mut bytes = [0; 36];
+        bytes[..32].copy_from_slice(&C::little_endian(scalar));
+        let (bits, half) = (self.bits, 1 << (self.bits - 1));
+        let mut carry = false;
+        self.entries.chunks_exact(half).enumerate().filter_map(move |(window, row)| {
+            let (byte, shift) = (window * bits / 8, window * bits % 8);
+            let word = u32::from_le_bytes([bytes[byte], bytes[byte + 1], bytes[byte + 2], 0]);
+            let digit = (word >> shift) as usize % (2 * half) + usize::from(carry);
+            carry = digit > half;
+            let magnitude = if carry { 2 * half - digit } else { digit };
+            Some((row[magnitude.checked_sub(1)?], carry))
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! The compact JWS that carries a receipt (RFC 7515, 7.1).
+
+use alloc::{string::String, vec::Vec};
+
+use crate::{
+    Algorithm, Reason, Rejection, Signature, base64,
+    json::{Document, Object, Options, Writer},
+};
+
+/// A JWS taken apart. Nothing in it has been verified.
+pub(crate) struct Jws<'a> {
+    pub(crate) header: Document<'static>,
+    pub(crate) payload: Document<'static>,
+    pub(crate) signature: Vec<u8>,
+    /// `header.payload` as transmitted.
+    pub(crate) signing_input: &'a str,
+}
+
+impl<'a> Jws<'a> {
+    /// The protocol's first step.
+    pub(crate) fn parse(text: &'a str) -> Result<Self, Rejection> {
+        let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
+        let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
+            return Err(malformed("a signed receipt has three parts, joined by dots"));
+        };
+        let jws = Self {
+            header: object("header", &text[..first])?,
+            payload: object("payload", &text[first + 1..second])?,
+            signature: bytes("signature", &text[second + 1..])?,
+            signing_input: &text[..second],
+        };
+        if jws.header.root().get("b64").is_some_and(|b64| !b64.is_true()) {
+            return Err(malformed("the header declares an unencoded payload").about("b64"));
+        }
+        Ok(jws)
+    }
+}
+
+fn bytes(part: &str, segment: &str) -> Result<Vec<u8>, Rejection> {
+    base64::decode_url(segment)
+        .ok_or_else(|| malformed(format_args!("the {part} is not strict base64url")))
+}
+
+fn object(part: &str, segment: &str) -> Result<Document<'static>, Rejection> {
+    match Document::parse_segment(bytes(part, segment)?) {
+        Ok(document) if document.root().is_object() => Ok(document),
+        Ok(_) => Err(malformed(format_args!("the {part} is not a JSON object"))),
+        Err(error) => Err(malformed(format_args!("the {part} is not strict JSON: {error}"))),
+    }
+}
+
+fn malformed(detail: impl core::fmt::Display) -> Rejection {
+    Rejection::new(Reason::Malformed, detail)
+}
+
+/// The first segment of every receipt that a key signs.
+pub(crate) fn encode_header(algorithm: Algorithm, kid: &str) -> String {
+    let header = Writer::text(&Object(&[("alg", &algorithm), ("kid", &kid)]), Options::STRICT);
+    base64::encode_url(header.expect("two strings have a canonical form").as_bytes())
+}
+
+/// How much [`append_signature`] adds.
+pub(crate) const SIGNATURE_LENGTH: usize = 87;
+
+/// The text to sign.
+pub(crate) fn signing_input(encoded_header: &str, payload: &str) -> String {
+    let payload = base64::encode_url(payload.as_bytes());
+    let mut text =
+        String::with_capacity(encoded_header.len() + 1 + payload.len() + SIGNATURE_LENGTH);
+    text.extend([encoded_header, ".", &payload]);
+    text
+}
+
+pub(crate) fn append_signature(mut signing_input: String, signature: &Signature) -> String {
+    signing_input.extend([".", &base64::encode_url(&signature.0)]);
+    signing_input
+}

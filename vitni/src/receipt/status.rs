@@ -1,0 +1,95 @@
+use core::fmt;
+
+use crate::words::words;
+
+/// How an action ended, by the performer's account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Status {
+    /// It was carried out.
+    Ok,
+    /// It was carried out in part.
+    Partial(Cause),
+    /// It was attempted, and failed.
+    Failed(Cause),
+    /// It was refused.
+    Rejected(Cause),
+}
+
+impl Status {
+    /// Every value of a receipt's `status`.
+    pub const WORDS: [&'static str; 4] = ["OK", "PARTIAL", "FAILED", "REJECTED"];
+
+    /// The status for a receipt's `status` and `reason`, if they go together.
+    pub fn from_parts(status: &str, cause: Option<Cause>) -> Option<Self> {
+        let Some(cause) = cause else { return (status == Self::Ok.as_str()).then_some(Self::Ok) };
+        [Self::Partial(cause), Self::Failed(cause), Self::Rejected(cause)]
+            .into_iter()
+            .find(|candidate| candidate.as_str() == status)
+    }
+
+    /// The receipt's `status`.
+    pub fn as_str(self) -> &'static str {
+        Self::WORDS[match self {
+            Self::Ok => 0,
+            Self::Partial(_) => 1,
+            Self::Failed(_) => 2,
+            Self::Rejected(_) => 3,
+        }]
+    }
+
+    /// The receipt's `reason`.
+    pub fn cause(self) -> Option<Cause> {
+        match self {
+            Self::Ok => None,
+            Self::Partial(cause) | Self::Failed(cause) | Self::Rejected(cause) => Some(cause),
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())?;
+        match self.cause() {
+            Some(cause) if cause.is_judgement() => {
+                write!(f, " ({cause}, in the performer's own judgement)")
+            }
+            Some(cause) => write!(f, " ({cause})"),
+            None => Ok(()),
+        }
+    }
+}
+
+words! {
+    /// Why an action did not end well: a receipt's `reason` member.
+    pub enum Cause {
+        /// It took too long.
+        Timeout = "TIMEOUT",
+        /// Too many requests were made.
+        RateLimited = "RATE_LIMITED",
+        /// Something that the performer relies on failed.
+        UpstreamError = "UPSTREAM_ERROR",
+        /// The request was faulty.
+        InvalidInput = "INVALID_INPUT",
+        /// The performer itself failed.
+        InternalError = "INTERNAL_ERROR",
+        /// The result did not reach the requester.
+        DeliveryFail = "DELIVERY_FAIL",
+        /// A payment was declined.
+        PaymentDeclined = "PAYMENT_DECLINED",
+        /// A payment was reversed.
+        PaymentReversed = "PAYMENT_REVERSED",
+        /// The performer judged the request to go beyond its mandate.
+        MandateExceeded = "MANDATE_EXCEEDED",
+        /// The performer judged the mandate to have expired.
+        MandateExpired = "MANDATE_EXPIRED",
+        /// The performer judged the request not to be what was meant.
+        IntentMismatch = "INTENT_MISMATCH",
+    }
+}
+
+impl Cause {
+    /// Whether this is the performer's own judgement, which must be shown as such.
+    pub fn is_judgement(self) -> bool {
+        matches!(self, Self::MandateExceeded | Self::MandateExpired | Self::IntentMismatch)
+    }
+}

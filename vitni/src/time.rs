@@ -1,0 +1,65 @@
+use chrono::{DateTime, Datelike, SecondsFormat, Utc};
+use core::{fmt, str::FromStr};
+
+use crate::json::{self, Canonical, Writer};
+
+/// A moment. It parses from any RFC 3339 form, and prints as RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(DateTime<Utc>);
+
+impl Timestamp {
+    /// The system's clock, to the millisecond.
+    ///
+    /// # Panics
+    ///
+    /// If the clock is set before 1970 or after 9999.
+    #[cfg(feature = "std")]
+    pub fn now() -> Self {
+        let elapsed = std::time::UNIX_EPOCH.elapsed().ok();
+        elapsed
+            .and_then(|elapsed| Self::from_unix_millis(elapsed.as_millis().try_into().ok()?))
+            .expect("the system clock is between 1970 and 9999")
+    }
+
+    /// The moment so many milliseconds after 1970 began, if its year has four digits.
+    pub fn from_unix_millis(millis: i64) -> Option<Self> {
+        let time = DateTime::from_timestamp_millis(millis)?;
+        (0..=9999).contains(&time.year()).then_some(Self(time))
+    }
+
+    /// Milliseconds since 1970 began.
+    pub fn unix_millis(self) -> i64 {
+        self.0.timestamp_millis()
+    }
+
+    fn to_rfc3339(self) -> alloc::string::String {
+        self.0.to_rfc3339_opts(SecondsFormat::AutoSi, true)
+    }
+}
+
+/// The text is not an RFC 3339 time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected an RFC 3339 time, such as 2026-05-28T14:30:00Z")]
+pub struct ParseTimestampError;
+
+impl FromStr for Timestamp {
+    type Err = ParseTimestampError;
+
+    fn from_str(text: &str) -> Result<Self, ParseTimestampError> {
+        // chrono would also take U+2212 for the offset's minus sign.
+        let time = DateTime::parse_from_rfc3339(text).ok().filter(|_| text.is_ascii());
+        time.map(|time| Self(time.to_utc())).ok_or(ParseTimestampError)
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.to_rfc3339())
+    }
+}
+
+impl Canonical for Timestamp {
+    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
+        self.to_rfc3339().write(writer)
+    }
+}
