@@ -1,0 +1,43 @@
+//! Exit statuses, and how a failure is told.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    /// Everything is valid, or the work is done.
+    Success = 0,
+    /// Something was rejected.
+    Rejected = 1,
+    /// It could not be checked.
+    Unchecked = 2,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// Prints the error, if there is one.
+pub(crate) fn report(result: anyhow::Result<Exit>) -> Exit {
+    result.unwrap_or_else(|error| {
+        if !error.downcast_ref().is_some_and(is_closed_pipe) {
+            tell(format_args!("error: {error:#}"));
+        }
+        Exit::Unchecked
+    })
+}
+
+/// Whether the reader went away, as `head` does. That calls for no message.
+pub(crate) fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
+pub(crate) fn tell(message: impl Display) {
+    _ = writeln!(io::stderr(), "{message}");
+}
