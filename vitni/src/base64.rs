@@ -37,10 +37,18 @@ pub(crate) fn decode_standard(text: &str) -> Option<Vec<u8>> {
     engine.decode(text).ok()
 }
 
+/// [`decode_url_array`] for a 32-byte secret, in constant time.
+pub(crate) fn decode_url_secret(text: &str) -> Option<Zeroizing<[u8; 32]>> {
+    decode_32::<base64ct::Base64UrlUnpadded>(text)
+}
+
 /// [`decode_standard`] for a 32-byte secret, in constant time.
 pub(crate) fn decode_secret(text: &str) -> Option<Zeroizing<[u8; 32]>> {
+    decode_32::<base64ct::Base64Unpadded>(text.strip_suffix('=').unwrap_or(text))
+}
+
+fn decode_32<E: Encoding>(text: &str) -> Option<Zeroizing<[u8; 32]>> {
     let mut secret = Zeroizing::new([0; 32]);
-    let unpadded = text.strip_suffix('=').unwrap_or(text);
-    let length = base64ct::Base64Unpadded::decode(unpadded, &mut *secret).ok()?.len();
+    let length = E::decode(text, &mut *secret).ok()?.len();
     (length == 32).then_some(secret)
 }

@@ -1,7 +1,7 @@
 use alloc::vec::Vec;
 
 /// Enough signatures to make their shared inversion cheap, and few enough to stay in cache.
-const BATCH: usize = 64;
+const BATCH: usize = 128;
 
 /// Maps `items` a batch at a time and in order; on every core with the `parallel` feature.
 pub(crate) fn in_batches<T: Sync, R: Send>(

@@ -3,8 +3,8 @@
 use alloc::{string::String, vec::Vec};
 
 use crate::{
-    Algorithm, Reason, Rejection, Signature, base64,
-    json::{Document, Object, Options, Writer},
+    Algorithm, Hash, Reason, Rejection, Signature, base64,
+    json::{self, Document, Object},
 };
 
 /// A JWS taken apart. Nothing in it has been verified.
@@ -21,7 +21,7 @@ impl<'a> Jws<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self, Rejection> {
         let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
         let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
-            return Err(malformed("a signed receipt has three parts, joined by dots"));
+            return Err(malformed("it does not have three parts joined by dots"));
         };
         let jws = Self {
             header: object("header", &text[..first])?,
@@ -34,6 +34,12 @@ impl<'a> Jws<'a> {
         }
         Ok(jws)
     }
+}
+
+/// The id of whatever payload is there, even if the signature is damaged.
+pub(crate) fn payload_id(text: &str) -> Option<Hash> {
+    let payload = object("payload", text.split('.').nth(1)?).ok()?;
+    Some(Hash::of(payload.text()))
 }
 
 fn bytes(part: &str, segment: &str) -> Result<Vec<u8>, Rejection> {
@@ -55,8 +61,9 @@ fn malformed(detail: impl core::fmt::Display) -> Rejection {
 
 /// The first segment of every receipt that a key signs.
 pub(crate) fn encode_header(algorithm: Algorithm, kid: &str) -> String {
-    let header = Writer::text(&Object(&[("alg", &algorithm), ("kid", &kid)]), Options::STRICT);
-    base64::encode_url(header.expect("two strings have a canonical form").as_bytes())
+    base64::encode_url(
+        json::infallible_text(&Object(&[("alg", &algorithm), ("kid", &kid)])).as_bytes(),
+    )
 }
 
 /// How much [`append_signature`] adds.

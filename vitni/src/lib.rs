@@ -1,4 +1,45 @@
-//! Sign and verify vitni receipts.
+//! Sign and verify **vitni receipts**.
+//!
+//! A receipt is a performer's signed statement about one action, such as an AI agent's tool call:
+//! the hashes of the request and of the result, the cost, and the receipt for the action that
+//! caused it. Anyone with the performer's public key can verify it offline. It proves what the
+//! performer said, never that the result was right.
+//!
+//! ```
+//! use serde_json::json;
+//! use vitni::{Action, Cost, Expect, Keyring, Performer, SigningKey, Verifier};
+//!
+//! let arguments = json!({"a": 2, "b": 3});
+//! let result = json!({"content": [{"type": "text", "text": "5"}]});
+//!
+//! // The server signs.
+//! let performer = Performer::new("srv-demo", "ed-1", SigningKey::generate());
+//! let signed = performer.sign(Action::mcp("add", &arguments, &result)?.cost(Cost::new(0, 150, 3)))?;
+//!
+//! // The client, or anyone later, verifies that this is the receipt for this call.
+//! let mut keyring = Keyring::new();
+//! keyring.trust(&performer)?;
+//! let verifier = Verifier::new(keyring);
+//! let expect = Expect::mcp("add").performer("srv-demo").inputs(&arguments).outputs(&result);
+//! let verified = verifier.verify(&signed, &expect)?;
+//! assert_eq!(verified.cost.usd_micros.to_u64(), Some(150));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | sign | [`Performer`] and [`Action`] |
+//! | verify | [`Verifier`], [`Keyring`] and [`Expect`], which give a [`Verified`] or a [`Rejection`] |
+//! | add up trees of receipts | [`audit`] |
+//! | read receipts from files | [`input`] |
+//! | get exactly the verdict that other implementations give | [`bare`] and [`contract`] |
+//!
+//! # Features
+//!
+//! The crate is `no_std` with `alloc`, and does no I/O. No feature changes a verdict.
+//!
+//! - `std` (default) supplies the time and randomness, which are otherwise arguments.
+//! - `parallel` spreads bulk verification over every core.
 #![no_std]
 
 extern crate alloc;
@@ -6,6 +47,7 @@ extern crate alloc;
 extern crate std;
 
 mod action;
+pub mod audit;
 pub mod bare;
 mod base64;
 mod bulk;
@@ -13,19 +55,23 @@ pub mod content;
 pub mod contract;
 mod curve;
 mod hash;
+pub mod input;
 pub mod json;
 mod jws;
 mod key;
+mod keyring;
 mod performer;
 mod receipt;
 mod rejection;
-mod text;
+pub mod text;
 mod time;
+mod verify;
 mod words;
 
 pub use action::{Action, token_hash};
 pub use hash::{Hash, ParseHashError};
 pub use key::{Algorithm, KeyError, PublicKey, Signature, Signer, SignerError, SigningKey};
+pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, TrustedKey, Validity};
 pub use performer::{Performer, SignError, SignedReceipt, Stamp, UnsignedReceipt};
 pub use receipt::{
     Amount, Binding, Cause, Cost, Ext, LogPolicy, MAX_CHILDREN, MAX_RECEIPT_BYTES, Method, Parent,
@@ -33,6 +79,7 @@ pub use receipt::{
 };
 pub use rejection::{Reason, Rejection};
 pub use time::{ParseTimestampError, Timestamp};
+pub use verify::{Caveat, Check, ContentStore, Expect, Level, Verdict, Verified, Verifier};
 
 #[cfg(feature = "std")]
 fn random_bytes() -> [u8; 32] {

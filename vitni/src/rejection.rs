@@ -4,7 +4,7 @@ use alloc::{
 };
 use core::fmt;
 
-use crate::{text::Quoted, words::words};
+use crate::{Hash, Receipt, jws, text::Quoted, words::words};
 
 words! {
     /// Why a receipt was rejected. The words are stable.
@@ -26,8 +26,42 @@ words! {
         NonCanonicalPayload = "non_canonical_payload",
         /// The receipt is for another binding or method.
         ContextMismatch = "context_mismatch",
+        /// The signed receipt is over [`MAX_RECEIPT_BYTES`](crate::MAX_RECEIPT_BYTES), or what
+        /// holds it is over [`MAX_RECORD_BYTES`](crate::input::MAX_RECORD_BYTES).
+        TooLarge = "too_large",
+        /// The header has `crit`, which demands extensions that no verifier knows.
+        UnsupportedHeader = "unsupported_header",
+        /// The key is of small order, so that anyone can sign for it.
+        WeakKey = "weak_key",
         /// A member is missing, or is not what the protocol says that it is.
         InvalidReceipt = "invalid_receipt",
+        /// The receipt is dated outside its key's `not_before` and `not_after`.
+        KeyOutOfWindow = "key_out_of_window",
+        /// Another performer than the expected one signed it.
+        PerformerMismatch = "performer_mismatch",
+        /// It is for other inputs.
+        InputsMismatch = "inputs_mismatch",
+        /// It is for other outputs.
+        OutputsMismatch = "outputs_mismatch",
+        /// It names another authorization token, or none.
+        TokenMismatch = "token_mismatch",
+        /// It records another status.
+        StatusMismatch = "status_mismatch",
+        /// It is too old, or dated more than five minutes ahead.
+        Stale = "stale",
+        /// A result or artifact that should carry a receipt has none.
+        MissingReceipt = "missing_receipt",
+        /// The content repeats a member name, or holds an integer that canonical JSON would round
+        /// and the receipt does not pin, so that readers may disagree on what was signed.
+        AmbiguousContent = "ambiguous_content",
+        /// Proof that a log holds the receipt is required, and there is none.
+        ProofRequired = "proof_required",
+        /// In an audit: the receipt's parent is not among the input.
+        MissingParent = "missing_parent",
+        /// In an audit: another performer signed the parent than the receipt says.
+        ParentIdentityMismatch = "parent_identity_mismatch",
+        /// In an audit: a child that the receipt lists is not among the input.
+        MissingChild = "missing_child",
     }
 }
 
@@ -45,13 +79,23 @@ struct Particulars {
     member: Option<&'static str>,
     expected: Option<String>,
     found: Option<String>,
+    receipt_id: Option<Hash>,
+    receipt: Option<Box<Receipt>>,
 }
 
 impl Rejection {
     #[cold]
     pub(crate) fn new(reason: Reason, detail: impl fmt::Display) -> Self {
         let detail = detail.to_string();
-        Self(Box::new(Particulars { reason, detail, member: None, expected: None, found: None }))
+        Self(Box::new(Particulars {
+            reason,
+            detail,
+            member: None,
+            expected: None,
+            found: None,
+            receipt_id: None,
+            receipt: None,
+        }))
     }
 
     /// A member of the header or the receipt is not the string that it has to be.
@@ -73,6 +117,30 @@ impl Rejection {
     pub(crate) fn about(mut self, member: &'static str) -> Self {
         self.0.member = Some(member);
         self
+    }
+
+    /// Adds what can be read of the rejected receipt.
+    pub(crate) fn of(mut self, signed: &str) -> Self {
+        if self.0.reason != Reason::TooLarge {
+            self.0.receipt = Receipt::read_unverified(signed).ok().map(Box::new);
+            self.0.receipt_id = self
+                .0
+                .receipt
+                .as_ref()
+                .map(|receipt| receipt.id)
+                .or_else(|| jws::payload_id(signed));
+        }
+        self
+    }
+
+    /// The id of the receipt that a [`Verifier`](crate::Verifier) rejected, if it has a payload.
+    pub fn receipt_id(&self) -> Option<Hash> {
+        self.0.receipt_id
+    }
+
+    /// What that receipt says, if it is well formed. Anyone could have written it.
+    pub fn unverified_receipt(&self) -> Option<&Receipt> {
+        self.0.receipt.as_deref()
     }
 
     /// The first check that failed.

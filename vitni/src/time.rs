@@ -1,5 +1,5 @@
 use chrono::{DateTime, Datelike, SecondsFormat, Utc};
-use core::{fmt, str::FromStr};
+use core::{fmt, str::FromStr, time::Duration};
 
 use crate::json::{self, Canonical, Writer};
 
@@ -30,6 +30,23 @@ impl Timestamp {
     /// Milliseconds since 1970 began.
     pub fn unix_millis(self) -> i64 {
         self.0.timestamp_millis()
+    }
+
+    /// The moment `duration` later, if its year has four digits.
+    pub fn checked_add(self, duration: Duration) -> Option<Self> {
+        Self::from_unix_millis(
+            self.unix_millis().checked_add(duration.as_millis().try_into().ok()?)?,
+        )
+    }
+
+    /// How long after `earlier` this is; zero if it is before.
+    pub fn since(self, earlier: Self) -> Duration {
+        (self.0 - earlier.0).to_std().unwrap_or_default()
+    }
+
+    /// The form for people: `2026-05-28 14:30:00 UTC`.
+    pub fn readable(self) -> alloc::string::String {
+        self.0.to_rfc3339_opts(SecondsFormat::Secs, true).replace('T', " ").replace('Z', " UTC")
     }
 
     fn to_rfc3339(self) -> alloc::string::String {

@@ -2,7 +2,8 @@
 //!
 //! They answer one question: did a key in the registry sign this canonical payload? They accept
 //! a signed `{"performer_id":"x"}`, and a key whose status is `"Revoked"`, and they do not compare
-//! the receipt with any request or result.
+//! the receipt with any request or result. A [`Verifier`](crate::Verifier) runs these same steps
+//! and then goes on; use it unless you need the protocol's exact verdict.
 
 pub(crate) mod chain;
 pub(crate) mod registry;

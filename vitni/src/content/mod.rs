@@ -14,6 +14,7 @@ use alloc::{string::String, vec::Vec};
 use crate::{
     Binding, Hash, RECEIPT_MEMBER,
     json::{self, Canonical, Document, Json, Node, Object, Options, Writer},
+    words::words,
 };
 pub use parts::PartError;
 
@@ -108,21 +109,22 @@ impl From<Hash> for ContentHash {
     }
 }
 
-/// One way of hashing content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// An MCP call's arguments, `{}` if they are null.
-    McpArguments,
-    /// An MCP result without `_meta` and `resultType`.
-    McpResult,
-    /// An MCP result without `_meta`, as other signers hash it.
-    McpResultWithType,
-    /// The parts of an A2A message or artifact, in 0.3 or 1.0 form.
-    A2aParts,
-    /// A JSON object without the member that carries its receipt.
-    LocalJson,
-    /// The bytes themselves. Those of a value in memory are its canonical form.
-    Bytes,
+words! {
+    /// One way of hashing content.
+    pub enum Form {
+        /// An MCP call's arguments, `{}` if they are null.
+        McpArguments = "mcp_arguments",
+        /// An MCP result without `_meta` and `resultType`.
+        McpResult = "mcp_result",
+        /// An MCP result without `_meta`, as other signers hash it.
+        McpResultWithType = "mcp_result_with_type",
+        /// The parts of an A2A message or artifact, in 0.3 or 1.0 form.
+        A2aParts = "a2a_parts",
+        /// A JSON object without the member that carries its receipt.
+        LocalJson = "canonical_json",
+        /// The bytes themselves. Those of a value in memory are its canonical form.
+        Bytes = "raw_bytes",
+    }
 }
 
 impl Form {

@@ -162,3 +162,17 @@ impl<T: Canonical> Canonical for alloc::collections::BTreeMap<&str, T> {
         writer.object(self.iter().map(|(name, value)| (*name, value)))
     }
 }
+
+/// An [`Object`] that leaves out the members that are `None`.
+pub(crate) struct Sparse<'a>(pub(crate) &'a [(&'a str, Option<&'a dyn Canonical>)]);
+
+impl Canonical for Sparse<'_> {
+    fn write(&self, writer: &mut Writer) -> Result<(), Error> {
+        writer.sorted_object(self.0.iter().filter_map(|(name, value)| Some((name, (*value)?))))
+    }
+}
+
+/// A member of a [`Sparse`] object.
+pub(crate) fn if_some<T: Canonical>(value: &Option<T>) -> Option<&dyn Canonical> {
+    value.as_ref().map(|value| value as &dyn Canonical)
+}

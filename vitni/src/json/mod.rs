@@ -16,13 +16,14 @@ mod document;
 mod error;
 mod number;
 mod parse;
+mod splice;
 mod string;
 mod view;
 mod write;
 
 use alloc::string::String;
 
-pub(crate) use canonical::{Canonical, Object, Raw};
+pub(crate) use canonical::{Canonical, Object, Raw, Sparse, if_some};
 pub use document::{Document, Node};
 pub use error::{Error, ErrorKind};
 pub use view::Json;
@@ -30,6 +31,12 @@ pub(crate) use write::{Options, Writer};
 
 /// The most arrays and objects that may be open at once.
 pub const MAX_DEPTH: usize = 128;
+
+/// The canonical form of something made of this crate's own strings and numbers.
+pub(crate) fn infallible_text(value: &dyn Canonical) -> String {
+    Writer::text(value, Options::STRICT)
+        .expect("a shallow value with distinct names has a canonical form")
+}
 
 /// The canonical form of a value.
 ///

@@ -18,7 +18,7 @@ pub(super) fn is_plainly_canonical(literal: &str) -> bool {
     if magnitude.len() > SAFE_DIGITS {
         return false;
     }
-    match magnitude.bytes().filter(|byte| !byte.is_ascii_digit()).next_back() {
+    match magnitude.bytes().rfind(|byte| !byte.is_ascii_digit()) {
         None => literal != "-0",
         Some(b'.') => !magnitude.ends_with('0') && !magnitude.starts_with("0.000000"),
         Some(_exponent) => false,

@@ -1,11 +1,13 @@
 //! Keys and signatures, for both algorithms.
 
+mod formats;
 mod public;
 mod secret;
 mod signer;
 
 use crate::words::words;
 
+pub(crate) use formats::AnyKey;
 pub use public::PublicKey;
 pub(crate) use public::{Jwk, KeyBytes};
 pub use secret::SigningKey;
@@ -39,6 +41,12 @@ pub enum KeyError {
     /// The public key is no point on its curve.
     #[error("the public key is not a point on its curve")]
     NotOnCurve,
+    /// The public key is of small order.
+    #[error("the public key is of small order, so anyone could sign for it")]
+    Weak,
+    /// The text is not a key of a supported kind; the message says what is.
+    #[error("{0}")]
+    Unreadable(&'static str),
     /// The P-256 secret is zero, or not below the order of the group.
     #[error("the private key is out of range for P-256")]
     SecretOutOfRange,

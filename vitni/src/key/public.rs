@@ -1,12 +1,12 @@
-use alloc::{borrow::Cow, string::String, vec, vec::Vec};
+use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec, vec::Vec};
 use core::fmt;
 use p256::elliptic_curve::point::AffineCoordinates;
 
 use super::{Algorithm, KeyError};
 use crate::{
-    base64,
+    Hash, base64,
     curve::{Curve, Ed25519, Es256},
-    json::Node,
+    json::{self, Node},
 };
 
 /// The public half of an Ed25519 or P-256 key.
@@ -62,6 +62,27 @@ impl PublicKey {
         members
             .extend(["x", "y"].into_iter().zip(coordinates.iter().map(|c| base64::encode_url(c))));
         members
+    }
+
+    /// The key's RFC 7638 thumbprint, which is short enough to compare by eye or over the phone.
+    pub fn thumbprint(&self) -> String {
+        let members: BTreeMap<_, _> = self.jwk_members().into_iter().collect();
+        base64::encode_url(Hash::of(json::infallible_text(&members)).digest())
+    }
+
+    /// A key id for a key that came without one, such as `ed-kPrK_qmx`.
+    pub fn default_kid(&self) -> String {
+        let prefix = if self.algorithm() == Algorithm::EdDsa { "ed-" } else { "ec-" };
+        [prefix, &self.thumbprint()[..8]].concat()
+    }
+
+    /// The key itself, if it is on its curve and only its owner can sign for it.
+    pub(crate) fn validated(self) -> Result<Self, KeyError> {
+        let is_weak = match &self.0 {
+            KeyBytes::Ed25519(key) => Ed25519::decode(key).map(|point| Ed25519::is_weak(&point)),
+            KeyBytes::P256(key) => Es256::decode(key).map(|point| Es256::is_weak(&point)),
+        };
+        if is_weak.ok_or(KeyError::NotOnCurve)? { Err(KeyError::Weak) } else { Ok(self) }
     }
 
     /// The key as an active entry of a registry: a JWK with `alg` and `status`.

@@ -1,0 +1,142 @@
+//! Links receipts into trees. Nothing here recurses, so depth is no limit.
+
+use alloc::{vec, vec::Vec};
+
+use super::Audit;
+use crate::Reason;
+
+/// How a receipt that verifies stands to its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    Root,
+    Child(u32),
+    /// The parent is not among the input.
+    Orphan,
+    /// The parent is by another performer than the child says.
+    Disowned(u32),
+    /// It does not verify, or its parent does not.
+    Broken,
+}
+
+impl Link {
+    pub(super) fn fault(self) -> Option<Reason> {
+        match self {
+            Self::Orphan => Some(Reason::MissingParent),
+            Self::Disowned(_) => Some(Reason::ParentIdentityMismatch),
+            Self::Root | Self::Child(_) | Self::Broken => None,
+        }
+    }
+}
+
+/// A counted receipt's place in the depth-first order of all trees.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Visit {
+    pub(super) row: u32,
+    pub(super) depth: u32,
+    /// The position of its tree's root.
+    pub(super) root: u32,
+    /// The position after its last descendant.
+    pub(super) end: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Trees {
+    /// By row.
+    pub(super) links: Vec<Link>,
+    /// By row: its position in `visits`, if its whole path to a root verifies.
+    pub(super) positions: Vec<Option<u32>>,
+    /// Trees, and the children of each receipt, are in order of time.
+    pub(super) visits: Vec<Visit>,
+    /// The counted rows in order of time.
+    pub(super) timeline: Vec<u32>,
+}
+
+impl Trees {
+    pub(super) fn new(audit: &Audit) -> Self {
+        let rows = 0..audit.rows.len() as u32;
+        let links: Vec<_> = rows.clone().map(|row| link(audit, row)).collect();
+
+        // Ties go by id, so that the order of the input makes no difference.
+        let mut by_time: Vec<_> =
+            rows.filter_map(|row| Some((audit.valid(row)?.ts, row))).collect();
+        by_time
+            .sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| audit.id(a.1).cmp(&audit.id(b.1))));
+        let mut timeline: Vec<_> = by_time.into_iter().map(|(_, row)| row).collect();
+
+        let visits = walk(&links, &timeline);
+        let mut positions = vec![None; links.len()];
+        for (position, visit) in (0..).zip(&visits) {
+            positions[visit.row as usize] = Some(position);
+        }
+        timeline.retain(|&row| positions[row as usize].is_some());
+        Self { links, positions, visits, timeline }
+    }
+
+    /// The positions from `start` up to `end` that are not beneath another of them.
+    pub(super) fn siblings(&self, start: u32, end: u32) -> impl Iterator<Item = u32> {
+        let within = move |position: u32| (position < end).then_some(position);
+        core::iter::successors(within(start), move |&position| {
+            within(self.visits[position as usize].end)
+        })
+    }
+
+    /// The rows directly beneath a counted one.
+    pub(super) fn children(&self, row: u32) -> impl Iterator<Item = u32> {
+        let positions = self.positions[row as usize].into_iter();
+        let children = positions
+            .flat_map(|position| self.siblings(position + 1, self.visits[position as usize].end));
+        children.map(|position| self.visits[position as usize].row)
+    }
+
+    /// Whether both rows are counted, and `row` is beneath `ancestor`.
+    pub(super) fn is_beneath(&self, row: u32, ancestor: u32) -> bool {
+        let positions = self.positions[row as usize].zip(self.positions[ancestor as usize]);
+        positions.is_some_and(|(position, top)| {
+            top < position && position < self.visits[top as usize].end
+        })
+    }
+}
+
+fn link(audit: &Audit, row: u32) -> Link {
+    let Some(child) = audit.valid(row) else { return Link::Broken };
+    let Some(parent_id) = &child.parent else { return Link::Root };
+    let Some(parent_row) = audit.find(parent_id) else { return Link::Orphan };
+    match (audit.valid(parent_row), child.parent_performer) {
+        (None, _) => Link::Broken,
+        (Some(parent), Some(claimed)) if claimed != parent.performer => Link::Disowned(parent_row),
+        (Some(_), _) => Link::Child(parent_row),
+    }
+}
+
+fn walk(links: &[Link], timeline: &[u32]) -> Vec<Visit> {
+    // Each row's children as a linked list, earliest first. The last slot lists the roots.
+    let mut first_child = vec![None; links.len() + 1];
+    let mut next_sibling = vec![None; links.len()];
+    for &row in timeline.iter().rev() {
+        let parent = match links[row as usize] {
+            Link::Root => links.len(),
+            Link::Child(parent) => parent as usize,
+            _ => continue,
+        };
+        next_sibling[row as usize] = first_child[parent].replace(row);
+    }
+
+    let mut visits: Vec<Visit> = Vec::with_capacity(timeline.len());
+    let mut ancestors: Vec<u32> = Vec::new();
+    let mut next = first_child[links.len()];
+    loop {
+        let position = visits.len() as u32;
+        if let Some(row) = next {
+            let root = ancestors.first().copied().unwrap_or(position);
+            visits.push(Visit { row, depth: ancestors.len() as u32, root, end: 0 });
+            ancestors.push(position);
+            next = first_child[row as usize];
+        } else if let Some(finished) = ancestors.pop() {
+            let visit = &mut visits[finished as usize];
+            visit.end = position;
+            next = next_sibling[visit.row as usize];
+        } else {
+            return visits;
+        }
+    }
+}

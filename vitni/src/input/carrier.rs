@@ -1,0 +1,114 @@
+//! Where each binding carries a receipt inside its output.
+
+use alloc::{borrow::Cow, string::String};
+
+use crate::{
+    Binding, RECEIPT_MEMBER, Reason, Rejection,
+    json::{self, Document, Json, Node},
+};
+
+/// The member beside [`RECEIPT_MEMBER`] in which a started receipt travels with the final one.
+/// It is this implementation's own.
+pub const STARTED_MEMBER: &str = "dev.vitni/started";
+
+/// The output that a receipt arrived in, and so has to be for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Carrier<'a> {
+    pub(crate) binding: Binding,
+    pub(crate) content: Json<'a>,
+}
+
+/// The member of an output that holds its receipt, unless that is at the top level.
+fn holder_name(binding: Binding) -> Option<&'static str> {
+    match binding {
+        Binding::Mcp => Some("_meta"),
+        Binding::A2a => Some("metadata"),
+        Binding::Local => None,
+    }
+}
+
+impl<'a> Carrier<'a> {
+    /// The output, if it has a receipt where some binding puts one.
+    pub(super) fn of(content: Json<'a>) -> Option<Self> {
+        let carriers =
+            [Binding::Local, Binding::Mcp, Binding::A2a].map(|binding| Self { binding, content });
+        carriers.into_iter().find(|carrier| carrier.member(RECEIPT_MEMBER).is_some())
+    }
+
+    /// The receipt's member, or one beside it.
+    pub(super) fn member(self, name: &str) -> Option<Json<'a>> {
+        holder_name(self.binding)
+            .map_or(Some(self.content), |holder| self.content.get(holder))?
+            .present(name)
+    }
+}
+
+pub(super) fn as_signed(member: Json) -> Result<Cow<str>, Rejection> {
+    member.as_str().ok_or_else(|| Rejection::new(Reason::Malformed, "the receipt is not a string"))
+}
+
+pub(super) fn refuse_repeats(content: Json) -> Result<(), Rejection> {
+    content.refuse_repeats().map_err(|error| Rejection::new(Reason::AmbiguousContent, error))
+}
+
+/// The receipt inside one output.
+pub(crate) fn attached(content: Json) -> Result<(Cow<str>, Carrier), Rejection> {
+    refuse_repeats(content)?;
+    let found =
+        Carrier::of(content).and_then(|carrier| Some((carrier.member(RECEIPT_MEMBER)?, carrier)));
+    let (member, carrier) = found
+        .ok_or_else(|| Rejection::new(Reason::MissingReceipt, "the output carries no receipt"))?;
+    Ok((as_signed(member)?, carrier))
+}
+
+/// Why a receipt cannot be put inside an output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AttachError {
+    /// The output is not a JSON object.
+    #[error("only a JSON object can carry a receipt")]
+    NotAnObject,
+    /// Its member of this name, which should hold the receipt, is neither an object nor null.
+    #[error("its {0} is not an object, so it cannot carry a receipt")]
+    HolderNotAnObject(&'static str),
+}
+
+/// A document's text, with `members` set where `binding` carries a receipt in the value `output`.
+/// Each is a name, such as [`RECEIPT_MEMBER`], and a string. Every other byte stays as it was.
+///
+/// ```
+/// use vitni::{Binding, RECEIPT_MEMBER, input::attach, json::Document};
+///
+/// let result = Document::parse(br#"{"content": []}"#)?;
+/// let text = attach(&result, result.root(), Binding::Mcp, &[(RECEIPT_MEMBER, "a.b.c")])?;
+/// assert_eq!(text, r#"{"content": [],"_meta":{"dev.vitni/receipt":"a.b.c"}}"#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If there is no object to put them in.
+pub fn attach(
+    document: &Document,
+    output: Node,
+    binding: Binding,
+    members: &[(&str, &str)],
+) -> Result<String, AttachError> {
+    if !output.is_object() {
+        return Err(AttachError::NotAnObject);
+    }
+    let members: alloc::vec::Vec<_> =
+        members.iter().map(|(name, value)| (*name, json::infallible_text(value))).collect();
+    let Some(name) = holder_name(binding) else {
+        return Ok(document.with_members(output, &members));
+    };
+    match output.present(name) {
+        Some(holder) if holder.is_object() => Ok(document.with_members(holder, &members)),
+        Some(_) => Err(AttachError::HolderNotAnObject(name)),
+        None => {
+            let holder = members.iter().map(|(name, value)| (*name, json::Raw(value)));
+            let holder =
+                json::infallible_text(&holder.collect::<alloc::collections::BTreeMap<_, _>>());
+            Ok(document.with_members(output, &[(name, holder)]))
+        }
+    }
+}

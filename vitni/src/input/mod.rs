@@ -1,0 +1,146 @@
+//! Finds receipts in files as people keep them.
+//!
+//! A [`Splitter`] cuts a stream of bytes into [`Record`]s: lines, or JSON documents that span
+//! lines. Each record then gives the receipts in it, which a
+//! [`Verifier`](crate::Verifier::verify_found) takes as they are.
+//!
+//! ```
+//! use vitni::input::{self, Record};
+//!
+//! let records = input::records(b"eyJ9.e30.\r\n\r\n[\n  {\"jws\": \"eyJ9.e30.\"}\n]\n");
+//! let parsed: Vec<_> = records.iter().map(Record::parse).collect();
+//! let lines: Vec<_> = parsed.iter().flat_map(|record| record.receipts()).map(|found| found.line).collect();
+//! assert_eq!(lines, [1, 4]);
+//! ```
+
+mod carrier;
+mod find;
+mod split;
+
+use alloc::{borrow::Cow, vec, vec::Vec};
+
+use crate::{Reason, Rejection, json::Document};
+pub use carrier::{AttachError, STARTED_MEMBER, attach};
+pub(crate) use carrier::{Carrier, attached};
+pub use split::Splitter;
+
+/// The longest line or JSON document that is read.
+pub const MAX_RECORD_BYTES: usize = 256 << 20;
+
+/// The records of a file that is all in memory.
+pub fn records(file: &[u8]) -> Vec<Record> {
+    let (mut splitter, mut records) = (Splitter::default(), Vec::new());
+    splitter.push(file, &mut records);
+    splitter.finish(&mut records);
+    records
+}
+
+/// A line, or a JSON document that spans lines.
+#[derive(Debug)]
+pub struct Record {
+    line: u64,
+    /// None if there were too many.
+    bytes: Option<Vec<u8>>,
+}
+
+impl Record {
+    /// Reads the record, so that its receipts can borrow from it.
+    pub fn parse(&self) -> Parsed<'_> {
+        let body = match self.bytes.as_deref() {
+            Some(bytes @ [b'{' | b'[' | b'"', ..]) => Document::parse(bytes).map_or_else(
+                |error| {
+                    let line =
+                        self.line + u64::from(error.position().map_or(0, |(line, _)| line - 1));
+                    let detail = format_args!(
+                        "the JSON is damaged or cut short: {}, on line {line}",
+                        error.kind()
+                    );
+                    Body::Faulty(
+                        Rejection::new(Reason::Malformed, detail),
+                        has_trace_of_receipt(bytes),
+                    )
+                },
+                Body::Json,
+            ),
+            Some(bytes) => match str::from_utf8(bytes) {
+                Ok(text) if looks_like_receipt(text) => Body::Jws(text),
+                Ok(_) => Body::Faulty(
+                    Rejection::new(Reason::Malformed, "the line is damaged, or is not a receipt"),
+                    has_trace_of_receipt(bytes),
+                ),
+                Err(_) => Body::Faulty(
+                    Rejection::new(Reason::Malformed, "the line is not UTF-8 text"),
+                    has_trace_of_receipt(bytes),
+                ),
+            },
+            None => {
+                let detail =
+                    format_args!("a line or JSON document is over {} MiB", MAX_RECORD_BYTES >> 20);
+                Body::Faulty(Rejection::new(Reason::TooLarge, detail), true)
+            }
+        };
+        Parsed { line: self.line, body }
+    }
+}
+
+/// Whether text is worth giving to the verifier: a JWS has two dots, and its header, being JSON,
+/// nearly always encodes to something that begins with `ey`.
+fn looks_like_receipt(text: &str) -> bool {
+    text.starts_with("ey") || (text.matches('.').count() == 2 && !text.contains(' '))
+}
+
+fn has_trace_of_receipt(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, b"eyJ").is_some()
+}
+
+/// A [`Record`] that has been read.
+#[derive(Debug)]
+pub struct Parsed<'a> {
+    line: u64,
+    body: Body<'a>,
+}
+
+#[derive(Debug)]
+enum Body<'a> {
+    Jws(&'a str),
+    Json(Document<'a>),
+    /// Why, and whether it may once have been a receipt.
+    Faulty(Rejection, bool),
+}
+
+impl Parsed<'_> {
+    /// The receipts in the record, and whatever stands where one should be.
+    pub fn receipts(&self) -> Vec<Found<'_>> {
+        match &self.body {
+            Body::Jws(text) => vec![Found::new(self.line, Ok((*text).into()))],
+            Body::Json(document) => find::receipts(document, self.line),
+            Body::Faulty(fault, was_receipt) => vec![Found {
+                is_foreign: !was_receipt,
+                ..Found::new(self.line, Err(fault.clone()))
+            }],
+        }
+    }
+}
+
+/// A receipt in a file, not yet verified; or the fault that stands in its place.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Found<'a> {
+    /// The line that it is on, from 1.
+    pub line: u64,
+    /// The signed receipt.
+    pub signed: Result<Cow<'a, str>, Rejection>,
+    /// Whether this is something else altogether, rather than a receipt that is damaged or
+    /// missing. A file with nothing but these has no receipts.
+    pub is_foreign: bool,
+    /// Whether it only came along with another, as a started receipt does with the final one.
+    /// What is expected of that one is not expected of this.
+    pub is_companion: bool,
+    pub(crate) carrier: Option<Carrier<'a>>,
+}
+
+impl<'a> Found<'a> {
+    fn new(line: u64, signed: Result<Cow<'a, str>, Rejection>) -> Self {
+        Self { line, signed, is_foreign: false, is_companion: false, carrier: None }
+    }
+}

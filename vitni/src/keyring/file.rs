@@ -1,0 +1,149 @@
+//! The keyring's file: the protocol's registry, with optional times.
+
+use alloc::{
+    collections::BTreeMap,
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+
+use super::{Keyring, KeyringError, Revocation, TrustedKey, Validity, share_revocations};
+use crate::{
+    Timestamp,
+    bare::registry::for_each_key,
+    json::{self, Canonical, Document, Json, Node, Raw},
+    key::Jwk,
+    text::Quoted,
+};
+
+const VALIDITY_MEMBERS: [&str; 4] = ["status", "not_before", "not_after", "revoked_at"];
+
+impl Keyring {
+    /// Reads a keyring file: `{performer_id: {kid: JWK}}`.
+    ///
+    /// # Errors
+    ///
+    /// If it holds a private key, or anything that leaves in doubt whether a key is valid. A key
+    /// of an unsupported kind is no error: only the receipts that name it fail.
+    pub fn parse(file: &[u8]) -> Result<Self, KeyringError> {
+        if memchr::memmem::find(file, b"PRIVATE KEY-----").is_some() {
+            return Err(KeyringError::PrivateKey);
+        }
+        let document = Document::parse_file(file)
+            .map_err(|error| unreadable(format_args!("it is not JSON: {error}")))?;
+        Self::read(document.root())
+    }
+
+    pub(super) fn read(registry: Node) -> Result<Self, KeyringError> {
+        if holds_secret(registry) {
+            return Err(KeyringError::PrivateKey);
+        }
+        if registry.get_str("kty").is_some() || registry.get("keys").is_some_and(Node::is_array) {
+            return Err(unreadable(
+                "it is a JWK or a JWKS, which names no performer, so it has to be imported",
+            ));
+        }
+        Json::from(registry).refuse_repeats().map_err(unreadable)?;
+        let mut keyring = Self::default();
+        for_each_key(registry, |performer_id, kid, object, jwk| {
+            let key = TrustedKey {
+                entry: (&jwk).into(),
+                validity: read_validity(object, &jwk)?,
+                jwk: object.raw().into(),
+            };
+            keyring.0.entry(performer_id.into()).or_default().insert(kid.into(), key);
+            Ok(())
+        })
+        .map_err(unreadable)?;
+        keyring.0.values_mut().for_each(share_revocations);
+        Ok(keyring)
+    }
+
+    /// The text of a keyring file, with a key on each line.
+    pub fn to_json(&self) -> String {
+        let performers =
+            self.0.iter().filter(|(_, keys)| !keys.is_empty()).map(|(performer_id, keys)| {
+                let keys = keys.iter().map(|(kid, key)| {
+                    format!("\n    {}: {}", json::infallible_text(kid), key.to_json())
+                });
+                format!(
+                    "\n  {}: {{{}\n  }}",
+                    json::infallible_text(performer_id),
+                    keys.collect::<Vec<_>>().join(",")
+                )
+            });
+        format!("{{{}\n}}\n", performers.collect::<Vec<_>>().join(","))
+    }
+}
+
+impl TrustedKey {
+    fn to_json(&self) -> String {
+        let jwk = Document::parse(self.jwk.as_bytes()).expect("it was JSON when it was read");
+        let kept = jwk.root().members().filter(|(name, _)| !VALIDITY_MEMBERS.contains(&&**name));
+        let kept: Vec<_> = kept.map(|(name, value)| (name, Raw(value.raw()))).collect();
+        let mut members: BTreeMap<_, _> =
+            kept.iter().map(|(name, value)| (&**name, value as &dyn Canonical)).collect();
+
+        // Other implementations know only the exact word "revoked".
+        let Validity { not_before, not_after, revocation } = &self.validity;
+        let status = if revocation.is_some() { "revoked" } else { "active" };
+        let revoked_at = match revocation {
+            Some(Revocation::Since(time)) => Some(time),
+            _ => None,
+        };
+        members.insert("status", &status);
+        for (name, time) in [
+            ("not_before", not_before.as_ref()),
+            ("not_after", not_after.as_ref()),
+            ("revoked_at", revoked_at),
+        ] {
+            members.extend(time.map(|time| (name, time as &dyn Canonical)));
+        }
+        json::infallible_text(&members)
+    }
+}
+
+pub(super) fn unreadable(problem: impl core::fmt::Display) -> KeyringError {
+    KeyringError::Unreadable(problem.to_string())
+}
+
+fn holds_secret(value: Node) -> bool {
+    value.members().any(|(name, member)| {
+        (matches!(&*name, "d" | "private_key_b64") && member.is_string()) || holds_secret(member)
+    }) || value.items().any(holds_secret)
+}
+
+pub(super) fn read_validity(object: Node, jwk: &Jwk) -> Result<Validity, String> {
+    // Ignoring "Status": "revoked" would leave a key trusted that somebody meant to revoke.
+    for (name, _) in object.members() {
+        if let Some(meant) = VALIDITY_MEMBERS
+            .iter()
+            .find(|known| name != **known && name.eq_ignore_ascii_case(known))
+        {
+            return Err(format!("write its member {} as {meant}", Quoted(&name)));
+        }
+    }
+    let time = |name: &str| {
+        let time =
+            object.present(name).map(|time| time.as_str().unwrap_or_default().parse::<Timestamp>());
+        time.transpose().map_err(|error| format!("in its {name}, {error}"))
+    };
+    let is_revoked = match jwk.status.as_deref() {
+        None => false,
+        Some(status) if status.eq_ignore_ascii_case("active") => false,
+        Some(status) if status.eq_ignore_ascii_case("revoked") => true,
+        Some(status) => {
+            return Err(format!(
+                "its status is {}, and has to be active or revoked",
+                Quoted(status)
+            ));
+        }
+    };
+    Ok(Validity {
+        not_before: time("not_before")?,
+        not_after: time("not_after")?,
+        revocation: time("revoked_at")?
+            .map(Revocation::Since)
+            .or(is_revoked.then_some(Revocation::Total)),
+    })
+}

@@ -1,0 +1,192 @@
+//! Compares content with the hashes in a receipt.
+
+use alloc::{boxed::Box, string::ToString};
+use core::fmt::Display;
+use spin::Once;
+
+use super::Expect;
+use crate::{
+    Hash, Reason, Receipt, Rejection,
+    content::{Content, ContentError, ContentHash, Form},
+    input::Carrier,
+    json::ErrorKind,
+};
+
+type Hashed = Result<ContentHash, ContentError>;
+
+pub(super) enum Expected<'a> {
+    /// Content, and its hash in each form that some receipt has called for so far.
+    Content(Content<'a>, Box<[Once<Hashed>; Form::ALL.len()]>),
+    Hash(ContentHash),
+}
+
+impl<'a> Expected<'a> {
+    pub(super) fn content(content: Content<'a>) -> Self {
+        Self::Content(content, Box::default())
+    }
+
+    fn hash(&self, form: Form) -> Hashed {
+        match self {
+            Self::Content(content, hashes) => {
+                hashes[form as usize].call_once(|| form.hash(*content)).clone()
+            }
+            Self::Hash(hash) => Ok(*hash),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Inputs,
+    Outputs,
+}
+
+/// One side of a receipt.
+struct Commitment {
+    what: &'static str,
+    member: &'static str,
+    mismatch: Reason,
+    hash: Hash,
+    exact: Option<Hash>,
+    already_rounded: bool,
+}
+
+/// Compares all the content that is at hand for one side, and says which form matched, if there
+/// was any content.
+pub(super) fn content(
+    receipt: &Receipt,
+    side: Side,
+    expect: &Expect,
+    carrier: Option<Carrier>,
+) -> Result<Option<Form>, Rejection> {
+    let binding = receipt.method.binding();
+    let (forms, expected) = match side {
+        Side::Inputs => (Form::of_inputs(binding), &expect.inputs),
+        Side::Outputs => (Form::of_outputs(binding), &expect.outputs),
+    };
+    let commitment = Commitment::of(receipt, side, expect.already_rounded);
+    if matches!(side, Side::Outputs) && receipt.is_started() {
+        let detail = "the receipt only says that the action started, so it vouches for no output";
+        let is_wanted = expected.is_some() || carrier.is_some();
+        return if is_wanted {
+            Err(commitment.reject(Reason::OutputsMismatch, detail))
+        } else {
+            Ok(None)
+        };
+    }
+
+    let mut matched = None;
+    if let Some(kept) = expect.store.map(|store| commitment.kept_in(store)).transpose()?.flatten() {
+        // Content with no canonical form is kept, and hashed, as the bytes that were sent.
+        let forms = forms.iter().chain([&Form::Bytes]);
+        matched = Some(commitment.compare(forms, |form| form.hash(Content::Bytes(&kept)))?);
+    }
+    if let Some(carrier) = carrier {
+        if carrier.binding != binding {
+            let (expected, found) = (carrier.binding.as_str(), binding.as_str());
+            return Err(Rejection::mismatch(
+                Reason::ContextMismatch,
+                "binding",
+                expected,
+                Some(found),
+            ));
+        }
+        matched = Some(commitment.compare(forms, |form| form.hash(carrier.content.into()))?);
+    }
+    if let Some(expected) = expected {
+        matched = Some(commitment.compare(forms, |form| expected.hash(form))?);
+    }
+    Ok(matched)
+}
+
+impl Commitment {
+    fn of(receipt: &Receipt, side: Side, already_rounded: bool) -> Self {
+        let Receipt { inputs_hash, outputs_hash, ext, .. } = receipt;
+        let (what, member, mismatch, hash, exact) = match side {
+            Side::Inputs => {
+                ("inputs", "inputs_hash", Reason::InputsMismatch, *inputs_hash, ext.exact_inputs)
+            }
+            Side::Outputs => (
+                "outputs",
+                "outputs_hash",
+                Reason::OutputsMismatch,
+                *outputs_hash,
+                ext.exact_outputs,
+            ),
+        };
+        Self { what, member, mismatch, hash, exact, already_rounded }
+    }
+
+    /// Contents that differ only in rounded digits share a hash, so the exact one is tried first.
+    fn kept_in(
+        &self,
+        store: &dyn super::ContentStore,
+    ) -> Result<Option<alloc::vec::Vec<u8>>, Rejection> {
+        let kept = self
+            .exact
+            .iter()
+            .chain([&self.hash])
+            .find_map(|hash| store.get(hash).transpose())
+            .transpose();
+        kept.map_err(|cause| {
+            self.reject(
+                self.mismatch,
+                format_args!("the kept {} cannot be read: {cause}", self.what),
+            )
+        })
+    }
+
+    /// Finds the form whose hash is the receipt's.
+    fn compare<'f>(
+        &self,
+        forms: impl IntoIterator<Item = &'f Form>,
+        hash: impl Fn(Form) -> Hashed,
+    ) -> Result<Form, Rejection> {
+        let (mut ambiguity, mut other_hash, mut fault) = (None, None, ContentError::NotAnObject);
+        for &form in forms {
+            match hash(form) {
+                Ok(hashed) if hashed.hash == self.hash => {
+                    return self.compare_integers(hashed).map(|()| form);
+                }
+                Ok(hashed) => _ = other_hash.get_or_insert(hashed.hash),
+                Err(error) if is_ambiguous(&error) => ambiguity = Some(error),
+                Err(error) => fault = error,
+            }
+        }
+        let unhashable = |reason, error| {
+            self.reject(reason, format_args!("the {} cannot be hashed: {error}", self.what))
+        };
+        Err(match (ambiguity, other_hash) {
+            (Some(error), _) => unhashable(Reason::AmbiguousContent, error),
+            (None, None) => unhashable(self.mismatch, fault),
+            (None, Some(hash)) => Rejection::mismatch(
+                self.mismatch,
+                self.member,
+                &hash.to_string(),
+                Some(&self.hash.to_string()),
+            ),
+        })
+    }
+
+    fn compare_integers(&self, hashed: ContentHash) -> Result<(), Rejection> {
+        let what = self.what;
+        match (self.exact, hashed.exact) {
+            (Some(pinned), exact) if !self.already_rounded && pinned != exact.unwrap_or(hashed.hash) => {
+                Err(self.reject(self.mismatch, format_args!("a long integer in the {what} differs from the one signed")))
+            }
+            (None, Some(_)) => Err(self.reject(
+                Reason::AmbiguousContent,
+                format_args!("the {what} hold an integer that canonical JSON rounds, and the receipt does not pin its digits"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn reject(&self, reason: Reason, detail: impl Display) -> Rejection {
+        Rejection::new(reason, detail).about(self.member)
+    }
+}
+
+fn is_ambiguous(error: &ContentError) -> bool {
+    matches!(error, ContentError::Json(error) if matches!(error.kind(), ErrorKind::RepeatedName(_)))
+}

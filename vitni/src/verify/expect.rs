@@ -1,0 +1,179 @@
+use alloc::{borrow::Cow, string::String, vec::Vec};
+use core::time::Duration;
+
+use super::compare::Expected;
+use crate::{
+    Binding, Hash, Method, Timestamp,
+    bare::Policy,
+    content::{Content, ContentHash},
+    token_hash,
+};
+
+/// What a receipt has to say in order to be the one that you wanted.
+///
+/// A good signature shows only that some trusted performer signed something. Name all that you
+/// know: whatever you leave out is not compared, and the verdict's caveats say so.
+///
+/// ```
+/// # use serde_json::json;
+/// let (arguments, result) = (json!({"a": 2, "b": 3}), json!({"content": []}));
+/// let expect = vitni::Expect::mcp("add").performer("srv-demo").inputs(&arguments).outputs(&result);
+/// ```
+#[must_use]
+pub struct Expect<'a> {
+    pub(super) policy: Policy<'a>,
+    pub(super) performer_id: Option<Cow<'a, str>>,
+    pub(super) inputs: Option<Expected<'a>>,
+    pub(super) outputs: Option<Expected<'a>>,
+    pub(super) store: Option<&'a dyn ContentStore>,
+    pub(super) already_rounded: bool,
+    pub(super) token: Option<Hash>,
+    pub(super) status: Option<Cow<'a, str>>,
+    pub(super) max_age: Option<(Duration, Clock)>,
+    pub(super) requires_log: bool,
+}
+
+/// Inputs and outputs that were kept under their hashes.
+pub trait ContentStore: Sync {
+    /// What is kept under `hash`, if anything is.
+    ///
+    /// # Errors
+    ///
+    /// With the cause, if it is there and cannot be read. The receipt is then rejected.
+    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String>;
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Clock {
+    Fixed(Timestamp),
+    #[cfg(feature = "std")]
+    System,
+}
+
+impl Clock {
+    pub(super) fn read(self) -> Timestamp {
+        match self {
+            Self::Fixed(now) => now,
+            #[cfg(feature = "std")]
+            Self::System => Timestamp::now(),
+        }
+    }
+}
+
+impl<'a> Expect<'a> {
+    /// Any well-formed receipt from any trusted performer.
+    pub fn any() -> Self {
+        Self {
+            policy: Policy::default(),
+            performer_id: None,
+            inputs: None,
+            outputs: None,
+            store: None,
+            already_rounded: false,
+            token: None,
+            status: None,
+            max_age: None,
+            requires_log: false,
+        }
+    }
+
+    /// A receipt for a call of this MCP tool.
+    pub fn mcp(tool: &str) -> Self {
+        Self::method(&Method::new(Binding::Mcp, tool))
+    }
+
+    /// A receipt for this A2A skill.
+    pub fn a2a(skill: &str) -> Self {
+        Self::method(&Method::new(Binding::A2a, skill))
+    }
+
+    /// A receipt for this local program.
+    pub fn local(name: &str) -> Self {
+        Self::method(&Method::new(Binding::Local, name))
+    }
+
+    /// A receipt for this method.
+    pub fn method(method: &Method) -> Self {
+        Self {
+            policy: Policy { binding: None, method: Some(String::from(method.as_str()).into()) },
+            ..Self::any()
+        }
+    }
+
+    /// From this performer. Otherwise any performer in the keyring can answer for any other.
+    pub fn performer(self, id: impl Into<Cow<'a, str>>) -> Self {
+        Self { performer_id: Some(id.into()), ..self }
+    }
+
+    /// For these inputs, hashed as the receipt's binding says.
+    pub fn inputs(self, inputs: impl Into<Content<'a>>) -> Self {
+        Self { inputs: Some(Expected::content(inputs.into())), ..self }
+    }
+
+    /// For inputs that were hashed earlier, such as when the request was sent.
+    pub fn inputs_hash(self, hash: impl Into<ContentHash>) -> Self {
+        Self { inputs: Some(Expected::Hash(hash.into())), ..self }
+    }
+
+    /// For these outputs, hashed in any form that the receipt's binding allows.
+    pub fn outputs(self, outputs: impl Into<Content<'a>>) -> Self {
+        Self { outputs: Some(Expected::content(outputs.into())), ..self }
+    }
+
+    /// For outputs that were hashed elsewhere, such as a stream's.
+    pub fn outputs_hash(self, hash: impl Into<ContentHash>) -> Self {
+        Self { outputs: Some(Expected::Hash(hash.into())), ..self }
+    }
+
+    /// Also compares whatever `store` holds under the receipt's own hashes.
+    pub fn content_in(self, store: &'a dyn ContentStore) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// Says that the content passed through JavaScript values, whose long integers are rounded
+    /// already. A receipt's exact integers then give a caveat instead of being compared.
+    pub fn already_rounded(self) -> Self {
+        Self { already_rounded: true, ..self }
+    }
+
+    /// Naming this authorization token, by its [hash](token_hash).
+    pub fn token(self, token: impl AsRef<[u8]>) -> Self {
+        Self { token: Some(token_hash(token)), ..self }
+    }
+
+    /// With this status, one of [`Status::WORDS`](crate::Status::WORDS).
+    pub fn status(self, status: impl Into<Cow<'a, str>>) -> Self {
+        Self { status: Some(status.into()), ..self }
+    }
+
+    /// Dated at most this long before it is verified, and at most five minutes after.
+    #[cfg(feature = "std")]
+    pub fn max_age(self, max_age: Duration) -> Self {
+        Self { max_age: Some((max_age, Clock::System)), ..self }
+    }
+
+    /// Dated at most this long before `now`, and at most five minutes after.
+    pub fn max_age_at(self, max_age: Duration, now: Timestamp) -> Self {
+        Self { max_age: Some((max_age, Clock::Fixed(now))), ..self }
+    }
+
+    /// With proof that a log holds it.
+    pub fn logged(self) -> Self {
+        Self { requires_log: true, ..self }
+    }
+
+    /// What still applies to the receipts that come along with the expected one.
+    pub(super) fn for_companions(&self) -> Self {
+        Self { store: self.store, requires_log: self.requires_log, ..Self::any() }
+    }
+}
+
+impl core::fmt::Debug for Expect<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let mut debug = f.debug_struct("Expect");
+        debug
+            .field("method", &self.policy.method)
+            .field("performer_id", &self.performer_id)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,231 @@
+use alloc::string::String;
+use core::{fmt, ops::Deref};
+
+use crate::{Binding, Parent, Receipt, content::Form, text::Quoted, words::words};
+
+/// A receipt that passed full verification. Only a [`Verifier`](crate::Verifier) can make one.
+///
+/// It shows what the performer said, not that it was right: look at the [`status`](Receipt::status),
+/// which may be a failure, and at the [`caveats`](Self::caveats). It derefs to the [`Receipt`].
+#[derive(Clone, Debug)]
+pub struct Verified {
+    pub(super) receipt: Receipt,
+    pub(super) kid: String,
+    pub(super) level: Level,
+    pub(super) compared: Compared,
+}
+
+/// Which of the optional checks had something to check.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Compared {
+    pub(super) key_window: bool,
+    pub(super) method: bool,
+    pub(super) performer: bool,
+    pub(super) inputs: Option<Form>,
+    pub(super) outputs: Option<Form>,
+    pub(super) token: bool,
+    pub(super) status: bool,
+    pub(super) age: bool,
+    pub(super) already_rounded: bool,
+}
+
+words! {
+    /// How much was shown.
+    pub enum Level {
+        /// The receipt verifies offline.
+        L1 = "L1",
+    }
+}
+
+words! {
+    /// A check that a receipt passed.
+    #[non_exhaustive]
+    pub enum Check {
+        /// The protocol's steps: a trusted key that is not revoked signed this canonical payload.
+        Signature = "signature",
+        /// Every member is what the protocol says that it is.
+        Schema = "schema",
+        /// The date is within the key's period of validity.
+        KeyWindow = "key_window",
+        /// The method is the expected one.
+        Method = "method",
+        /// The performer is the expected one.
+        Performer = "performer",
+        /// The inputs have the receipt's hash.
+        Inputs = "inputs",
+        /// The outputs have the receipt's hash.
+        Outputs = "outputs",
+        /// The token has the receipt's hash.
+        Token = "token",
+        /// The status is the expected one.
+        Status = "status",
+        /// The date is recent enough.
+        Age = "age",
+    }
+}
+
+/// Something that a valid verdict does not show, and that a reader might assume.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Caveat<'a> {
+    /// No performer was expected.
+    PerformerNotCompared,
+    /// No inputs were at hand.
+    InputsNotCompared,
+    /// No outputs were at hand.
+    OutputsNotCompared,
+    /// An MCP result's `_meta` is outside the hash.
+    MetaNotCovered,
+    /// Only an A2A artifact's parts are inside the hash.
+    OnlyPartsCovered,
+    /// The receipt pins long integers, and the content had been rounded already.
+    ExactIntegersNotCompared,
+    /// The key's period of validity was compared with the performer's own date.
+    WindowByOwnClock,
+    /// The receipt only says that the action began.
+    Started,
+    /// The receipt's reason is a judgement of the performer's.
+    OwnJudgement,
+    /// The receipt has a member of this name, which the protocol does not define.
+    UnknownMember(&'a str),
+}
+
+impl Caveat<'_> {
+    /// A stable word for it.
+    pub fn code(self) -> &'static str {
+        self.words().0
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::PerformerNotCompared => {
+                ("performer_not_compared", "any performer in the keyring would have passed")
+            }
+            Self::InputsNotCompared => ("inputs_not_compared", "the inputs were not compared"),
+            Self::OutputsNotCompared => ("outputs_not_compared", "the outputs were not compared"),
+            Self::MetaNotCovered => {
+                ("meta_not_covered", "the result's _meta is not covered by the receipt")
+            }
+            Self::OnlyPartsCovered => (
+                "only_parts_covered",
+                "only the content of the artifact's parts is covered by the receipt",
+            ),
+            Self::ExactIntegersNotCompared => (
+                "exact_integers_not_compared",
+                "long integers were compared only as JavaScript rounds them",
+            ),
+            Self::WindowByOwnClock => (
+                "window_by_own_clock",
+                "the key's period of validity goes by the performer's own clock",
+            ),
+            Self::Started => {
+                ("started", "the action had only started; this receipt records no outcome")
+            }
+            Self::OwnJudgement => ("own_judgement", "the reason is the performer's own judgement"),
+            Self::UnknownMember(_) => ("unknown_member", "the protocol does not define the member"),
+        }
+    }
+}
+
+impl fmt::Display for Caveat<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.words().1)?;
+        if let Self::UnknownMember(name) = self { write!(f, " {}", Quoted(name)) } else { Ok(()) }
+    }
+}
+
+impl Verified {
+    /// The receipt.
+    pub fn into_receipt(self) -> Receipt {
+        self.receipt
+    }
+
+    /// The id of the key that signed it.
+    pub fn kid(&self) -> &str {
+        &self.kid
+    }
+
+    /// How much was shown.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// The form in which the inputs matched, if they were compared.
+    pub fn inputs_compared(&self) -> Option<Form> {
+        self.compared.inputs
+    }
+
+    /// The form in which the outputs matched, if they were compared.
+    pub fn outputs_compared(&self) -> Option<Form> {
+        self.compared.outputs
+    }
+
+    /// The checks that ran.
+    pub fn checks_performed(&self) -> impl Iterator<Item = Check> + use<> {
+        let compared = self.compared;
+        those_that_hold([
+            (true, Check::Signature),
+            (true, Check::Schema),
+            (compared.key_window, Check::KeyWindow),
+            (compared.method, Check::Method),
+            (compared.performer, Check::Performer),
+            (compared.inputs.is_some(), Check::Inputs),
+            (compared.outputs.is_some(), Check::Outputs),
+            (compared.token, Check::Token),
+            (compared.status, Check::Status),
+            (compared.age, Check::Age),
+        ])
+    }
+
+    /// The members that are only the performer's word, and that no check can confirm.
+    pub fn self_reported_fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+        those_that_hold([
+            (self.action_ref.is_some(), "action_ref"),
+            (true, "cost"),
+            (self.parent.is_some(), "parent_receipt_hash"),
+            (self.status.cause().is_some(), "reason"),
+            (self.requester_id.is_some(), "requester_id"),
+            (true, "status"),
+            (true, "ts"),
+        ])
+    }
+
+    /// What this verdict does not show.
+    pub fn caveats(&self) -> impl Iterator<Item = Caveat<'_>> {
+        let Compared { performer, inputs, outputs, key_window, already_rounded, .. } =
+            self.compared;
+        let has_pin =
+            inputs.and(self.ext.exact_inputs).or(outputs.and(self.ext.exact_outputs)).is_some();
+        let binding = self.method.binding();
+        let fixed = those_that_hold([
+            (self.is_started(), Caveat::Started),
+            (!performer, Caveat::PerformerNotCompared),
+            (inputs.is_none(), Caveat::InputsNotCompared),
+            (outputs.is_none(), Caveat::OutputsNotCompared),
+            (outputs.is_some() && binding == Binding::Mcp, Caveat::MetaNotCovered),
+            (outputs.is_some() && binding == Binding::A2a, Caveat::OnlyPartsCovered),
+            (already_rounded && has_pin, Caveat::ExactIntegersNotCompared),
+            (key_window, Caveat::WindowByOwnClock),
+            (self.status.cause().is_some_and(|cause| cause.is_judgement()), Caveat::OwnJudgement),
+        ]);
+        fixed.chain(self.unknown_members.iter().map(|name| Caveat::UnknownMember(name)))
+    }
+}
+
+fn those_that_hold<T, const N: usize>(items: [(bool, T); N]) -> impl Iterator<Item = T> {
+    items.into_iter().filter_map(|(holds, item)| holds.then_some(item))
+}
+
+impl Deref for Verified {
+    type Target = Receipt;
+
+    fn deref(&self) -> &Receipt {
+        &self.receipt
+    }
+}
+
+impl From<&Verified> for Parent {
+    fn from(verified: &Verified) -> Self {
+        (&verified.receipt).into()
+    }
+}
