@@ -1,23 +1,72 @@
-//! The commands and their flags.
+//! The commands. Each module declares its own flags.
 
 use clap::{CommandFactory, Parser, Subcommand};
 use vitni::contract;
 
-use crate::protocol;
+use crate::{audit, check, exit::Exit, issue, key, manual, protocol, show};
 
-/// Sign and verify vitni receipts: a performer's signed statement of a request, its result and
-/// its cost. A receipt proves what the performer said, never that the result was right.
+const EXIT_STATUS: &str = "\
+Exit status: 0 everything is valid; 1 something was rejected; 2 it could not be checked.
+The commands from jcs on are the protocol's own, and exit 0 whatever their answer.";
+
+/// Sign, verify and audit vitni receipts.
+///
+/// A receipt is a performer's signed statement of a request, its result and its cost. It proves
+/// what the performer said, never that the result was right.
 #[derive(Parser)]
-#[command(name = "vitni-verify", version, after_long_help = protocol::examples())]
+#[command(name = "vitni-verify", version, after_help = EXIT_STATUS)]
+#[command(after_long_help = format!("{EXIT_STATUS}\n\n{}\n\n{}", everyday_examples(), protocol::examples()))]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    command: Command,
 }
 
 #[derive(Subcommand)]
-pub(crate) enum Command {
+enum Command {
+    /// Make, import, list, rotate and revoke keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Sign a receipt for an input and an output
+    Issue(issue::Args),
+    /// Fully verify each receipt in files or on stdin
+    Check(check::Args),
+    /// Decode receipts for reading, without verifying them
+    Show(show::Args),
+    /// Rebuild the trees of receipts, find what is wrong or missing, and add up the costs
+    Audit(audit::Args),
+    /// Print a completion script for a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the man page, or write one for every command
+    Man(manual::ManArgs),
     #[command(flatten)]
     Protocol(protocol::Args),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+        match self.command {
+            Command::Key(command) => key::run(command),
+            Command::Issue(args) => issue::run(args),
+            Command::Check(args) => check::run(args),
+            Command::Show(args) => show::run(args),
+            Command::Audit(args) => audit::run(args),
+            Command::Completions(args) => manual::completions(args),
+            Command::Man(args) => manual::man(args),
+            Command::Protocol(protocol::Args { command, exit_code }) => {
+                protocol::run(command, exit_code)
+            }
+        }
+    }
+}
+
+fn everyday_examples() -> String {
+    let examples = [key::EXAMPLE, issue::EXAMPLE, check::EXAMPLE, show::EXAMPLE, audit::EXAMPLE];
+    format!("Examples:\n\n  {}", examples.join("\n  "))
+}
+
+/// The help that follows a command's flags.
+pub(crate) fn example(command_line: &str) -> String {
+    format!("Example:\n  {command_line}")
 }
 
 /// Whether a lone argument is one of ours beyond the protocol's commands, or a near miss of one.

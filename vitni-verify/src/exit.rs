@@ -22,6 +22,17 @@ impl From<Exit> for ExitCode {
     }
 }
 
+impl Exit {
+    pub(crate) fn of_verdict(is_valid: bool) -> Self {
+        if is_valid { Self::Success } else { Self::Rejected }
+    }
+}
+
+/// An error, and on a line of its own what to do about it.
+pub(crate) fn advise(error: impl Display, advice: impl Display) -> anyhow::Error {
+    anyhow::anyhow!("{error}\n  {advice}")
+}
+
 /// Prints the error, if there is one.
 pub(crate) fn report(result: anyhow::Result<Exit>) -> Exit {
     result.unwrap_or_else(|error| {

@@ -1,16 +1,24 @@
 //! The command line for vitni receipts.
 
+mod audit;
+mod check;
 mod cli;
 mod exit;
+mod flags;
+mod input;
+mod issue;
+mod key;
+mod manual;
+mod output;
 mod protocol;
+mod show;
 
 use std::{env, process::ExitCode};
 
 use clap::Parser;
 use vitni::contract::{self, ErrorCode};
 
-use cli::{Cli, Command};
-use exit::Exit;
+use cli::Cli;
 
 fn main() -> ExitCode {
     let arguments: Vec<_> =
@@ -21,18 +29,10 @@ fn main() -> ExitCode {
         [] => protocol::refuse(ErrorCode::MissingCommand),
         [name] => match contract::Command::from_word(name) {
             Some(command) => protocol::run(command, false),
-            None if cli::recognizes(name) => run(Cli::parse()),
+            None if cli::recognizes(name) => Cli::parse().run(),
             None => protocol::refuse(ErrorCode::UnsupportedCommand),
         },
-        _ => run(Cli::parse()),
+        _ => Cli::parse().run(),
     };
     exit::report(result).into()
-}
-
-fn run(cli: Cli) -> anyhow::Result<Exit> {
-    match cli.command {
-        Command::Protocol(protocol::Args { command, exit_code }) => {
-            protocol::run(command, exit_code)
-        }
-    }
 }

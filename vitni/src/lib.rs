@@ -65,6 +65,7 @@ mod receipt;
 mod rejection;
 pub mod text;
 mod time;
+pub mod unverified;
 mod verify;
 mod words;
 

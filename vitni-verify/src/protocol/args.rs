@@ -72,8 +72,17 @@ fn gives_verdict(command: Command) -> bool {
 }
 
 pub(super) fn waiting_message(command: Command) -> String {
+    let everyday = match command {
+        Command::Verify | Command::VerifyBatch => {
+            "To verify receipts in a file, use: vitni-verify check"
+        }
+        Command::VerifyChain => "To verify chains of receipts in a file, use: vitni-verify audit",
+        Command::Keygen => "To make a key file, use: vitni-verify key new",
+        Command::ReceiptId => "To see the id of a signed receipt, use: vitni-verify show",
+        _ => "To hash files and sign a receipt for them, use: vitni-verify issue",
+    };
     format!(
-        "vitni-verify {command} is waiting for a JSON object on stdin, as in:\n  {}",
+        "vitni-verify {command} is waiting for a JSON object on stdin, as in:\n  {}\n{everyday}",
         example(command)
     )
 }
@@ -86,7 +95,7 @@ impl Subcommand for Args {
         cli.subcommands(Command::ALL.iter().map(|&command| {
             clap::Command::new(command.as_str())
                 .about(help(command).0)
-                .after_help(format!("Example:\n  {}", example(command)))
+                .after_help(crate::cli::example(&example(command)))
                 .args(gives_verdict(command).then(|| exit_code.clone()))
         }))
     }

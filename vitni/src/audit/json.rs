@@ -1,52 +1,52 @@
 //! The report as JSON, written a piece at a time because it can be as long as the input.
 
-use alloc::string::{String, ToString};
-use core::fmt::{self, Write};
+use alloc::{
+    format,
+    string::{String, ToString},
+};
 
-use super::{CAVEATS, Finding, Group, Report, Totals};
+use super::{CAVEATS, Finding, Group, Report, Totals, Tree};
 use crate::json::{Canonical, Object, Sparse, if_some, infallible_text};
 
 impl Report {
-    /// Writes the report as one JSON object.
+    /// Gives `write` the report as one JSON object, in pieces.
     ///
     /// # Errors
     ///
-    /// Only those of `out`.
-    pub fn write_json(&self, out: &mut dyn Write) -> fmt::Result {
+    /// Only those of `write`.
+    pub fn write_json<E>(&self, mut write: impl FnMut(&str) -> Result<(), E>) -> Result<(), E> {
         let (valid, receipts, left_out) = (self.is_valid(), self.counted(), self.left_out());
-        write!(out, r#"{{"valid":{valid},"receipts":{receipts},"left_out":{left_out}"#)?;
-        write!(out, r#","totals":{}"#, infallible_text(&Object(&costs(&self.totals()))))?;
-        list(out, "findings", "[]", self.findings().map(finding))?;
-        list(out, "notes", "[]", self.notes().map(finding))?;
-        list(out, "by_performer", "{}", self.by_performer().map(group))?;
-        list(out, "by_method", "{}", self.by_method().map(group))?;
-        list(out, "by_principal", "{}", self.by_principal().map(group))?;
-        let trees = self.trees().map(|tree| {
-            let totals = tree.totals();
-            infallible_text(&Object(&[
-                ("receipts", &totals.receipts),
-                ("root", &tree.root()),
-                ("totals", &Object(&costs(&totals))),
-            ]))
-        });
-        list(out, "trees", "[]", trees)?;
-        list(out, "caveats", "[]", CAVEATS.iter().map(|caveat| infallible_text(caveat)))?;
-        out.write_char('}')
+        let totals = infallible_text(&Object(&costs(&self.totals())));
+        write(&format!(
+            r#"{{"valid":{valid},"receipts":{receipts},"left_out":{left_out},"totals":{totals}"#
+        ))?;
+
+        let mut list = |name: &str, brackets: &str, items: &mut dyn Iterator<Item = String>| {
+            write(&format!(r#","{name}":{}"#, &brackets[..1]))?;
+            for (index, item) in items.enumerate() {
+                write(if index > 0 { "," } else { "" })?;
+                write(&item)?;
+            }
+            write(&brackets[1..])
+        };
+        list("findings", "[]", &mut self.findings().map(finding))?;
+        list("notes", "[]", &mut self.notes().map(finding))?;
+        list("by_performer", "{}", &mut self.by_performer().map(group))?;
+        list("by_method", "{}", &mut self.by_method().map(group))?;
+        list("by_principal", "{}", &mut self.by_principal().map(group))?;
+        list("trees", "[]", &mut self.trees().map(tree))?;
+        list("caveats", "[]", &mut CAVEATS.iter().map(|caveat| infallible_text(caveat)))?;
+        write("}")
     }
 }
 
-fn list(
-    out: &mut dyn Write,
-    name: &str,
-    brackets: &str,
-    items: impl Iterator<Item = String>,
-) -> fmt::Result {
-    write!(out, r#","{name}":{}"#, &brackets[..1])?;
-    for (index, item) in items.enumerate() {
-        out.write_str(if index > 0 { "," } else { "" })?;
-        out.write_str(&item)?;
-    }
-    out.write_str(&brackets[1..])
+fn tree(tree: Tree) -> String {
+    let totals = tree.totals();
+    infallible_text(&Object(&[
+        ("receipts", &totals.receipts),
+        ("root", &tree.root()),
+        ("totals", &Object(&costs(&totals))),
+    ]))
 }
 
 fn costs(totals: &Totals) -> [(&str, &dyn Canonical); 3] {

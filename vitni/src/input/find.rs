@@ -18,22 +18,20 @@ const OUTPUT_MEMBERS: [&str; 4] = ["content", "structuredContent", "isError", "p
 /// Members under which JSON-RPC, MCP tasks and A2A put a result or artifacts.
 const WRAPPER_MEMBERS: [&str; 5] = ["result", "task", "artifacts", "artifactUpdate", "artifact"];
 
-pub(super) fn receipts<'a>(document: &'a Document, first_line: u64) -> Vec<Found<'a>> {
-    let mut finder =
-        Finder { text: document.text().as_bytes(), offset: 0, line: first_line, found: Vec::new() };
-    finder.top_level(document.root());
-    finder.found
+pub(super) fn receipts<'a>(document: &'a Document, first_line: u64, found: &mut Vec<Found<'a>>) {
+    Finder { text: document.text().as_bytes(), offset: 0, line: first_line, found }
+        .top_level(document.root());
 }
 
-struct Finder<'a> {
+struct Finder<'a, 'out> {
     text: &'a [u8],
     /// A place in the text and its line, kept so that lines are not counted from the top each time.
     offset: usize,
     line: u64,
-    found: Vec<Found<'a>>,
+    found: &'out mut Vec<Found<'a>>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> Finder<'a, '_> {
     fn top_level(&mut self, value: Node<'a>) {
         if value.is_array() {
             value.items().for_each(|item| self.top_level(item));

@@ -1,15 +1,14 @@
 //! Finds receipts in files as people keep them.
 //!
 //! A [`Splitter`] cuts a stream of bytes into [`Record`]s: lines, or JSON documents that span
-//! lines. Each record then gives the receipts in it, which a
+//! lines. [`with_receipts`] then finds the receipts in them, which a
 //! [`Verifier`](crate::Verifier::verify_found) takes as they are.
 //!
 //! ```
-//! use vitni::input::{self, Record};
+//! use vitni::input;
 //!
 //! let records = input::records(b"eyJ9.e30.\r\n\r\n[\n  {\"jws\": \"eyJ9.e30.\"}\n]\n");
-//! let parsed: Vec<_> = records.iter().map(Record::parse).collect();
-//! let lines: Vec<_> = parsed.iter().flat_map(|record| record.receipts()).map(|found| found.line).collect();
+//! let lines: Vec<_> = input::with_receipts(&records, |found| found.iter().map(|f| f.line).collect());
 //! assert_eq!(lines, [1, 4]);
 //! ```
 
@@ -17,7 +16,7 @@ mod carrier;
 mod find;
 mod split;
 
-use alloc::{borrow::Cow, vec, vec::Vec};
+use alloc::{borrow::Cow, vec::Vec};
 
 use crate::{Reason, Rejection, json::Document};
 pub use carrier::{AttachError, STARTED_MEMBER, attach};
@@ -35,6 +34,14 @@ pub fn records(file: &[u8]) -> Vec<Record> {
     records
 }
 
+/// Gives `use_found` the receipts in `records`, and whatever stands where one should be.
+pub fn with_receipts<T>(records: &[Record], use_found: impl FnOnce(&[Found]) -> T) -> T {
+    let parsed: Vec<_> = records.iter().map(Record::parse).collect();
+    let mut found = Vec::with_capacity(parsed.len());
+    parsed.iter().for_each(|record| record.receipts(&mut found));
+    use_found(&found)
+}
+
 /// A line, or a JSON document that spans lines.
 #[derive(Debug)]
 pub struct Record {
@@ -44,8 +51,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// Reads the record, so that its receipts can borrow from it.
-    pub fn parse(&self) -> Parsed<'_> {
+    fn parse(&self) -> Parsed<'_> {
         let body = match self.bytes.as_deref() {
             Some(bytes @ [b'{' | b'[' | b'"', ..]) => Document::parse(bytes).map_or_else(
                 |error| {
@@ -93,14 +99,12 @@ fn has_trace_of_receipt(bytes: &[u8]) -> bool {
     memchr::memmem::find(bytes, b"eyJ").is_some()
 }
 
-/// A [`Record`] that has been read.
-#[derive(Debug)]
-pub struct Parsed<'a> {
+/// A [`Record`] that has been read, so that its receipts can borrow from it.
+struct Parsed<'a> {
     line: u64,
     body: Body<'a>,
 }
 
-#[derive(Debug)]
 enum Body<'a> {
     Jws(&'a str),
     Json(Document<'a>),
@@ -109,15 +113,14 @@ enum Body<'a> {
 }
 
 impl Parsed<'_> {
-    /// The receipts in the record, and whatever stands where one should be.
-    pub fn receipts(&self) -> Vec<Found<'_>> {
+    fn receipts<'a>(&'a self, found: &mut Vec<Found<'a>>) {
         match &self.body {
-            Body::Jws(text) => vec![Found::new(self.line, Ok((*text).into()))],
-            Body::Json(document) => find::receipts(document, self.line),
-            Body::Faulty(fault, was_receipt) => vec![Found {
+            Body::Jws(text) => found.push(Found::new(self.line, Ok((*text).into()))),
+            Body::Json(document) => find::receipts(document, self.line, found),
+            Body::Faulty(fault, was_receipt) => found.push(Found {
                 is_foreign: !was_receipt,
                 ..Found::new(self.line, Err(fault.clone()))
-            }],
+            }),
         }
     }
 }

@@ -1,5 +1,5 @@
 use alloc::{boxed::Box, string::String};
-use core::{fmt, str::FromStr};
+use core::{cmp::Ordering, fmt, str::FromStr};
 
 use crate::json::{self, Canonical, Object, Writer};
 
@@ -66,6 +66,18 @@ impl Amount {
             Digits::Small(amount) => use_digits(itoa::Buffer::new().format(*amount)),
             Digits::Large(digits) => use_digits(digits),
         }
+    }
+}
+
+impl Ord for Amount {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.with_digits(|a| other.with_digits(|b| (a.len(), a).cmp(&(b.len(), b))))
+    }
+}
+
+impl PartialOrd for Amount {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

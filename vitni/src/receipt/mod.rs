@@ -8,7 +8,7 @@ mod status;
 
 use alloc::{string::String, vec::Vec};
 
-use crate::{Hash, Rejection, Timestamp, jws::Jws, words::words};
+use crate::{Hash, Rejection, Timestamp, unverified::Decoded, words::words};
 
 pub use cost::{Amount, Cost, ParseAmountError};
 pub use ext::{Ext, MAX_CHILDREN, Phase};
@@ -69,9 +69,12 @@ impl Receipt {
     ///
     /// If it is not a JWS, or its payload is not a well-formed receipt in canonical form.
     pub fn read_unverified(signed: &str) -> Result<Self, Rejection> {
-        let jws = Jws::parse(signed)?;
-        crate::bare::require_canonical(&jws.payload)?;
-        read::receipt(&jws.payload)
+        Decoded::new(signed)?.receipt()
+    }
+
+    /// The status, unless the receipt [only says that the action began](Self::is_started).
+    pub fn outcome(&self) -> Option<Status> {
+        (!self.is_started()).then_some(self.status)
     }
 
     /// Whether this only announces an action that has begun, and so records no outcome.

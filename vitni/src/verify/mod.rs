@@ -9,7 +9,7 @@ use alloc::{borrow::Cow, string::ToString, vec::Vec};
 use core::time::Duration;
 
 use crate::{
-    Keyring, LogPolicy, MAX_RECEIPT_BYTES, Reason, Receipt, Rejection, Validity,
+    Keyring, LogPolicy, MAX_RECEIPT_BYTES, Reason, Receipt, Rejection, Status, Validity,
     bare::{
         self, ChainRejection, Question, SignedPayload,
         chain::{self, Link},
@@ -91,7 +91,7 @@ impl Verifier {
         })
     }
 
-    /// Verifies what was [found](input::Parsed::receipts) in a file, in order.
+    /// Verifies what was [found](input::with_receipts) in a file, in order.
     pub fn verify_found(&self, found: &[Found], expect: &Expect) -> Vec<Verdict> {
         let for_companions = expect.for_companions();
         bulk::in_batches(found, |batch| {
@@ -254,7 +254,7 @@ fn check_token(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
 }
 
 fn check_status(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
-    let found = if receipt.is_started() { None } else { Some(receipt.status.as_str()) };
+    let found = receipt.outcome().map(Status::as_str);
     match expect.status.as_deref() {
         Some(expected) if Some(expected) != found => Err(Rejection::mismatch(
             Reason::StatusMismatch,

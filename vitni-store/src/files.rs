@@ -1,0 +1,70 @@
+//! Reading with a limit, and writing so that a file is whole or absent.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use tempfile::NamedTempFile;
+use zeroize::Zeroizing;
+
+/// Reads a whole file.
+///
+/// # Errors
+///
+/// With [`io::ErrorKind::FileTooLarge`] if it has more than `limit` bytes, or never ends.
+pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let too_large =
+        || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {} MiB", limit >> 20));
+    let length = usize::try_from(file.metadata()?.len())
+        .ok()
+        .filter(|length| *length <= limit)
+        .ok_or_else(too_large)?;
+    // Room for the whole of it, so that growing leaves no copy of a secret behind.
+    let mut bytes = Vec::with_capacity(length.max(4096) + 1);
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Reads a file that may hold a secret, into memory that is wiped when dropped.
+///
+/// # Errors
+///
+/// As for [`read_limited`], with a limit of [`MAX_KEY_FILE_BYTES`](crate::MAX_KEY_FILE_BYTES).
+pub fn read_secret(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
+    read_limited(path, crate::MAX_KEY_FILE_BYTES).map(Zeroizing::new)
+}
+
+/// Creates a file that only its owner can read. It fails if the file exists.
+pub(crate) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A temporary file starts out private.
+    written(NamedTempFile::new_in(folder_of(path))?, bytes)?.persist_noclobber(path)?;
+    sync_folder(folder_of(path))
+}
+
+/// Replaces a file in one step, keeping its permissions; or creates it with the usual ones.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    written(file, bytes)?.persist(path)?;
+    sync_folder(folder_of(path))
+}
+
+fn written(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes a new name in `folder` survive a crash. Windows has no such call.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,102 @@
+//! Private key files and keyrings.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use vitni::{Keyring, Performer};
+
+use crate::{Error, files};
+
+/// The largest key file or keyring that is read: room for about 400,000 keys.
+pub const MAX_KEY_FILE_BYTES: usize = 64 << 20;
+
+/// Reads a private key file.
+///
+/// # Errors
+///
+/// If it cannot be read, or is not a JWK with `d`, `kid` and `performer_id`.
+pub fn read_key(path: impl AsRef<Path>) -> Result<Performer, Error> {
+    let path = path.as_ref();
+    let file = files::read_secret(path).map_err(Error::io("read the private key", path))?;
+    Performer::from_private_jwk(&file).map_err(|cause| Error::Key { path: path.into(), cause })
+}
+
+/// Writes a private key file that only its owner can read (mode 0600 on Unix).
+///
+/// # Errors
+///
+/// If the file exists, since a key is never overwritten, or cannot be written.
+pub fn create_key(path: impl AsRef<Path>, performer: &Performer) -> Result<(), Error> {
+    let path = path.as_ref();
+    files::create_private(path, performer.to_private_jwk().as_bytes())
+        .map_err(Error::io("create the private key", path))
+}
+
+/// Reads a keyring. This takes no lock, since a keyring is only ever replaced whole.
+///
+/// # Errors
+///
+/// If it cannot be read, or is not a keyring.
+pub fn read_keyring(path: impl AsRef<Path>) -> Result<Keyring, Error> {
+    let path = path.as_ref();
+    let file = files::read_secret(path).map_err(Error::io("read the keyring", path))?;
+    Keyring::parse(&file).map_err(|cause| Error::Keyring { path: path.into(), cause })
+}
+
+/// A keyring that is being changed. Others who would change it wait until this is dropped.
+///
+/// The lock is on an empty file beside the keyring, with `.lock` added to its name.
+#[derive(Debug)]
+pub struct KeyringFile {
+    /// The keys. Changes are lost unless they are [saved](Self::save).
+    pub keyring: Keyring,
+    path: PathBuf,
+    _lock: File,
+}
+
+impl KeyringFile {
+    /// Locks a keyring and reads it.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be locked or read, or is not a keyring.
+    pub fn lock(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        fs::metadata(path).map_err(Error::io("read the keyring", path))?;
+        Self::lock_or_create(path)
+    }
+
+    /// Locks a keyring and reads it, or starts an empty one if there is no such file.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be locked or read, or is not a keyring.
+    pub fn lock_or_create(path: impl AsRef<Path>) -> Result<Self, Error> {
+        // Replacing a link instead of its target would leave the real keyring as it was.
+        let path = fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
+        let mut lock_path = path.clone().into_os_string();
+        lock_path.push(".lock");
+        let lock = File::options().append(true).create(true).open(lock_path);
+        let lock = lock
+            .and_then(|lock| lock.lock().map(|()| lock))
+            .map_err(Error::io("lock the keyring", &path))?;
+        let keyring = match read_keyring(&path) {
+            Err(error) if error.io_kind() == Some(io::ErrorKind::NotFound) => Keyring::new(),
+            read => read?,
+        };
+        Ok(Self { keyring, path, _lock: lock })
+    }
+
+    /// Replaces the file in one step, and releases the lock.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be written. The old keyring is then intact.
+    pub fn save(self) -> Result<(), Error> {
+        files::replace(&self.path, self.keyring.to_json().as_bytes())
+            .map_err(Error::io("write the keyring", &self.path))
+    }
+}

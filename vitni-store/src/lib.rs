@@ -1,0 +1,28 @@
+//! What [`vitni`] keeps on disk, written so that a crash or a second process loses nothing.
+//!
+//! ```
+//! use vitni::{Performer, SigningKey, Verifier};
+//! use vitni_store::{KeyringFile, create_key, read_key, read_keyring};
+//! # let folder = tempfile::tempdir()?;
+//! # let (key_path, keyring_path) = (folder.path().join("srv.key"), folder.path().join("keys.json"));
+//!
+//! let performer = Performer::new("srv", "ed-1", SigningKey::generate());
+//! create_key(&key_path, &performer)?;
+//! let mut file = KeyringFile::lock_or_create(&keyring_path)?;
+//! file.keyring.trust(&performer)?;
+//! file.save()?;
+//!
+//! let performer = read_key(&key_path)?;
+//! let verifier = Verifier::new(read_keyring(&keyring_path)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod content;
+mod error;
+mod files;
+mod keys;
+
+pub use content::ContentDir;
+pub use error::Error;
+pub use files::{read_limited, read_secret};
+pub use keys::{KeyringFile, MAX_KEY_FILE_BYTES, create_key, read_key, read_keyring};

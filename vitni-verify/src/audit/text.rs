@@ -1,0 +1,102 @@
+//! The report for a terminal.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use vitni::{
+    audit::{CAVEATS, Finding},
+    text::Printable,
+};
+
+use super::sections::{Sections, Shown};
+use crate::output::{self, bad, faint, good, notable, strong};
+
+/// Deeper receipts are drawn at this depth, with their real depth as a number.
+const MAX_INDENT: usize = 16;
+
+pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
+    let report = sections.report;
+    let verdict =
+        if report.is_valid() { good("VALID").to_string() } else { bad("REJECTED").to_string() };
+    writeln!(out, "{verdict}  {}", sections.summary())?;
+    writeln!(out, "Total  {}", sections.total())?;
+    write_findings(out, "Findings", sections.abridge(report.findings()), |reason| {
+        bad(reason).to_string()
+    })?;
+    write_findings(out, "Notes", sections.abridge(report.notes()), |kind| {
+        notable(kind).to_string()
+    })?;
+
+    if report.counted() > 0 {
+        let printable = |text: &str| Printable(text).to_string();
+        write_trees(sections, out)?;
+        for (name, Shown { shown, rest }) in sections.cost_tables(printable) {
+            writeln!(out, "\n{} ({})", strong(format_args!("By {name}")), sections.left_out())?;
+            shown.write_text(out, "  ")?;
+            write_rest(out, rest)?;
+        }
+        let Shown { shown, rest } = sections.timeline(printable);
+        writeln!(out, "\n{} (by each performer's own clock)", strong("Timeline"))?;
+        shown.write_text(out, "  ")?;
+        write_rest(out, rest)?;
+    }
+    writeln!(out)?;
+    CAVEATS.iter().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
+}
+
+fn write_findings<R: Display>(
+    out: &mut impl Write,
+    heading: &str,
+    findings: Shown<Vec<Finding<R>>>,
+    paint: impl Fn(R) -> String,
+) -> io::Result<()> {
+    if !findings.shown.is_empty() {
+        writeln!(out, "\n{}", strong(heading))?;
+    }
+    for Finding { reason, source, detail, .. } in findings.shown {
+        writeln!(out, "  {}  {}: {detail}", Printable(&source.to_string()), paint(reason))?;
+    }
+    write_rest(out, findings.rest)
+}
+
+fn write_trees(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
+    let Shown { shown, rest } = sections.tree_entries();
+    // For each ancestor below the root, whether its line goes on down to a later sibling.
+    let mut continues = Vec::new();
+    for (summary, entry, said) in shown {
+        let Some(position) = entry.position else { continue };
+        if let Some(summary) = summary {
+            writeln!(out, "\n{} {}: {summary}", strong("Tree"), position.root)?;
+        }
+        let mut lines = String::new();
+        if position.depth > 0 {
+            continues.truncate(position.depth.min(MAX_INDENT) - 1);
+            lines.extend(continues.iter().map(|&goes_on| if goes_on { "│  " } else { "   " }));
+            lines += if position.is_last { "└─ " } else { "├─ " };
+            continues.push(!position.is_last);
+        }
+        if position.depth > MAX_INDENT {
+            lines += &format!("[depth {}] ", position.depth);
+        }
+        write!(
+            out,
+            "  {}{}  {}",
+            faint(lines),
+            output::action(said.method, said.performer_id),
+            output::painted_status(said.status)
+        )?;
+        match said.status {
+            Some(_) => {
+                writeln!(out, "  {}", output::cost(said.tokens, said.usd_micros, said.wall_ms))?
+            }
+            None => writeln!(out)?,
+        }
+    }
+    write_rest(out, rest)
+}
+
+fn write_rest(out: &mut impl Write, rest: Option<String>) -> io::Result<()> {
+    rest.map_or(Ok(()), |rest| writeln!(out, "  {}", faint(rest)))
+}

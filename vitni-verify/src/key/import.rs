@@ -1,0 +1,107 @@
+//! `key import`.
+
+use std::{
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use vitni::{Added, ImportedKey, Performer};
+use vitni_store::MAX_KEY_FILE_BYTES;
+use zeroize::Zeroizing;
+
+use super::{describe, save_with_key};
+use crate::{
+    cli::example,
+    exit::{advise, tell},
+    flags::{KeyringFlag, refuse_inline_secret},
+};
+
+#[derive(clap::Args)]
+#[command(after_help = example("vitni-verify key import their-key.pem --performer srv --keys keys.json"))]
+pub(crate) struct Args {
+    /// PEM (PKCS#8, SEC1 or SPKI), a JWK or JWKS, a base64 Ed25519 seed, another keyring, or a
+    /// saved MCP reply or agent card; - for stdin
+    file: PathBuf,
+    /// Whose keys to take. Any others in the file are ignored
+    #[arg(long, value_name = "ID")]
+    performer: String,
+    #[command(flatten)]
+    keys: KeyringFlag,
+    /// The id for a lone key, or which of several to take [default: its own, or made from its thumbprint]
+    #[arg(long)]
+    kid: Option<String>,
+    /// If the file holds a private key, also write it here as a key file to sign with
+    #[arg(long, value_name = "KEY")]
+    out: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let name = args.file.display();
+    let mut keys = ImportedKey::read_all(&read(&args.file)?, &args.performer)
+        .with_context(|| format!("cannot import {name}"))?;
+    if let [only] = &mut keys[..] {
+        only.kid = args.kid.or(only.kid.take());
+    } else if let Some(kid) = &args.kid {
+        keys.retain(|key| key.kid.as_ref() == Some(kid));
+        ensure!(!keys.is_empty(), "{name} has several keys, and none is called {kid:?}");
+    }
+
+    let mut file = args.keys.lock_or_create()?;
+    let (mut report, mut signers) = (String::new(), Vec::new());
+    for ImportedKey { kid, public_key, signing_key, validity, .. } in keys {
+        let kid = kid.unwrap_or_else(|| public_key.default_kid());
+        let added = file.keyring.add(&args.performer, &kid, public_key, validity);
+        let verb = match added.with_context(|| format!("nothing was imported from {name}"))? {
+            Added::New => "Added",
+            Added::Restricted => "Restricted",
+            Added::Unchanged => "Already had",
+        };
+        let is_revoked = file
+            .keyring
+            .get(&args.performer, &kid)
+            .is_some_and(|key| key.validity().revocation.is_some());
+        let state = if is_revoked { ", which is revoked" } else { "" };
+        report += &format!("{verb} {}{state}.\n", describe(&args.performer, &kid, public_key));
+        signers.extend(signing_key.map(|key| Performer::new(&args.performer, kid, key)));
+    }
+
+    match (&args.out, &signers[..]) {
+        (Some(out), [performer]) => save_with_key(file, &args.keys.keys, out, performer)?,
+        (Some(_), []) => {
+            return Err(advise(
+                format_args!("{name} holds no private key"),
+                "Leave out --out to trust its public key.",
+            ));
+        }
+        (Some(_), _) => {
+            return Err(advise(
+                format_args!("{name} holds several private keys"),
+                "Choose one with --kid.",
+            ));
+        }
+        (None, []) => file.save()?,
+        (None, _) => {
+            file.save()?;
+            tell(format_args!(
+                "{name} holds a private key. Only its public half was taken; add --out for a key file to sign with."
+            ));
+        }
+    }
+    Ok(write!(io::stdout(), "{report}")?)
+}
+
+fn read(path: &Path) -> anyhow::Result<Zeroizing<Vec<u8>>> {
+    refuse_inline_secret(path)?;
+    if path != Path::new("-") {
+        return vitni_store::read_secret(path)
+            .with_context(|| format!("cannot read {}", path.display()));
+    }
+    let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
+    io::stdin()
+        .take(MAX_KEY_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read stdin")?;
+    ensure!(bytes.len() <= MAX_KEY_FILE_BYTES, "stdin is over {} MiB", MAX_KEY_FILE_BYTES >> 20);
+    Ok(bytes)
+}

@@ -1,0 +1,54 @@
+//! Keeps other people's text from becoming anything else in each format.
+
+use std::{borrow::Cow, fmt::Write};
+
+use vitni::text::{Printable, is_unsafe};
+
+/// JSON text with the same meaning, and nothing in it that a terminal would act on.
+pub(crate) fn json(text: &str) -> Cow<'_, str> {
+    // A fold has no early exit, so it compiles to vector instructions.
+    if text.bytes().fold(0, u8::max) < 0x7f {
+        return text.into();
+    }
+    replace(text, is_unsafe, |out, character| _ = write!(out, "\\u{:04x}", u32::from(character)))
+        .into()
+}
+
+/// A cell that no spreadsheet takes for a formula.
+pub(crate) fn csv(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("{guard}{}", Printable(text))
+}
+
+/// Text for a Markdown paragraph or table cell, with no markup, HTML, link or mention in it.
+///
+/// It is set as code, because renderers link bare addresses even when their punctuation is escaped.
+pub(crate) fn markdown(text: &str) -> String {
+    let is_risky = |character| matches!(character, '`' | '|' | '<' | '>' | '[' | ']');
+    let text = replace(&Printable(text).to_string(), is_risky, |out, character| {
+        out.extend(character.escape_unicode())
+    });
+    if text.trim().is_empty() { format!("`\"{text}\"`") } else { format!("`{text}`") }
+}
+
+/// Text for a quoted Mermaid label.
+pub(crate) fn mermaid(text: &str) -> String {
+    let is_risky = |character: char| {
+        character.is_ascii() && !character.is_ascii_alphanumeric() && !" .,-/".contains(character)
+    };
+    replace(&Printable(text).to_string(), is_risky, |out, character| {
+        _ = write!(out, "#{};", u32::from(character))
+    })
+}
+
+fn replace(
+    text: &str,
+    is_risky: impl Fn(char) -> bool,
+    escape: impl Fn(&mut String, char),
+) -> String {
+    let mut out = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_risky(character) { escape(&mut out, character) } else { out.push(character) }
+    }
+    out
+}

@@ -1,0 +1,123 @@
+//! How things are shown to a person.
+
+pub(crate) mod escape;
+mod progress;
+mod table;
+
+use std::{
+    fmt::{self, Display},
+    io::{self, BufWriter, Write},
+    sync::LazyLock,
+};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use vitni::{Amount, Status, text::Printable};
+
+pub(crate) use progress::{advance, beside, progress_bar};
+pub(crate) use table::{Align, Table};
+
+/// Whether stdout is a terminal that shows colour, and `NO_COLOR` is not set.
+static HAS_COLOUR: LazyLock<bool> =
+    LazyLock::new(|| AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+
+/// Buffered stdout. Flush it, so that an error is not lost.
+pub(crate) fn stdout() -> impl Write + Send {
+    BufWriter::with_capacity(1 << 16, AutoStream::always(io::stdout()))
+}
+
+fn paint(style: Style, text: impl Display) -> impl Display {
+    Painted(if *HAS_COLOUR { style } else { Style::new() }, text)
+}
+
+struct Painted<T>(Style, T);
+
+impl<T: Display> Display for Painted<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(style, text) = self;
+        if style.is_plain() { text.fmt(f) } else { write!(f, "{style}{text}{style:#}") }
+    }
+}
+
+pub(crate) fn good(text: impl Display) -> impl Display {
+    paint(AnsiColor::Green.on_default().bold(), text)
+}
+
+pub(crate) fn bad(text: impl Display) -> impl Display {
+    paint(AnsiColor::Red.on_default().bold(), text)
+}
+
+pub(crate) fn notable(text: impl Display) -> impl Display {
+    paint(AnsiColor::Yellow.on_default(), text)
+}
+
+pub(crate) fn strong(text: impl Display) -> impl Display {
+    paint(Style::new().bold(), text)
+}
+
+pub(crate) fn faint(text: impl Display) -> impl Display {
+    paint(Style::new().dimmed(), text)
+}
+
+/// Millionths of a dollar, exactly: `$1,200.50`, `$0.00015`.
+pub(crate) fn dollars(micros: &Amount) -> String {
+    let digits = micros.to_string();
+    let digits = "0".repeat(7_usize.saturating_sub(digits.len())) + &digits;
+    let (whole, fraction) = digits.split_at(digits.len() - 6);
+    let (cents, rest) = fraction.split_at(2);
+    ["$", &grouped(whole), ".", cents, rest.trim_end_matches('0')].concat()
+}
+
+/// A number with commas between its thousands.
+pub(crate) fn grouped(number: impl Display) -> String {
+    let digits = number.to_string();
+    let mut text = String::with_capacity(digits.len() * 4 / 3);
+    for (index, digit) in digits.char_indices() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 receipt`, `2,000 receipts`.
+pub(crate) fn count(number: impl Display, noun: &str) -> String {
+    let number = grouped(number);
+    [number.as_str(), " ", noun, if number == "1" { "" } else { "s" }].concat()
+}
+
+/// `840 ms`, `2.5 s`, `3 min 20 s`, `2 h 5 min`.
+pub(crate) fn duration(millis: &Amount) -> String {
+    match millis.to_u64() {
+        Some(ms @ ..1000) => format!("{ms} ms"),
+        Some(ms @ ..60_000) => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+        Some(ms @ ..3_600_000) => format!("{} min {} s", ms / 60_000, ms % 60_000 / 1000),
+        Some(ms) => format!("{} h {} min", grouped(ms / 3_600_000), ms % 3_600_000 / 60_000),
+        None => format!("{} ms", grouped(millis)),
+    }
+}
+
+/// `$0.0125, 1,200 tokens, 840 ms`.
+pub(crate) fn cost(tokens: &Amount, usd_micros: &Amount, wall_ms: &Amount) -> String {
+    [&dollars(usd_micros), ", ", &count(tokens, "token"), ", ", &duration(wall_ms)].concat()
+}
+
+/// A receipt's own status, or `started` for one that has no outcome.
+pub(crate) fn status(status: Option<Status>) -> String {
+    status.map_or("started".into(), |status| status.to_string())
+}
+
+/// [`status`], highlighted if it is not a success.
+pub(crate) fn painted_status(of_receipt: Option<Status>) -> impl Display {
+    let is_failure = of_receipt.is_some_and(|status| status != Status::Ok);
+    paint(
+        if is_failure { AnsiColor::Yellow.on_default() } else { Style::new() },
+        status(of_receipt),
+    )
+}
+
+/// `mcp:add by srv-demo`.
+pub(crate) fn action(method: &str, performer_id: &str) -> String {
+    format!("{} by {}", Printable(method), Printable(performer_id))
+}
