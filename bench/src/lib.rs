@@ -1,0 +1,32 @@
+//! What the benchmarks share. Each is a binary that prints a Markdown table.
+
+pub mod peers;
+pub mod process;
+pub mod receipts;
+mod table;
+
+use std::time::{Duration, Instant};
+
+pub use table::{Target, heading, row, row_text};
+
+/// The median time of each contender. They take turns, so that a busy spell hits all alike.
+pub fn race<const N: usize>(rounds: usize, mut contenders: [&mut dyn FnMut(); N]) -> [Duration; N] {
+    let mut times = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (contender, times) in contenders.iter_mut().zip(&mut times) {
+            times.push(time(contender));
+        }
+    }
+    times.map(|times| percentile(times, 50))
+}
+
+pub fn time(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+pub fn percentile(mut times: Vec<Duration>, percent: usize) -> Duration {
+    times.sort();
+    times[(times.len() * percent / 100).min(times.len() - 1)]
+}
