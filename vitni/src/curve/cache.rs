@@ -78,8 +78,12 @@ impl<C: Curve> Cache<C> {
         let (known, earned) = self.state.lock().count(key, uses);
         let point = match (known, earned) {
             (Some(known), None) => return Some(known),
-            (Some(known), Some(_)) => known.point,
-            (None, _) => C::decode(key)?,
+            (Some(known), Some(_)) => Some(known.point),
+            (None, _) => C::decode(key),
+        };
+        let Some(point) = point else {
+            self.state.lock().forget(key);
+            return None;
         };
         // The slow part runs with the lock released, while other threads use what the key had.
         let tables = earned.map(|tier| {
@@ -100,6 +104,11 @@ impl<C: Curve> Cache<C> {
     #[cfg(test)]
     pub(super) fn table_bytes(&self) -> usize {
         self.state.lock().table_bytes
+    }
+
+    #[cfg(test)]
+    pub(super) fn clear(&self) {
+        *self.state.lock() = Self::new().state.into_inner();
     }
 }
 
@@ -126,6 +135,11 @@ impl<C: Curve> State<C> {
             self.table_bytes = others + Self::bytes(earned);
         }
         (slot.prepared.clone(), earned)
+    }
+
+    /// Also gives back any room that was set aside for the key's table.
+    fn forget(&mut self, key: &C::Key) {
+        self.table_bytes -= Self::bytes(self.slots.remove(key).and_then(|slot| slot.tier));
     }
 
     fn sweep(&mut self) {
