@@ -1,0 +1,34 @@
+// Writes each fuzz target's first inputs to fuzz/corpus, from our own conformance vectors.
+
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+
+const VECTORS = new URL("../conformance/vectors/", import.meta.url);
+const LINE_FEED = Buffer.from("\n");
+
+function save(target: string, ...parts: Buffer[]) {
+  const folder = new URL(`corpus/${target}/`, import.meta.url);
+  const input = Buffer.concat(parts);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(new URL(createHash("sha1").update(input).digest("hex"), folder), input);
+}
+
+for (const file of readdirSync(VECTORS)) {
+  const vector = JSON.parse(readFileSync(new URL(file, VECTORS), "utf8"));
+  const stdin = vector.input_raw_b64
+    ? Buffer.from(vector.input_raw_b64, "base64")
+    : Buffer.from(vector.input_raw ?? JSON.stringify(vector.input));
+  save("commands", Buffer.from(vector.command), LINE_FEED, stdin);
+  if (vector.command === "jcs") save("json", stdin);
+
+  const { raw_b64: stream, signed_receipt: jws } = vector.input ?? {};
+  if (typeof stream === "string") save("sse", Buffer.from(stream, "base64"));
+  if (typeof jws === "string") {
+    const [header, payload = Buffer.of()] = jws.split(".").map((segment) => Buffer.from(segment, "base64url"));
+    save("jws", Buffer.from(jws));
+    save("jws", header, LINE_FEED, payload);
+  }
+}
+
+// This target reads its input as a structure. Runs of one small byte select the keys with wide tables.
+for (const byte of [0x01, 0x81]) save("tables", Buffer.alloc(256, byte));
