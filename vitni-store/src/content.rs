@@ -1,6 +1,6 @@
 use std::{fs, io, path::PathBuf};
 
-use vitni::{ContentStore, Hash, input::MAX_RECORD_BYTES};
+use vitni::{ContentStore, Hash, content::ContentHash, input::MAX_RECORD_BYTES};
 
 use crate::{Error, files};
 
@@ -19,6 +19,41 @@ impl ContentDir {
         let path = path.into();
         fs::read_dir(&path).map_err(Error::io("read the content folder", &path))?;
         Ok(Self(path))
+    }
+
+    /// Opens a folder to [keep](Self::keep) content in. If it does not exist, it is created so that
+    /// only its owner can look inside (mode 0700 on Unix).
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be created or read.
+    pub fn create(path: impl Into<PathBuf>) -> Result<Self, Error> {
+        let path = path.into();
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        let created = builder.recursive(true).create(&path);
+        created.map_err(Error::io("create the content folder", &path))?;
+        Self::open(path)
+    }
+
+    /// Stores `content` under its hash, in a file that only its owner can read, and waits until it
+    /// is on disk. Content that is there already is left alone.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be written. No part of it is then under that name.
+    pub fn keep(&self, hash: impl Into<ContentHash>, content: &[u8]) -> Result<(), Error> {
+        // Contents that differ only in rounded digits share the plain hash.
+        let ContentHash { hash, exact } = hash.into();
+        let path = self.0.join(exact.unwrap_or(hash).to_string());
+        if path.exists() {
+            return Ok(());
+        }
+        match files::create_private(&path, content) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            written => written.map_err(Error::io("keep the content as", &path)),
+        }
     }
 }
 

@@ -20,9 +20,11 @@
 mod content;
 mod error;
 mod files;
+mod journal;
 mod keys;
 
 pub use content::ContentDir;
 pub use error::Error;
 pub use files::{read_limited, read_secret};
+pub use journal::Journal;
 pub use keys::{KeyringFile, MAX_KEY_FILE_BYTES, create_key, read_key, read_keyring};

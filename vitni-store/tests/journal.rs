@@ -1,0 +1,131 @@
+//! The journal, and the content that is kept beside it.
+
+use std::{collections::BTreeSet, fs, path::PathBuf, thread};
+
+use tempfile::TempDir;
+use vitni::{
+    Action, Binding, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash,
+};
+use vitni_store::{ContentDir, Journal};
+
+fn scratch() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("journal");
+    (folder, path)
+}
+
+fn performer() -> Performer {
+    Performer::new("srv", "ed-1", SigningKey::generate())
+}
+
+fn receipt() -> String {
+    performer().sign(Action::local("greet", "in", "out").unwrap()).unwrap().into()
+}
+
+#[test]
+fn many_threads_on_two_handles_lose_no_line() {
+    let (_folder, path) = scratch();
+    let journals = [Journal::open(&path).unwrap(), Journal::open(&path).unwrap()];
+    let line = |writer: usize, turn: usize| format!("{writer}-{turn}-{}", "x".repeat(5000));
+    thread::scope(|scope| {
+        for writer in 0..32 {
+            let journal = &journals[writer % 2];
+            scope.spawn(move || (0..5).for_each(|n| journal.append(&line(writer, n)).unwrap()));
+        }
+    });
+    let text = fs::read_to_string(&path).unwrap();
+    let wanted: BTreeSet<_> = (0..160).map(|n| line(n / 5, n % 5)).collect();
+    assert_eq!(text.lines().count(), 160);
+    assert_eq!(text.lines().map(String::from).collect::<BTreeSet<_>>(), wanted);
+}
+
+#[test]
+fn a_half_written_line_is_set_aside() {
+    let signed = receipt();
+    for cut in [1, 40, signed.len() - 87, signed.len() - 86, signed.len() - 2, signed.len() - 1] {
+        for before in [String::new(), format!("{signed}\n")] {
+            let (_folder, path) = scratch();
+            let journal = Journal::open(&path).unwrap();
+            fs::write(&path, format!("{before}{}", &signed[..cut])).unwrap();
+            journal.append("next").unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), format!("{before}next\n"));
+            let torn = fs::read_to_string(path.with_extension("torn")).unwrap();
+            assert_eq!(torn, format!("{}\n", &signed[..cut]));
+        }
+    }
+}
+
+#[test]
+fn a_whole_last_line_without_its_end_stays() {
+    let signed = receipt();
+    for last in [format!(r#"{{"signed_receipt":"{signed}"}}"#), format!("\u{feff}{signed}"), signed]
+    {
+        let (_folder, path) = scratch();
+        fs::write(&path, &last).unwrap();
+        Journal::open(&path).unwrap().append("next").unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), format!("{last}\nnext\n"));
+        assert!(!path.with_extension("torn").exists());
+    }
+}
+
+#[test]
+fn a_line_with_a_break_is_refused() {
+    let (_folder, path) = scratch();
+    assert!(Journal::open(&path).unwrap().append_all(&["one", "two\nthree"]).is_err());
+    assert_eq!(fs::read_to_string(&path).unwrap(), "");
+}
+
+#[test]
+fn a_journal_that_was_renamed_starts_afresh() {
+    let (_folder, path) = scratch();
+    let journal = Journal::open(&path).unwrap();
+    journal.append("old").unwrap();
+    fs::rename(&path, path.with_extension("1")).unwrap();
+    journal.append("new").unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), "new\n");
+}
+
+#[test]
+fn a_failed_write_names_the_journal_and_does_not_spoil_the_next() {
+    let (_folder, path) = scratch();
+    let journal = Journal::open(&path).unwrap();
+    fs::remove_file(&path).unwrap();
+    fs::create_dir(&path).unwrap();
+    let error = journal.append("lost").unwrap_err().to_string();
+    assert!(error.starts_with(&format!("cannot write the journal {}", path.display())), "{error}");
+    fs::remove_dir(&path).unwrap();
+    journal.append("next").unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), "next\n");
+}
+
+#[test]
+fn contents_that_share_a_rounded_hash_are_kept_apart() {
+    let (_folder, path) = scratch();
+    let kept = ContentDir::create(&path).unwrap();
+    let (performer, mut keyring) = (performer(), Keyring::new());
+    keyring.trust(&performer).unwrap();
+    let calls = [r#"{"id":9007199254740992}"#, r#"{"id":9007199254740993}"#];
+    for arguments in calls.iter().cycle().take(4) {
+        let hash = ContentHash::of_inputs(Binding::Mcp, *arguments).unwrap();
+        kept.keep(hash, arguments.as_bytes()).unwrap();
+    }
+    assert_eq!(fs::read_dir(&path).unwrap().count(), 2);
+    let verifier = Verifier::new(keyring);
+    for arguments in calls {
+        let signed = performer.sign(Action::mcp("get", arguments, "{}").unwrap()).unwrap();
+        let verified = verifier.verify(&signed, &Expect::any().content_in(&kept)).unwrap();
+        assert!(verified.inputs_compared().is_some());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn kept_content_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (_folder, path) = scratch();
+    let hash = vitni::Hash::of("secret");
+    ContentDir::create(&path).unwrap().keep(hash, b"secret").unwrap();
+    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!([path.join(hash.to_string()), path].map(mode), [0o600, 0o700]);
+}
