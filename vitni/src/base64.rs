@@ -37,6 +37,15 @@ pub(crate) fn decode_standard(text: &str) -> Option<Vec<u8>> {
     engine.decode(text).ok()
 }
 
+/// The standard alphabet with padding, which the log's formats use.
+pub(crate) fn encode_padded(bytes: &[u8]) -> String {
+    engines::STANDARD.encode(bytes)
+}
+
+pub(crate) fn decode_padded(text: &str) -> Option<Vec<u8>> {
+    engines::STANDARD.decode(text).ok()
+}
+
 /// [`decode_url_array`] for a 32-byte secret, in constant time.
 pub(crate) fn decode_url_secret(text: &str) -> Option<Zeroizing<[u8; 32]>> {
     decode_32::<base64ct::Base64UrlUnpadded>(text)

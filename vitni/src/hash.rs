@@ -34,7 +34,7 @@ impl Hash {
         &self.0
     }
 
-    fn with_text<T>(&self, use_text: impl FnOnce(&str) -> T) -> T {
+    pub(crate) fn with_text<T>(&self, use_text: impl FnOnce(&str) -> T) -> T {
         let mut multihash = [0; 34];
         multihash[..2].copy_from_slice(&PREFIX);
         multihash[2..].copy_from_slice(&self.0);

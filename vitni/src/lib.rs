@@ -32,6 +32,7 @@
 //! | verify | [`Verifier`], [`Keyring`] and [`Expect`], which give a [`Verified`] or a [`Rejection`] |
 //! | add up trees of receipts | [`audit`] |
 //! | read receipts from files | [`input`] |
+//! | prove that a log holds a receipt | [`log`] and [`bundle`] |
 //! | get exactly the verdict that other implementations give | [`bare`] and [`contract`] |
 //!
 //! # Features
@@ -51,6 +52,7 @@ pub mod audit;
 pub mod bare;
 mod base64;
 mod bulk;
+pub mod bundle;
 pub mod content;
 pub mod contract;
 mod curve;
@@ -60,6 +62,7 @@ pub mod json;
 mod jws;
 mod key;
 mod keyring;
+pub mod log;
 mod performer;
 mod receipt;
 mod rejection;

@@ -56,12 +56,18 @@ words! {
         AmbiguousContent = "ambiguous_content",
         /// Proof that a log holds the receipt is required, and there is none.
         ProofRequired = "proof_required",
+        /// The proof that a log holds the receipt fails.
+        BadProof = "bad_proof",
         /// In an audit: the receipt's parent is not among the input.
         MissingParent = "missing_parent",
         /// In an audit: another performer signed the parent than the receipt says.
         ParentIdentityMismatch = "parent_identity_mismatch",
         /// In an audit: a child that the receipt lists is not among the input.
         MissingChild = "missing_child",
+        /// In an audit: a log holds a receipt that is not among the input.
+        Withheld = "withheld",
+        /// In an audit: a log is damaged, untrusted, or does not extend an earlier checkpoint.
+        BadLog = "bad_log",
     }
 }
 

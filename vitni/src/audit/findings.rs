@@ -5,7 +5,7 @@
 use alloc::{format, string::String};
 use core::fmt;
 
-use super::{Rejected, Report, trees::Link};
+use super::{ComparedLog, Rejected, Report, trees::Link};
 use crate::{Hash, Phase, Reason, text::Quoted, words::words};
 
 /// Where a receipt was read. It prints as `file:line`.
@@ -13,7 +13,7 @@ use crate::{Hash, Phase, Reason, text::Quoted, words::words};
 pub struct Source<'a> {
     /// The name that was given to [`Audit::add`](super::Audit::add).
     pub file: &'a str,
-    /// From 1.
+    /// From 1. In a log, the index of the entry.
     pub line: u64,
 }
 
@@ -54,12 +54,14 @@ words! {
         CorrectionIgnored = "correction_ignored",
         /// A listed child is among the input, but not beneath the action that lists it.
         ChildElsewhere = "child_elsewhere",
+        /// The input is only part of a log, and lacks so many of its receipts.
+        Withheld = "withheld",
     }
 }
 
 impl Report {
     /// Everything that makes the audit invalid: rejected receipts, then broken links, then
-    /// missing children. Receipts that are left out only for an ancestor's fault have none.
+    /// missing children, then what logs show. Receipts that are left out only for an ancestor's fault have none.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         let audit = &self.audit;
         let rejected = audit.rejections.iter().map(|rejected| self.rejected(rejected));
@@ -74,7 +76,10 @@ impl Report {
                 )
             },
         );
-        rejected.chain(unlinked).chain(missing)
+        rejected
+            .chain(unlinked)
+            .chain(missing)
+            .chain(self.logs().iter().flat_map(ComparedLog::findings))
     }
 
     /// What is worth a look among the counted receipts.
@@ -95,7 +100,11 @@ impl Report {
             .iter()
             .filter(is_counted)
             .filter_map(|(row, child)| self.elsewhere(*row, child));
-        of_receipts.flatten().chain(corrections).chain(elsewhere)
+        of_receipts
+            .flatten()
+            .chain(corrections)
+            .chain(elsewhere)
+            .chain(self.logs().iter().filter_map(ComparedLog::note))
     }
 
     fn about<R>(&self, row: u32, reason: R, detail: String) -> Finding<'_, R> {

@@ -5,7 +5,7 @@ use alloc::{
     string::{String, ToString},
 };
 
-use super::{CAVEATS, Finding, Group, Report, Totals, Tree};
+use super::{ComparedLog, Finding, Group, Report, Totals, Tree};
 use crate::json::{Canonical, Object, Sparse, if_some, infallible_text};
 
 impl Report {
@@ -35,8 +35,9 @@ impl Report {
         list("by_method", "{}", &mut self.by_method().map(group))?;
         list("by_principal", "{}", &mut self.by_principal().map(group))?;
         list("trees", "[]", &mut self.trees().map(tree))?;
-        list("caveats", "[]", &mut CAVEATS.iter().map(|caveat| infallible_text(caveat)))?;
-        write("}")
+        list("logs", "[]", &mut self.logs().iter().map(log))?;
+        list("caveats", "[]", &mut self.caveats().map(|caveat| infallible_text(&caveat)))?;
+        write(&format!(r#","proved":{}}}"#, self.proved()))
     }
 }
 
@@ -46,6 +47,16 @@ fn tree(tree: Tree) -> String {
         ("receipts", &totals.receipts),
         ("root", &tree.root()),
         ("totals", &Object(&costs(&totals))),
+    ]))
+}
+
+fn log(log: &ComparedLog) -> String {
+    infallible_text(&Object(&[
+        ("absent", &log.absent),
+        ("origin", &log.origin),
+        ("size", &log.size),
+        ("source", &log.source),
+        ("time", &log.time),
     ]))
 }
 

@@ -23,6 +23,7 @@
 mod entry;
 mod findings;
 mod json;
+mod logs;
 mod report;
 mod totals;
 mod trees;
@@ -31,13 +32,14 @@ use alloc::{boxed::Box, vec::Vec};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet, map};
 
-use crate::{Amount, Hash, Phase, Reason, Receipt, Status, Timestamp, Verdict};
+use crate::{Amount, Hash, Phase, Reason, Receipt, Status, Timestamp, Verdict, Verified};
 pub use entry::{Entry, Position, Statement};
 pub use findings::{Finding, Note, NoteKind, Source};
+pub use logs::ComparedLog;
 pub use report::{Group, Report, Tree};
 pub use totals::Totals;
 
-/// What every audit leaves unproved.
+/// What an audit with no log leaves unproved. [`Report::caveats`] has those of any audit.
 pub const CAVEATS: [&str; 4] = [
     "A receipt shows what its performer said, not that the result or the cost was right.",
     "A receipt's parent and its action_ref are its own word.",
@@ -55,6 +57,7 @@ pub struct Audit {
     children: Vec<(u32, Hash)>,
     /// A row, and the receipt that it withdraws.
     corrections: Vec<(u32, Hash)>,
+    logs: logs::Logs,
 }
 
 /// Each distinct string, stored once.
@@ -145,7 +148,7 @@ impl Audit {
         }
     }
 
-    fn add_valid(&mut self, place: Place, receipt: &Receipt) {
+    fn add_valid(&mut self, place: Place, receipt: &Verified) {
         let entry = self.rows.entry(receipt.id);
         if matches!(&entry, map::Entry::Occupied(copy) if copy.get().rejected.is_none()) {
             return;
@@ -156,6 +159,7 @@ impl Audit {
             rejected: None,
             facts: Some(Facts::of(receipt, &mut self.names)),
         });
+        self.logs.count(receipt);
         self.children.extend(receipt.ext.children.iter().map(|child| (index, *child)));
         self.corrections.extend(receipt.ext.corrects.map(|corrected| (index, corrected)));
     }

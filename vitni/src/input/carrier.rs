@@ -41,10 +41,20 @@ impl<'a> Carrier<'a> {
             .map_or(Some(self.content), |holder| self.content.get(holder))?
             .present(name)
     }
+
+    /// The text of a proof beside the receipt.
+    pub(crate) fn proof(self, name: &str) -> Option<Cow<'a, str>> {
+        self.member(name).map(as_proof)
+    }
 }
 
 pub(super) fn as_signed(member: Json) -> Result<Cow<str>, Rejection> {
     member.as_str().ok_or_else(|| Rejection::new(Reason::Malformed, "the receipt is not a string"))
+}
+
+/// A member that is not a string fails as any other bad proof does.
+pub(super) fn as_proof(member: Json) -> Cow<str> {
+    member.as_str().unwrap_or_default()
 }
 
 pub(super) fn refuse_repeats(content: Json) -> Result<(), Rejection> {

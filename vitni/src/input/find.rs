@@ -1,15 +1,16 @@
 //! Finds the receipts in a JSON document.
 
-use alloc::vec::Vec;
+use alloc::{sync::Arc, vec::Vec};
 
 use super::{
     Found,
-    carrier::{Carrier, STARTED_MEMBER, as_signed, refuse_repeats},
+    carrier::{Carrier, STARTED_MEMBER, as_proof, as_signed, refuse_repeats},
     looks_like_receipt,
 };
 use crate::{
-    RECEIPT_MEMBER, Reason, Rejection,
+    RECEIPT_MEMBER, Reason, Rejection, bundle,
     json::{Document, Json, Node},
+    log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
 };
 
 /// Members of an MCP tool result, and of an A2A artifact.
@@ -59,15 +60,37 @@ impl<'a> Finder<'a, '_> {
             self.wrapper(value);
         } else if is_wrapped || has_any(&["_meta", "taskId", "contextId"]) {
             self.missing(value);
+        } else if has_any(&[bundle::MEMBER]) {
+            if let Err(fault) = self.bundle(value) {
+                self.push(value, Err(fault));
+            }
         } else {
-            let envelopes = value.get_each(["signed_receipt", "jws"]);
-            envelopes
-                .iter()
-                .flatten()
-                .for_each(|signed| _ = self.push(*signed, as_signed((*signed).into())));
-            return envelopes.iter().any(Option::is_some);
+            return self.envelope(value);
         }
         true
+    }
+
+    /// Says whether `value` is an envelope.
+    fn envelope(&mut self, value: Node<'a>) -> bool {
+        let [receipts @ .., proof] = value.get_each(["signed_receipt", "jws", "proof"]);
+        let proof = proof.filter(|proof| !proof.is_null()).map(|proof| as_proof(proof.into()));
+        for signed in receipts.into_iter().flatten() {
+            self.push(signed, as_signed(signed.into())).proof.clone_from(&proof);
+        }
+        receipts.iter().any(Option::is_some)
+    }
+
+    fn bundle(&mut self, value: Node<'a>) -> Result<(), Rejection> {
+        let (envelopes, contents) = bundle::open(value)?;
+        let (before, contents) = (self.found.len(), Arc::new(contents));
+        for envelope in envelopes.items() {
+            if !self.envelope(envelope) {
+                self.push(envelope, Err(bundle::malformed("lists an item with no signed_receipt")));
+            }
+        }
+        let found = &mut self.found[before..];
+        found.iter_mut().for_each(|found| found.contents = Some(contents.clone()));
+        contents.require_named(found.iter().filter_map(|found| found.signed.as_deref().ok()))
     }
 
     fn wrapper(&mut self, value: Node<'a>) {
@@ -85,10 +108,12 @@ impl<'a> Finder<'a, '_> {
 
     fn carried(&mut self, carrier: Carrier<'a>) {
         if let Some(Json::Node(signed)) = carrier.member(RECEIPT_MEMBER) {
-            self.push(signed, as_signed(signed.into())).carrier = Some(carrier);
+            let found = self.push(signed, as_signed(signed.into()));
+            (found.carrier, found.proof) = (Some(carrier), carrier.proof(PROOF_MEMBER));
         }
         if let Some(Json::Node(started)) = carrier.member(STARTED_MEMBER) {
-            self.push(started, as_signed(started.into())).is_companion = true;
+            let found = self.push(started, as_signed(started.into()));
+            (found.is_companion, found.proof) = (true, carrier.proof(STARTED_PROOF_MEMBER));
         }
     }
 

@@ -16,9 +16,9 @@ mod carrier;
 mod find;
 mod split;
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 
-use crate::{Reason, Rejection, json::Document};
+use crate::{Reason, Rejection, bundle::Contents, json::Document};
 pub use carrier::{AttachError, STARTED_MEMBER, attach};
 pub(crate) use carrier::{Carrier, attached};
 pub use split::Splitter;
@@ -139,11 +139,29 @@ pub struct Found<'a> {
     /// Whether it only came along with another, as a started receipt does with the final one.
     /// What is expected of that one is not expected of this.
     pub is_companion: bool,
+    /// The text of the proof that came with it.
+    pub proof: Option<Cow<'a, str>>,
     pub(crate) carrier: Option<Carrier<'a>>,
+    /// The inputs and outputs in the bundle that it came in.
+    pub(crate) contents: Option<Arc<Contents<'a>>>,
 }
 
 impl<'a> Found<'a> {
     fn new(line: u64, signed: Result<Cow<'a, str>, Rejection>) -> Self {
-        Self { line, signed, is_foreign: false, is_companion: false, carrier: None }
+        Self {
+            line,
+            signed,
+            is_foreign: false,
+            is_companion: false,
+            proof: None,
+            carrier: None,
+            contents: None,
+        }
+    }
+
+    /// What the bundle that it came in holds under this hash. It is compared with the receipt when
+    /// that is verified, and not before.
+    pub fn unverified_content(&self, hash: &crate::Hash) -> Option<&[u8]> {
+        Some(&self.contents.as_ref()?.get(hash)?.bytes)
     }
 }

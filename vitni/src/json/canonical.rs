@@ -135,6 +135,12 @@ impl Canonical for usize {
     }
 }
 
+impl Canonical for u64 {
+    fn write(&self, writer: &mut Writer) -> Result<(), Error> {
+        Number::from(*self).write(writer)
+    }
+}
+
 impl<T: Canonical> Canonical for Option<T> {
     fn write(&self, writer: &mut Writer) -> Result<(), Error> {
         match self {

@@ -7,6 +7,7 @@ use spin::Once;
 use super::Expect;
 use crate::{
     Hash, Reason, Receipt, Rejection,
+    bundle::Contents,
     content::{Content, ContentError, ContentHash, Form},
     input::Carrier,
     json::ErrorKind,
@@ -57,6 +58,7 @@ pub(super) fn content(
     receipt: &Receipt,
     side: Side,
     expect: &Expect,
+    bundled: Option<&Contents>,
     carrier: Option<Carrier>,
 ) -> Result<Option<Form>, Rejection> {
     let binding = receipt.method.binding();
@@ -76,10 +78,13 @@ pub(super) fn content(
     }
 
     let mut matched = None;
+    // Content with no canonical form is kept, and hashed, as the bytes that were sent.
+    let kept_forms = || forms.iter().chain([&Form::Bytes]);
+    if let Some(item) = bundled.and_then(|all| commitment.names().find_map(|name| all.get(name))) {
+        matched = Some(commitment.compare(kept_forms(), |form| item.hash(form))?);
+    }
     if let Some(kept) = expect.store.map(|store| commitment.kept_in(store)).transpose()?.flatten() {
-        // Content with no canonical form is kept, and hashed, as the bytes that were sent.
-        let forms = forms.iter().chain([&Form::Bytes]);
-        matched = Some(commitment.compare(forms, |form| form.hash(Content::Bytes(&kept)))?);
+        matched = Some(commitment.compare(kept_forms(), |form| form.hash(Content::Bytes(&kept)))?);
     }
     if let Some(carrier) = carrier {
         if carrier.binding != binding {
@@ -118,16 +123,15 @@ impl Commitment {
     }
 
     /// Contents that differ only in rounded digits share a hash, so the exact one is tried first.
+    fn names(&self) -> impl Iterator<Item = &Hash> {
+        self.exact.iter().chain([&self.hash])
+    }
+
     fn kept_in(
         &self,
         store: &dyn super::ContentStore,
     ) -> Result<Option<alloc::vec::Vec<u8>>, Rejection> {
-        let kept = self
-            .exact
-            .iter()
-            .chain([&self.hash])
-            .find_map(|hash| store.get(hash).transpose())
-            .transpose();
+        let kept = self.names().find_map(|hash| store.get(hash).transpose()).transpose();
         kept.map_err(|cause| {
             self.reject(
                 self.mismatch,

@@ -6,6 +6,7 @@ use crate::{
     Binding, Hash, Method, Timestamp,
     bare::Policy,
     content::{Content, ContentHash},
+    log::{self, Proof, ProofStore},
     token_hash,
 };
 
@@ -31,6 +32,9 @@ pub struct Expect<'a> {
     pub(super) status: Option<Cow<'a, str>>,
     pub(super) max_age: Option<(Duration, Clock)>,
     pub(super) requires_log: bool,
+    pub(super) proofs: Vec<Result<Proof, log::Error>>,
+    pub(super) proof_stores: Vec<&'a dyn ProofStore>,
+    pub(super) is_for_companions: bool,
 }
 
 /// Inputs and outputs that were kept under their hashes.
@@ -74,6 +78,9 @@ impl<'a> Expect<'a> {
             status: None,
             max_age: None,
             requires_log: false,
+            proofs: Vec::new(),
+            proof_stores: Vec::new(),
+            is_for_companions: false,
         }
     }
 
@@ -162,9 +169,28 @@ impl<'a> Expect<'a> {
         Self { requires_log: true, ..self }
     }
 
+    /// With this `.tlog-proof`. Of several, and of any that came with the receipt, one has to be good.
+    pub fn proof(mut self, proof: impl AsRef<[u8]>) -> Self {
+        self.proofs.push(Proof::parse(proof.as_ref()));
+        self
+    }
+
+    /// Also looks for a proof in `store`. A receipt that it lacks stays at level L1.
+    pub fn proofs_in(mut self, store: &'a dyn ProofStore) -> Self {
+        self.proof_stores.push(store);
+        self
+    }
+
     /// What still applies to the receipts that come along with the expected one.
     pub(super) fn for_companions(&self) -> Self {
-        Self { store: self.store, requires_log: self.requires_log, ..Self::any() }
+        Self {
+            store: self.store,
+            requires_log: self.requires_log,
+            proofs: self.proofs.clone(),
+            proof_stores: self.proof_stores.clone(),
+            is_for_companions: true,
+            ..Self::any()
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod compare;
 mod expect;
+mod logged;
 mod verdict;
 mod verified;
 
@@ -9,20 +10,23 @@ use alloc::{borrow::Cow, string::ToString, vec::Vec};
 use core::time::Duration;
 
 use crate::{
-    Keyring, LogPolicy, MAX_RECEIPT_BYTES, Reason, Receipt, Rejection, Status, Validity,
+    Keyring, MAX_RECEIPT_BYTES, Reason, Receipt, Rejection, Status, Validity,
     bare::{
         self, ChainRejection, Question, SignedPayload,
         chain::{self, Link},
     },
     bulk,
+    bundle::Contents,
     input::{self, Carrier, Found},
     json::Json,
+    log::{PROOF_MEMBER, Trust},
 };
 use compare::Side;
 pub use expect::{ContentStore, Expect};
+use logged::Evidence;
 pub use verdict::Verdict;
-use verified::Compared;
 pub use verified::{Caveat, Check, Level, Verified};
+use verified::{Compared, InLog};
 
 /// How far ahead a performer's clock may be, when a maximum age is set.
 const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
@@ -31,19 +35,34 @@ const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
 #[derive(Clone, Debug)]
 pub struct Verifier {
     keyring: Keyring,
+    trust: Option<Trust>,
 }
 
 /// One receipt to verify, with the content that it arrived in.
 struct Request<'a> {
     signed: &'a str,
     carrier: Option<Carrier<'a>>,
+    proof: Option<&'a str>,
+    contents: Option<&'a Contents<'a>>,
     expect: &'a Expect<'a>,
+}
+
+impl<'a> Request<'a> {
+    fn bare(signed: &'a str, expect: &'a Expect<'a>) -> Self {
+        Self { signed, carrier: None, proof: None, contents: None, expect }
+    }
 }
 
 impl Verifier {
     /// A verifier that trusts the keys in `keyring`, and no others.
     pub fn new(keyring: Keyring) -> Self {
-        Self { keyring }
+        Self { keyring, trust: None }
+    }
+
+    /// Also trusts these logs and witnesses, so that a receipt with a proof reaches [`Level::L2`].
+    #[must_use]
+    pub fn trusting_logs(self, trust: Trust) -> Self {
+        Self { trust: Some(trust), ..self }
     }
 
     /// The keys that it trusts.
@@ -57,11 +76,11 @@ impl Verifier {
     ///
     /// With the first check that fails.
     pub fn verify(&self, signed: &str, expect: &Expect) -> Result<Verified, Rejection> {
-        self.run(&[Request { signed, carrier: None, expect }]).swap_remove(0)
+        self.run(&[Request::bare(signed, expect)]).swap_remove(0)
     }
 
     /// Verifies the receipt inside an MCP result, an A2A artifact or a local output, and that it
-    /// is for that very content.
+    /// is for that very content. A proof that travels beside it is verified too.
     ///
     /// # Errors
     ///
@@ -72,7 +91,13 @@ impl Verifier {
         expect: &Expect,
     ) -> Result<Verified, Rejection> {
         let (signed, carrier) = input::attached(output.into())?;
-        self.run(&[Request { signed: &signed, carrier: Some(carrier), expect }]).swap_remove(0)
+        let proof = carrier.proof(PROOF_MEMBER);
+        let request = Request {
+            carrier: Some(carrier),
+            proof: proof.as_deref(),
+            ..Request::bare(&signed, expect)
+        };
+        self.run(&[request]).swap_remove(0)
     }
 
     /// Verifies many receipts. This is faster than one at a time, with the same verdicts.
@@ -82,11 +107,7 @@ impl Verifier {
         expect: &Expect,
     ) -> Vec<Result<Verified, Rejection>> {
         bulk::in_batches(receipts, |batch| {
-            let requests = batch.iter().map(|signed| Request {
-                signed: signed.as_ref(),
-                carrier: None,
-                expect,
-            });
+            let requests = batch.iter().map(|signed| Request::bare(signed.as_ref(), expect));
             self.run(&requests.collect::<Vec<_>>())
         })
     }
@@ -100,6 +121,8 @@ impl Verifier {
                 Some(Request {
                     signed: found.signed.as_ref().ok()?,
                     carrier: found.carrier,
+                    proof: found.proof.as_deref(),
+                    contents: found.contents.as_deref(),
                     expect,
                 })
             });
@@ -134,29 +157,39 @@ impl Verifier {
 
     fn run(&self, requests: &[Request]) -> Vec<Result<Verified, Rejection>> {
         let fits = |request: &Request| request.signed.len() <= MAX_RECEIPT_BYTES;
-        let questions: Vec<_> = (requests.iter().filter(|request| fits(request)))
-            .map(|request| Question {
+        let standings = logged::gather(requests, &self.keyring, self.trust.as_ref());
+        let questions: Vec<_> = (requests.iter().zip(&standings))
+            .filter(|(request, _)| fits(request))
+            .map(|(request, standing)| Question {
                 signed: request.signed,
-                keys: &self.keyring,
+                keys: standing,
                 policy: &request.expect.policy,
             })
             .collect();
         let mut payloads = bare::run(&questions).into_iter();
-        (requests.iter())
-            .map(|request| {
+        (requests.iter().zip(standings))
+            .map(|(request, logged::Standing { evidence, .. })| {
                 let payload = fits(request)
                     .then(|| payloads.next())
                     .flatten()
                     .unwrap_or_else(|| Err(too_large()));
-                let verified = payload.and_then(|payload| self.go_on(&payload, request));
+                let verified = match payload {
+                    Ok(payload) => self.go_on(&payload, request, evidence),
+                    Err(rejection) => Err(evidence.explain(rejection)),
+                };
                 verified.map_err(|rejection| rejection.of(request.signed))
             })
             .collect()
     }
 
     /// The checks that follow the protocol's eight.
-    fn go_on(&self, payload: &SignedPayload, request: &Request) -> Result<Verified, Rejection> {
-        let Request { carrier, expect, .. } = *request;
+    fn go_on(
+        &self,
+        payload: &SignedPayload,
+        request: &Request,
+        evidence: Evidence,
+    ) -> Result<Verified, Rejection> {
+        let Request { carrier, contents, expect, .. } = *request;
         let [crit, kid] = payload.header.root().get_each(["crit", "kid"]);
         if crit.is_some() {
             let detail =
@@ -180,19 +213,21 @@ impl Verifier {
             key_window: check_window(&receipt, validity)?,
             method: expect.policy.method.is_some(),
             performer: check_performer(&receipt, expect)?,
-            inputs: compare::content(&receipt, Side::Inputs, expect, None)?,
-            outputs: compare::content(&receipt, Side::Outputs, expect, carrier)?,
+            inputs: compare::content(&receipt, Side::Inputs, expect, contents, None)?,
+            outputs: compare::content(&receipt, Side::Outputs, expect, contents, carrier)?,
             token: check_token(&receipt, expect)?,
             status: check_status(&receipt, expect)?,
             age: check_age(&receipt, expect)?,
             already_rounded: expect.already_rounded,
+            has_unchecked_proof: matches!(evidence, Evidence::Unchecked),
         };
-        let level = check_log(&receipt, expect)?;
-        Ok(Verified { receipt, kid, level, compared })
+        let logged = evidence.require(&receipt, expect)?;
+        let logged = logged.map(|logged| InLog::new(logged, validity));
+        Ok(Verified { receipt, kid, logged, compared })
     }
 }
 
-fn too_large() -> Rejection {
+pub(crate) fn too_large() -> Rejection {
     Rejection::new(
         Reason::TooLarge,
         format_args!("the receipt is over {} MiB", MAX_RECEIPT_BYTES >> 20),
@@ -281,18 +316,4 @@ fn check_age(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
     } else {
         Ok(true)
     }
-}
-
-fn check_log(receipt: &Receipt, expect: &Expect) -> Result<Level, Rejection> {
-    if receipt.log_policy == LogPolicy::LoggedRequired {
-        let detail = "the receipt is marked logged_required, and has no proof that a log holds it";
-        return Err(Rejection::new(Reason::ProofRequired, detail).about("log_policy"));
-    }
-    if expect.requires_log {
-        return Err(Rejection::new(
-            Reason::ProofRequired,
-            "the receipt has no proof that a log holds it",
-        ));
-    }
-    Ok(Level::L1)
 }

@@ -2,8 +2,9 @@ use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
 use super::{Caveat, Verified};
 use crate::{
-    Rejection,
-    json::{self, Object, Sparse},
+    Rejection, Status,
+    json::{self, Canonical, Object, Sparse, Writer},
+    log::Logged,
 };
 
 /// The outcome for one receipt in a file.
@@ -19,23 +20,24 @@ impl Verdict {
     /// The verdict as one line of JSON. `source` says where the receipt came from.
     pub fn to_json(&self, source: &str) -> String {
         match &self.result {
-            Ok(verified) => json::infallible_text(&Object(&[
-                ("caveats", &verified.caveats().map(caveat_text).collect::<Vec<_>>()),
-                ("checks_performed", &verified.checks_performed().collect::<Vec<_>>()),
-                ("inputs_matched", &verified.inputs_compared()),
-                ("level", &verified.level()),
-                ("method", &verified.method.as_str()),
-                ("outputs_matched", &verified.outputs_compared()),
-                ("performer_id", &verified.performer_id),
-                ("reason", &"ok"),
-                ("receipt_id", &verified.id),
-                ("self_reported_fields", &verified.self_reported_fields().collect::<Vec<_>>()),
-                ("source", &source),
+            Ok(verified) => json::infallible_text(&Sparse(&[
+                ("caveats", Some(&verified.caveats().map(caveat_text).collect::<Vec<_>>())),
+                ("checks_performed", Some(&verified.checks_performed().collect::<Vec<_>>())),
+                ("inputs_matched", Some(&verified.inputs_compared())),
+                ("level", Some(&verified.level())),
+                ("log", json::if_some(&verified.logged())),
+                ("method", Some(&verified.method.as_str())),
+                ("outputs_matched", Some(&verified.outputs_compared())),
+                ("performer_id", Some(&verified.performer_id)),
+                ("reason", Some(&"ok")),
+                ("receipt_id", Some(&verified.id)),
                 (
-                    "status",
-                    &if verified.is_started() { "started" } else { verified.status.as_str() },
+                    "self_reported_fields",
+                    Some(&verified.self_reported_fields().collect::<Vec<_>>()),
                 ),
-                ("valid", &true),
+                ("source", Some(&source)),
+                ("status", Some(&verified.outcome().map_or("started", Status::as_str))),
+                ("valid", Some(&true)),
             ])),
             Err(rejection) => json::infallible_text(&Sparse(&[
                 ("detail", Some(&rejection.detail())),
@@ -45,6 +47,18 @@ impl Verdict {
                 ("valid", Some(&false)),
             ])),
         }
+    }
+}
+
+impl Canonical for Logged {
+    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
+        Object(&[
+            ("index", &self.index),
+            ("origin", &self.origin),
+            ("time", &self.time),
+            ("witnesses", &self.witnesses),
+        ])
+        .write(writer)
     }
 }
 

@@ -1,7 +1,9 @@
-use alloc::string::String;
+use alloc::{boxed::Box, string::String};
 use core::{fmt, ops::Deref};
 
-use crate::{Binding, Parent, Receipt, content::Form, text::Quoted, words::words};
+use crate::{
+    Binding, Parent, Receipt, Validity, content::Form, log::Logged, text::Quoted, words::words,
+};
 
 /// A receipt that passed full verification. Only a [`Verifier`](crate::Verifier) can make one.
 ///
@@ -11,7 +13,7 @@ use crate::{Binding, Parent, Receipt, content::Form, text::Quoted, words::words}
 pub struct Verified {
     pub(super) receipt: Receipt,
     pub(super) kid: String,
-    pub(super) level: Level,
+    pub(super) logged: Option<InLog>,
     pub(super) compared: Compared,
 }
 
@@ -27,6 +29,22 @@ pub(super) struct Compared {
     pub(super) status: bool,
     pub(super) age: bool,
     pub(super) already_rounded: bool,
+    pub(super) has_unchecked_proof: bool,
+}
+
+/// A good proof, and how its time stands to the key's.
+#[derive(Clone, Debug)]
+pub(super) struct InLog {
+    logged: Box<Logged>,
+    excuses_revocation: bool,
+    is_after_window: bool,
+}
+
+impl InLog {
+    pub(super) fn new(logged: Box<Logged>, validity: Validity) -> Self {
+        let is_after_window = logged.time.zip(validity.not_after).is_some_and(|(at, end)| at > end);
+        Self { logged, excuses_revocation: validity.revocation.is_some(), is_after_window }
+    }
 }
 
 words! {
@@ -34,6 +52,8 @@ words! {
     pub enum Level {
         /// The receipt verifies offline.
         L1 = "L1",
+        /// A trusted log also holds it.
+        L2 = "L2",
     }
 }
 
@@ -41,7 +61,8 @@ words! {
     /// A check that a receipt passed.
     #[non_exhaustive]
     pub enum Check {
-        /// The protocol's steps: a trusted key that is not revoked signed this canonical payload.
+        /// The protocol's steps: a trusted key signed this canonical payload, and is not revoked
+        /// or was known to be safe after the receipt was logged.
         Signature = "signature",
         /// Every member is what the protocol says that it is.
         Schema = "schema",
@@ -61,6 +82,10 @@ words! {
         Status = "status",
         /// The date is recent enough.
         Age = "age",
+        /// A trusted log holds this signed receipt.
+        Log = "log",
+        /// The demanded number of trusted witnesses co-signed the log's checkpoint.
+        Witnesses = "witnesses",
     }
 }
 
@@ -86,6 +111,14 @@ pub enum Caveat<'a> {
     Started,
     /// The receipt's reason is a judgement of the performer's.
     OwnJudgement,
+    /// A proof came with the receipt, and no log is trusted.
+    ProofNotChecked,
+    /// The key is revoked, and the receipt counts because it was logged before that.
+    LoggedBeforeRevocation,
+    /// Only the log's own timestamp says so.
+    SavedByLogClock,
+    /// The receipt's time of record is after its key's `not_after`.
+    LoggedAfterWindow,
     /// The receipt has a member of this name, which the protocol does not define.
     UnknownMember(&'a str),
 }
@@ -122,6 +155,19 @@ impl Caveat<'_> {
                 ("started", "the action had only started; this receipt records no outcome")
             }
             Self::OwnJudgement => ("own_judgement", "the reason is the performer's own judgement"),
+            Self::ProofNotChecked => {
+                ("proof_not_checked", "its proof was not checked, since no log is trusted")
+            }
+            Self::LoggedBeforeRevocation => {
+                ("logged_before_revocation", "its key was revoked after it was logged")
+            }
+            Self::SavedByLogClock => (
+                "saved_by_log_clock",
+                "that goes by the log's own timestamp, which whoever holds the log's key can backdate",
+            ),
+            Self::LoggedAfterWindow => {
+                ("logged_after_window", "its proof dates from after its key's period of validity")
+            }
             Self::UnknownMember(_) => ("unknown_member", "the protocol does not define the member"),
         }
     }
@@ -147,7 +193,12 @@ impl Verified {
 
     /// How much was shown.
     pub fn level(&self) -> Level {
-        self.level
+        if self.logged.is_some() { Level::L2 } else { Level::L1 }
+    }
+
+    /// Which log holds it and since when, at level L2.
+    pub fn logged(&self) -> Option<&Logged> {
+        self.logged.as_ref().map(|in_log| &*in_log.logged)
     }
 
     /// The form in which the inputs matched, if they were compared.
@@ -174,6 +225,8 @@ impl Verified {
             (compared.token, Check::Token),
             (compared.status, Check::Status),
             (compared.age, Check::Age),
+            (self.logged.is_some(), Check::Log),
+            (self.logged().is_some_and(|logged| logged.is_witnessed), Check::Witnesses),
         ])
     }
 
@@ -197,6 +250,7 @@ impl Verified {
         let has_pin =
             inputs.and(self.ext.exact_inputs).or(outputs.and(self.ext.exact_outputs)).is_some();
         let binding = self.method.binding();
+        let saved = self.logged.as_ref().filter(|in_log| in_log.excuses_revocation);
         let fixed = those_that_hold([
             (self.is_started(), Caveat::Started),
             (!performer, Caveat::PerformerNotCompared),
@@ -207,6 +261,13 @@ impl Verified {
             (already_rounded && has_pin, Caveat::ExactIntegersNotCompared),
             (key_window, Caveat::WindowByOwnClock),
             (self.status.cause().is_some_and(|cause| cause.is_judgement()), Caveat::OwnJudgement),
+            (self.compared.has_unchecked_proof, Caveat::ProofNotChecked),
+            (saved.is_some(), Caveat::LoggedBeforeRevocation),
+            (saved.is_some_and(|saved| !saved.logged.is_witnessed), Caveat::SavedByLogClock),
+            (
+                self.logged.as_ref().is_some_and(|log| log.is_after_window),
+                Caveat::LoggedAfterWindow,
+            ),
         ]);
         fixed.chain(self.unknown_members.iter().map(|name| Caveat::UnknownMember(name)))
     }

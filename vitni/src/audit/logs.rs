@@ -1,0 +1,150 @@
+//! Comparing the input with everything that a log holds.
+
+use alloc::{format, string::String, vec::Vec};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::{Audit, CAVEATS, Finding, Note, NoteKind, Report, Source};
+use crate::{Caveat, Hash, Reason, Timestamp, Verified, log::Entry};
+
+/// A log that an audit's input is compared with.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ComparedLog {
+    /// Where it was read.
+    pub source: String,
+    /// Its name. This is the checkpoint's own text, not escaped.
+    pub origin: String,
+    /// How many entries its checkpoint has.
+    pub size: u64,
+    /// That checkpoint's time of record.
+    pub time: Option<Timestamp>,
+    /// How many of its entries are for no receipt among the input.
+    pub absent: u64,
+    /// Whether the input is only meant to be part of the log, so that those are no findings.
+    pub is_partial: bool,
+    /// What is wrong with the log itself. Set it if the log fails its check.
+    pub fault: Option<String>,
+    /// The absent ids, each with its first index.
+    withheld: IndexMap<Hash, u64, RandomState>,
+}
+
+impl ComparedLog {
+    /// A log under the checkpoint that was verified, with no entries compared yet.
+    pub fn new(source: &str, checkpoint: &crate::log::Checkpoint, is_partial: bool) -> Self {
+        Self {
+            source: source.into(),
+            origin: checkpoint.origin().into(),
+            size: checkpoint.size(),
+            time: None,
+            absent: 0,
+            is_partial,
+            fault: None,
+            withheld: IndexMap::default(),
+        }
+    }
+
+    /// Looks for the receipt of the log's entry `index` in an audit that has all its input.
+    pub fn compare(&mut self, audit: &Audit, index: u64, entry: &Entry) {
+        if audit.find(&entry.receipt_id).is_none() {
+            self.absent += 1;
+            if !self.is_partial {
+                self.withheld.entry(entry.receipt_id).or_insert(index);
+            }
+        }
+    }
+
+    /// In a log, the place of a line is taken by an entry's index, or by the size for the whole.
+    fn finding<R>(&self, index: u64, reason: R, detail: String) -> Finding<'_, R> {
+        Finding {
+            reason,
+            source: Source { file: &self.source, line: index },
+            receipt_id: None,
+            detail,
+        }
+    }
+
+    pub(super) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
+        let fault =
+            self.fault.iter().map(|fault| self.finding(self.size, Reason::BadLog, fault.clone()));
+        // The entries of a log that fails are not evidence of anything.
+        let withheld = self.withheld.iter().filter(|_| self.fault.is_none()).map(|(id, index)| {
+            let detail = format!("the log holds the receipt {id}, which is not among the input");
+            Finding { receipt_id: Some(*id), ..self.finding(*index, Reason::Withheld, detail) }
+        });
+        fault.chain(withheld)
+    }
+
+    pub(super) fn note(&self) -> Option<Note<'_>> {
+        let Self { absent, size, .. } = *self;
+        let detail =
+            format!("the input lacks the receipts of {absent} of the log's {size} entries");
+        (self.is_partial && absent > 0).then(|| self.finding(size, NoteKind::Withheld, detail))
+    }
+}
+
+/// What an audit keeps of logs and proofs.
+#[derive(Debug, Default)]
+pub(super) struct Logs {
+    pub(super) compared: Vec<ComparedLog>,
+    proved: usize,
+    rests_on_log_clock: bool,
+    has_late_receipt: bool,
+}
+
+impl Logs {
+    pub(super) fn count(&mut self, verified: &Verified) {
+        if verified.logged().is_some() {
+            self.proved += 1;
+            for caveat in verified.caveats() {
+                self.rests_on_log_clock |= caveat == Caveat::SavedByLogClock;
+                self.has_late_receipt |= caveat == Caveat::LoggedAfterWindow;
+            }
+        }
+    }
+}
+
+impl Audit {
+    /// Adds the outcome of comparing the input with a log.
+    pub fn add_log(&mut self, log: ComparedLog) {
+        self.logs.compared.push(log);
+    }
+}
+
+impl Report {
+    /// The logs that the input was compared with.
+    pub fn logs(&self) -> &[ComparedLog] {
+        &self.audit.logs.compared
+    }
+
+    /// How many distinct receipts verified with a proof.
+    pub fn proved(&self) -> usize {
+        self.audit.logs.proved
+    }
+
+    /// What this audit leaves unproved.
+    pub fn caveats(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let logs = &self.audit.logs;
+        let [always @ .., without_log] = CAVEATS;
+        let is_whole = logs.compared.iter().any(|log| !log.is_partial);
+        let of_logs = [
+            (logs.compared.is_empty(), without_log),
+            (
+                is_whole,
+                "A log shows nothing of receipts that were never logged, or logged after its checkpoint.",
+            ),
+            (
+                !is_whole && !logs.compared.is_empty(),
+                "The input is only part of the log, so nobody can tell that a leaf which no receipt lists was removed.",
+            ),
+            (
+                logs.rests_on_log_clock,
+                "Receipts of a revoked key count by the log's own timestamp, which whoever holds the log's key can backdate.",
+            ),
+            (logs.has_late_receipt, "Some receipts' proofs date from after their key's not_after."),
+        ];
+        always
+            .into_iter()
+            .chain(of_logs.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text))
+    }
+}

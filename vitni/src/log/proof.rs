@@ -1,0 +1,106 @@
+//! [c2sp.org/tlog-proof](https://c2sp.org/tlog-proof).
+
+use alloc::{string::String, vec::Vec};
+use core::{fmt, ops::Deref, time::Duration};
+
+use super::{Attested, Checkpoint, Entry, Error, Trust, merkle, syntax};
+use crate::{Hash, Timestamp, base64};
+
+const FIRST_LINE: &str = "c2sp.org/tlog-proof@v1";
+
+/// A path from one entry to a checkpoint, not yet verified. It prints as a `.tlog-proof` file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    /// The entry's place in the log, from 0.
+    pub index: u64,
+    /// The hashes from the leaf's sibling up.
+    pub path: Vec<Hash>,
+    /// The checkpoint that they lead to.
+    pub checkpoint: Checkpoint,
+}
+
+/// What a good proof shows. It derefs to what the checkpoint's signatures show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Logged {
+    /// The name of the log.
+    pub origin: String,
+    /// The entry's place in it, from 0.
+    pub index: u64,
+    attested: Attested,
+}
+
+/// Somewhere to look for proofs, such as a log's folder. It is not trusted.
+pub trait ProofStore: Sync {
+    /// For each entry the proof, if there is one, that is likeliest to satisfy `trust`.
+    ///
+    /// # Errors
+    ///
+    /// With the cause, if the store cannot be read. Receipts with no other proof are then rejected.
+    fn proofs(&self, entries: &[Entry], trust: &Trust) -> Result<Vec<Option<Proof>>, String>;
+}
+
+impl Proof {
+    /// Reads a proof, whatever its line ends have become.
+    ///
+    /// # Errors
+    ///
+    /// If it is not one, or is over a limit.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        let mut lines = syntax::text(file)?.lines().peekable();
+        if lines.next() != Some(FIRST_LINE) {
+            return Err(Error::new(format_args!("the proof does not begin with {FIRST_LINE}")));
+        }
+        lines.next_if(|line| line.strip_prefix("extra ").and_then(base64::decode_padded).is_some());
+        let index = (lines.next().and_then(|line| syntax::decimal(line.strip_prefix("index ")?)))
+            .ok_or_else(|| Error::new("the proof has no index where one belongs"))?;
+        let path = lines.by_ref().take_while(|line| !line.is_empty()).map(syntax::hash);
+        let path = (path.collect::<Option<_>>())
+            .ok_or_else(|| Error::new("a line of the proof's path is not a hash"))?;
+        Ok(Self { index, path, checkpoint: Checkpoint::from_lines(lines)? })
+    }
+
+    /// Whether the path leads from this entry to the checkpoint, whoever may have signed that.
+    pub fn is_for(&self, entry: &Entry) -> bool {
+        merkle::includes(self.checkpoint.tree(), self.index, entry.leaf_hash(), &self.path)
+    }
+
+    /// Verifies that a trusted log holds the entry.
+    ///
+    /// # Errors
+    ///
+    /// If the path does not lead from it to the checkpoint, or `trust` refuses that.
+    pub fn verify(&self, entry: &Entry, trust: &Trust) -> Result<Logged, Error> {
+        if !self.is_for(entry) {
+            return Err(Error::new(
+                "the proof is for another receipt or signature, or was changed",
+            ));
+        }
+        let attested = trust.verify(&self.checkpoint)?;
+        Ok(Logged { origin: self.checkpoint.origin().into(), index: self.index, attested })
+    }
+}
+
+impl fmt::Display for Proof {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{FIRST_LINE}\nindex {}", self.index)?;
+        self.path.iter().try_for_each(|hash| writeln!(f, "{}", syntax::hash_text(hash)))?;
+        write!(f, "\n{}", self.checkpoint)
+    }
+}
+
+impl Logged {
+    /// Whether the time of record is before `moment`. It names a whole second, and all of that
+    /// second has to be.
+    pub fn is_before(&self, moment: Timestamp) -> bool {
+        self.time.is_some_and(|time| moment.since(time) >= Duration::from_secs(1))
+    }
+}
+
+impl Deref for Logged {
+    type Target = Attested;
+
+    fn deref(&self) -> &Attested {
+        &self.attested
+    }
+}

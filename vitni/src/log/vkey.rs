@@ -1,0 +1,111 @@
+//! The public keys of logs and witnesses, and what each kind signs.
+
+use alloc::{format, string::String, vec::Vec};
+use core::fmt;
+
+use super::{Checkpoint, checkpoint::Line, syntax};
+use crate::{
+    Hash, PublicKey, Timestamp, base64,
+    curve::{self, Claim, Outcome},
+    key::KeyBytes,
+};
+
+/// A signature type of c2sp.org/signed-note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Ed25519 over the checkpoint's body.
+    Plain = 1,
+    /// Ed25519 over a time and the body: c2sp.org/tlog-cosignature.
+    Timestamped = 4,
+}
+
+/// A verifier key. It prints as `name+id+base64`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Vkey {
+    pub(super) name: String,
+    pub(super) kind: Kind,
+    pub(super) key: [u8; 32],
+    pub(super) id: [u8; 4],
+}
+
+impl Vkey {
+    pub(super) fn new(name: &str, kind: Kind, key: [u8; 32]) -> Self {
+        let hash = Hash::of([name.as_bytes(), &[b'\n', kind as u8], &key].concat());
+        let [a, b, c, d, ..] = *hash.digest();
+        Self { name: name.into(), kind, key, id: [a, b, c, d] }
+    }
+
+    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+        const FORM: &str = "it is not a vkey, which has the form name+id+base64";
+        let (name, id, encoded) = parts(text).ok_or(FORM)?;
+        let bytes = base64::decode_padded(encoded).ok_or(FORM)?;
+        let (kind, key) = typed_key(&bytes)
+            .ok_or("only Ed25519 keys, of the signature types 0x01 and 0x04, are supported")?;
+        let vkey = Self::new(name, kind, *key);
+        if vkey.id != id {
+            return Err("its id does not fit its name and key, so one of them was changed");
+        }
+        vkey.public_key().validated().map_err(|_| "it is not a usable Ed25519 key")?;
+        Ok(vkey)
+    }
+
+    fn public_key(&self) -> PublicKey {
+        PublicKey(KeyBytes::Ed25519(self.key))
+    }
+
+    /// Whether a line claims to be by this key.
+    pub(super) fn is_named_by(&self, line: &Line) -> bool {
+        self.id == line.key_id && self.name == line.name
+    }
+
+    /// None if the signature is bad. Otherwise its time, if it is of the kind that has one.
+    pub(super) fn verify(&self, line: &Line, of: &Checkpoint) -> Option<Option<Timestamp>> {
+        let (prefix, signature) = line.signature.split_last_chunk()?;
+        let time = match (self.kind, prefix) {
+            (Kind::Plain, []) => None,
+            (Kind::Plain, _) => return None,
+            (Kind::Timestamped, seconds) => {
+                // Zero is what a signer writes when it states no time.
+                let seconds =
+                    Some(i64::from_be_bytes(seconds.try_into().ok()?)).filter(|s| *s > 0)?;
+                Some(Timestamp::from_unix_millis(seconds.checked_mul(1000)?)?)
+            }
+        };
+        let claim = Claim { key: &self.public_key(), message: &message(of, time), signature };
+        (curve::check(&[claim]) == [Outcome::Valid]).then_some(time)
+    }
+
+    pub(super) fn name_and_id(&self) -> String {
+        format!("{}+{:08x}", self.name, u32::from_be_bytes(self.id))
+    }
+}
+
+impl fmt::Display for Vkey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let key = base64::encode_padded(&[&[self.kind as u8], &self.key[..]].concat());
+        write!(f, "{}+{key}", self.name_and_id())
+    }
+}
+
+/// The name, the key id and the base64 of a public or private key.
+pub(super) fn parts(text: &str) -> Option<(&str, [u8; 4], &str)> {
+    let (name, rest) = text.split_once('+').filter(|(name, _)| syntax::is_name(name))?;
+    let (id, encoded) = rest.split_once('+').filter(|(id, _)| id.len() == 8)?;
+    Some((name, u32::from_str_radix(id, 16).ok()?.to_be_bytes(), encoded))
+}
+
+pub(super) fn typed_key(bytes: &[u8]) -> Option<(Kind, &[u8; 32])> {
+    let (kind, key) = bytes.split_first()?;
+    let kind = [Kind::Plain, Kind::Timestamped].into_iter().find(|known| *known as u8 == *kind)?;
+    Some((kind, key.try_into().ok()?))
+}
+
+pub(super) fn seconds(time: Timestamp) -> i64 {
+    time.unix_millis() / 1000
+}
+
+/// What is signed: the body, after the time if there is one.
+pub(super) fn message(checkpoint: &Checkpoint, time: Option<Timestamp>) -> Vec<u8> {
+    let header = time.map(|time| format!("cosignature/v1\ntime {}\n", seconds(time)));
+    (header.unwrap_or_default() + checkpoint.body()).into_bytes()
+}

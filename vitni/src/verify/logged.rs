@@ -1,0 +1,144 @@
+//! Level L2: what the proofs at hand show of each receipt.
+//!
+//! This runs before the protocol's steps, because a time of record can excuse a revocation there.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use super::{Expect, Request};
+use crate::{
+    Keyring, LogPolicy, Reason, Receipt, Rejection, Revocation,
+    bare::registry::{self, Keys},
+    log::{Entry, Error, Logged, Proof, Trust},
+};
+
+/// What is known of a receipt's place in a log.
+pub(super) enum Evidence {
+    Absent,
+    /// There is a proof, and no log is trusted.
+    Unchecked,
+    /// Every proof fails. This is why one did.
+    Bad(Error),
+    /// Of the good proofs, the one with the earliest time of record.
+    Good(Box<Logged>),
+}
+
+/// The evidence for each request, with the keyring that it bears on.
+pub(super) fn gather<'a>(
+    requests: &[Request],
+    keyring: &'a Keyring,
+    trust: Option<&Trust>,
+) -> Vec<Standing<'a>> {
+    let mut all: Vec<_> =
+        requests.iter().map(|_| Standing { keyring, evidence: Evidence::Absent }).collect();
+    let (mut entries, mut evidence) = (Vec::new(), Vec::new());
+    for (request, standing) in requests.iter().zip(&mut all) {
+        let Expect { proofs, proof_stores, .. } = request.expect;
+        if request.proof.is_none() && proofs.is_empty() && proof_stores.is_empty() {
+            continue;
+        }
+        let Some((trust, entry)) = trust.and_then(|t| Some((t, Entry::of(request.signed).ok()?)))
+        else {
+            standing.evidence = Evidence::Unchecked;
+            continue;
+        };
+        if let Some(proof) = request.proof {
+            let proof = Proof::parse(proof.as_bytes());
+            standing.evidence.add(proof.and_then(|proof| proof.verify(&entry, trust)));
+        }
+        // The failure of the receipt's own proof says more than that the others are not for it.
+        let is_own = |proof: &&Result<Proof, _>| proof.as_ref().is_ok_and(|p| p.is_for(&entry));
+        let others = proofs.iter().take(usize::from(!request.expect.is_for_companions));
+        for proof in proofs.iter().filter(is_own).chain(others) {
+            let proof = proof.as_ref().map_err(Error::clone);
+            standing.evidence.add(proof.and_then(|proof| proof.verify(&entry, trust)));
+        }
+        entries.push(entry);
+        evidence.push(&mut standing.evidence);
+    }
+    // The requests of one batch have the same stores, which answer faster for many at once.
+    let Some((first, trust)) = requests.first().zip(trust) else { return all };
+    for store in &first.expect.proof_stores {
+        let proofs = store.proofs(&entries, trust);
+        for (at, (entry, evidence)) in entries.iter().zip(&mut evidence).enumerate() {
+            match proofs.as_ref().map(|proofs| proofs.get(at)) {
+                Ok(Some(Some(proof))) => evidence.add(proof.verify(entry, trust)),
+                Ok(_) => {}
+                Err(cause) => evidence.add(Err(Error::new(cause))),
+            }
+        }
+    }
+    all
+}
+
+impl Evidence {
+    fn add(&mut self, outcome: Result<Logged, Error>) {
+        let rank = |logged: &Logged| (logged.time.is_none(), logged.time);
+        match (&*self, outcome) {
+            (Self::Good(best), Ok(logged)) if rank(best) <= rank(&logged) => {}
+            (_, Ok(logged)) => *self = Self::Good(logged.into()),
+            (Self::Absent, Err(error)) => *self = Self::Bad(error),
+            (_, Err(_)) => {}
+        }
+    }
+
+    /// Adds to a rejection for a revoked key why no proof saved the receipt.
+    pub(super) fn explain(&self, rejection: Rejection) -> Rejection {
+        let and = |more: core::fmt::Arguments| {
+            Rejection::new(Reason::RevokedKey, format_args!("{}, and {more}", rejection.detail()))
+                .about("kid")
+        };
+        match self {
+            _ if rejection.reason() != Reason::RevokedKey => rejection,
+            Self::Absent | Self::Unchecked => rejection,
+            Self::Bad(error) => and(format_args!("{error}")),
+            Self::Good(logged) => match logged.time {
+                Some(time) => and(format_args!(
+                    "is not known to have been safe after the receipt was logged, at {time}"
+                )),
+                None => and(format_args!("the receipt's proof has no trusted timestamp")),
+            },
+        }
+    }
+
+    /// The last check of all.
+    pub(super) fn require(
+        self,
+        receipt: &Receipt,
+        expect: &Expect,
+    ) -> Result<Option<Box<Logged>>, Rejection> {
+        let lack = match self {
+            Self::Good(logged) => return Ok(Some(logged)),
+            Self::Bad(error) => return Err(Rejection::new(Reason::BadProof, error)),
+            Self::Absent => "has no proof that a log holds it",
+            Self::Unchecked => "has a proof that cannot be checked, since no log is trusted",
+        };
+        if receipt.log_policy == LogPolicy::LoggedRequired {
+            let detail = format_args!("the receipt is marked logged_required, and {lack}");
+            Err(Rejection::new(Reason::ProofRequired, detail).about("log_policy"))
+        } else if expect.requires_log {
+            Err(Rejection::new(Reason::ProofRequired, format_args!("the receipt {lack}")))
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+/// The keyring as it stands for one receipt: a key that was revoked only after the receipt was
+/// logged is not revoked for it. Nothing else is excused.
+pub(super) struct Standing<'a> {
+    keyring: &'a Keyring,
+    pub(super) evidence: Evidence,
+}
+
+impl Keys for Standing<'_> {
+    fn entry(&self, performer_id: &str, kid: &str) -> Option<registry::Entry> {
+        let mut entry = self.keyring.entry(performer_id, kid)?;
+        if let Evidence::Good(logged) = &self.evidence
+            && let Some(Revocation::Since(safe_until)) =
+                self.keyring.get(performer_id, kid)?.validity().revocation
+        {
+            entry.is_revoked = !logged.is_before(safe_until);
+        }
+        Some(entry)
+    }
+}
