@@ -30,6 +30,7 @@
 //! |---|---|
 //! | sign | [`Performer`] and [`Action`] |
 //! | verify | [`Verifier`], [`Keyring`] and [`Expect`], which give a [`Verified`] or a [`Rejection`] |
+//! | sign or check the messages of a protocol | [`mcp`] and [`a2a`] |
 //! | add up trees of receipts | [`audit`] |
 //! | read receipts from files | [`input`] |
 //! | prove that a log holds a receipt | [`log`] and [`bundle`] |
@@ -47,6 +48,7 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+pub mod a2a;
 mod action;
 pub mod audit;
 pub mod bare;
@@ -63,6 +65,7 @@ mod jws;
 mod key;
 mod keyring;
 pub mod log;
+pub mod mcp;
 mod performer;
 mod receipt;
 mod rejection;
@@ -71,6 +74,7 @@ mod time;
 pub mod unverified;
 mod verify;
 mod words;
+mod work;
 
 pub use action::{Action, token_hash};
 pub use hash::{Hash, ParseHashError};
@@ -84,6 +88,7 @@ pub use receipt::{
 pub use rejection::{Reason, Rejection};
 pub use time::{ParseTimestampError, Timestamp};
 pub use verify::{Caveat, Check, ContentStore, Expect, Level, Verdict, Verified, Verifier};
+pub use work::{MalformedParent, PARENT_MEMBER, Work};
 
 #[cfg(feature = "std")]
 fn random_bytes() -> [u8; 32] {

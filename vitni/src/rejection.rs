@@ -49,6 +49,8 @@ words! {
         StatusMismatch = "status_mismatch",
         /// It is too old, or dated more than five minutes ahead.
         Stale = "stale",
+        /// It came before, for another call.
+        Replayed = "replayed",
         /// A result or artifact that should carry a receipt has none.
         MissingReceipt = "missing_receipt",
         /// The content repeats a member name, or holds an integer that canonical JSON would round

@@ -61,8 +61,15 @@ impl<'a> Document<'a> {
     }
 
     fn new(text: Cow<'a, str>, overflow: Overflow) -> Result<Self, Error> {
-        let tokens = parse::tokens(&text, overflow)?;
-        Ok(Self { text, tokens })
+        let (tokens, flaw) = parse::tokens(&text, overflow)?;
+        flaw.map_or(Ok(Self { text, tokens }), Err)
+    }
+
+    /// Parses text that follows the grammar, and says why it is not strict, if it is not.
+    pub(crate) fn parse_lenient(bytes: &'a [u8]) -> Result<(Self, Option<Error>), Error> {
+        let text = str::from_utf8(bytes).map_err(|_| ErrorKind::InvalidUtf8)?;
+        let (tokens, flaw) = parse::tokens(text, Overflow::Refuse)?;
+        Ok((Self { text: text.into(), tokens }, flaw))
     }
 
     /// The whole text, as given.

@@ -41,21 +41,17 @@ pub(super) enum Overflow {
     Tolerate,
 }
 
-pub(super) fn tokens(text: &str, overflow: Overflow) -> Result<Vec<Token>, Error> {
+/// The tokens, and the first thing that the grammar allows and strict JSON does not.
+pub(super) fn tokens(text: &str, overflow: Overflow) -> Result<(Vec<Token>, Option<Error>), Error> {
     if u32::try_from(text.len()).is_err() {
         return Err(ErrorKind::TooLarge.into());
     }
     // Enough for a receipt in one allocation.
     let tokens = Vec::with_capacity((text.len() / 8).min(60));
     let mut parser = Parser { text, at: 0, tokens, overflow, flaw: None };
-    let fault = match parser.document() {
-        Err(kind) => Some((kind, parser.at)),
-        Ok(()) => parser.flaw,
-    };
-    match fault {
-        Some((kind, offset)) => Err(Error::at(kind, text.as_bytes(), offset)),
-        None => Ok(parser.tokens),
-    }
+    let at = |(kind, offset)| Error::at(kind, text.as_bytes(), offset);
+    parser.document().map_err(|kind| at((kind, parser.at)))?;
+    Ok((parser.tokens, parser.flaw.map(at)))
 }
 
 struct Parser<'a> {

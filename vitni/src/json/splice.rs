@@ -5,6 +5,19 @@ use alloc::{format, string::String, vec::Vec};
 use super::{Document, Node, infallible_text};
 
 impl Document<'_> {
+    /// The text, with `value` set at the end of a path of names from `object`. Objects that are
+    /// absent or null are created, and anything else in the way gives `None`.
+    pub(crate) fn with_nested(&self, object: Node, path: &[&str], value: String) -> Option<String> {
+        let (name, rest) = path.split_first().filter(|_| object.is_object())?;
+        match object.present(name) {
+            Some(inner) if !rest.is_empty() => self.with_nested(inner, rest, value),
+            _ => {
+                let wrap = |value, name: &&str| format!("{{{}:{value}}}", infallible_text(name));
+                Some(self.with_members(object, &[(name, rest.iter().rev().fold(value, wrap))]))
+            }
+        }
+    }
+
     /// The text, with members of `object` replaced or added at its end. Each value is JSON text.
     pub(crate) fn with_members(&self, object: Node, members: &[(&str, String)]) -> String {
         let last = object.members().last().map(|(_, value)| value.span().end);

@@ -19,6 +19,12 @@ use crate::{
 const VALIDITY_MEMBERS: [&str; 4] = ["status", "not_before", "not_after", "revoked_at"];
 
 impl Keyring {
+    /// `{"vitni_keys": …}` on one line, as a server or an agent advertises it.
+    pub(crate) fn advertisement(&self) -> String {
+        let registry: String = self.to_json().lines().map(str::trim).collect();
+        format!(r#"{{"vitni_keys":{registry}}}"#)
+    }
+
     /// Reads a keyring file: `{performer_id: {kid: JWK}}`.
     ///
     /// # Errors

@@ -1,0 +1,147 @@
+//! Verifies an agent's artifacts against the request that was sent.
+
+use alloc::vec::Vec;
+
+use super::{Chunks, Job, chunks};
+use crate::{
+    RECEIPT_MEMBER, Reason, Rejection, Timestamp, Work,
+    content::{Content, ContentError},
+    json::{Document, ErrorKind, Json},
+    mcp::{Accepted, Checking},
+    text::Quoted,
+};
+
+/// Verifies the artifacts of one agent, and remembers their receipts so as to catch a replay.
+#[derive(Debug)]
+pub struct Checker {
+    checking: Checking,
+    requests: u64,
+}
+
+/// A request whose artifacts are awaited.
+#[derive(Debug)]
+#[must_use]
+pub struct Sent {
+    serial: u64,
+    work: Work,
+    at: Timestamp,
+    chunks: Chunks,
+    has_receipt: bool,
+}
+
+impl Checker {
+    /// A checker for the performer that `checking` names.
+    pub fn new(checking: Checking) -> Self {
+        Self { checking, requests: 0 }
+    }
+
+    /// Notes a message that is being sent.
+    ///
+    /// # Errors
+    ///
+    /// If it has no `parts`, or a part that cannot be described.
+    pub fn sent<'a>(
+        &mut self,
+        skill: &str,
+        message: impl Into<Content<'a>>,
+        now: Timestamp,
+    ) -> Result<Sent, ContentError> {
+        let Job { work, chunks, .. } = Job::new(skill, message, now)?;
+        self.requests += 1;
+        Ok(Sent { serial: self.requests, work, at: now, chunks, has_receipt: false })
+    }
+
+    /// Verifies a reply that is not streamed: a task, alone or in its JSON-RPC response.
+    ///
+    /// # Errors
+    ///
+    /// Unless it has an artifact, and every artifact has a valid receipt for this request.
+    pub fn reply<'a>(
+        &mut self,
+        mut sent: Sent,
+        reply: impl Into<Json<'a>>,
+        now: Timestamp,
+    ) -> Result<Vec<Accepted>, Rejection> {
+        let accepted = self.event(&mut sent, reply, now)?;
+        sent.finish().map(|()| accepted)
+    }
+
+    /// Takes one event of a stream, and gives the new receipts of the artifacts that it completes.
+    /// Until then their parts are unverified. When the stream ends, call [`Sent::finish`].
+    ///
+    /// # Errors
+    ///
+    /// If an artifact that it completes has no valid receipt for this request.
+    pub fn event<'a>(
+        &mut self,
+        sent: &mut Sent,
+        event: impl Into<Json<'a>>,
+        now: Timestamp,
+    ) -> Result<Vec<Accepted>, Rejection> {
+        let event = event.into();
+        event.refuse_repeats().map_err(unreadable)?;
+        let event = chunks::unwrap(event);
+        let mut accepted = Vec::new();
+        if event.present("artifact").is_some()
+            && let Some(whole) = sent.chunks.update(event).map_err(unreadable)?
+        {
+            let whole = Document::parse(whole.as_bytes()).map_err(unreadable)?;
+            accepted.extend(self.artifact(sent, (&whole).into(), now)?);
+        }
+        let artifacts = event.get("artifacts").and_then(Json::as_array).unwrap_or_default();
+        let (signed, unsigned): (Vec<_>, _) = artifacts.into_iter().partition(|artifact| {
+            artifact.get("metadata").is_some_and(|it| it.present(RECEIPT_MEMBER).is_some())
+        });
+        for artifact in signed {
+            accepted.extend(self.artifact(sent, artifact, now)?);
+            sent.chunks.remove(artifact);
+        }
+        // A task that is still running has the chunks so far. They come last, so that a signed
+        // artifact cannot stand in for an unsigned one with the same id.
+        for artifact in unsigned {
+            sent.chunks.add(artifact, false).map_err(unreadable)?;
+        }
+        Ok(accepted)
+    }
+
+    fn artifact(
+        &mut self,
+        sent: &mut Sent,
+        artifact: Json,
+        now: Timestamp,
+    ) -> Result<Option<Accepted>, Rejection> {
+        let metadata = artifact.get("metadata");
+        let accepted = self.checking.verify(&sent.work, sent.at, artifact, metadata, now)?;
+        let is_new = self.checking.is_new(&accepted.verified, sent.serial)?;
+        sent.has_receipt = true;
+        Ok(is_new.then_some(accepted))
+    }
+}
+
+impl Sent {
+    /// Says that the reply is over.
+    ///
+    /// # Errors
+    ///
+    /// If no artifact came, or one came without its receipt or its last chunk.
+    pub fn finish(self) -> Result<(), Rejection> {
+        let missing = |detail: &str| Err(Rejection::new(Reason::MissingReceipt, detail));
+        match self.chunks.unfinished() {
+            Some(id) => missing(&alloc::format!("the artifact {} carries no receipt", Quoted(id))),
+            None if self.has_receipt => Ok(()),
+            None => missing("the reply has no artifact, so nothing in it has a receipt"),
+        }
+    }
+}
+
+fn unreadable(error: impl Into<ContentError>) -> Rejection {
+    let error = error.into();
+    let reason = match &error {
+        ContentError::TooLarge => Reason::TooLarge,
+        ContentError::Json(error) if matches!(error.kind(), ErrorKind::RepeatedName(_)) => {
+            Reason::AmbiguousContent
+        }
+        _ => Reason::Malformed,
+    };
+    Rejection::new(reason, error)
+}

@@ -1,0 +1,77 @@
+//! Puts streamed artifacts together.
+
+use alloc::{collections::BTreeMap, format, string::String};
+
+use crate::{
+    content::{ContentError, PartError},
+    json::{Json, Options, Writer},
+};
+
+/// The most that the unfinished artifacts of one request may come to, as JSON.
+pub const MAX_STREAMED_BYTES: usize = 128 << 20;
+
+/// A task or an event, without JSON-RPC's wrapper and that of A2A 1.0.
+pub(super) fn unwrap(reply: Json) -> Json {
+    let names = ["result", "artifactUpdate", "task"];
+    names.into_iter().fold(reply, |outer, name| outer.present(name).unwrap_or(outer))
+}
+
+/// The parts so far of each unfinished artifact, by its id, as JSON with commas between.
+#[derive(Debug, Default)]
+pub(super) struct Chunks {
+    unfinished: BTreeMap<String, String>,
+    bytes: usize,
+}
+
+impl Chunks {
+    /// Takes an update event. On a last chunk, gives the whole artifact with that chunk's metadata.
+    pub(super) fn update(&mut self, update: Json) -> Result<Option<String>, ContentError> {
+        update.refuse_repeats()?;
+        let artifact = update.get("artifact").ok_or(PartError::NoParts)?;
+        let is_set = |name| update.get(name).is_some_and(Json::is_true);
+        self.add(artifact, is_set("append"))?;
+        if !is_set("lastChunk") {
+            return Ok(None);
+        }
+        let parts = self.remove(artifact);
+        let metadata = artifact.get("metadata").map(text).transpose()?;
+        let metadata = metadata.as_deref().unwrap_or("null");
+        Ok(Some(format!(r#"{{"metadata":{metadata},"parts":[{parts}]}}"#)))
+    }
+
+    pub(super) fn add(&mut self, artifact: Json, appends: bool) -> Result<(), ContentError> {
+        let earlier = self.remove(artifact);
+        let mut parts = if appends { earlier } else { String::new() };
+        // Protocol Buffers' JSON leaves out an empty list, as a closing chunk may have.
+        let new = artifact.present("parts").map(|parts| parts.as_array().ok_or(PartError::NoParts));
+        for part in new.transpose()?.unwrap_or_default() {
+            parts.extend([if parts.is_empty() { "" } else { "," }, &text(part)?]);
+        }
+        let id = id_of(artifact);
+        self.bytes += id.len() + parts.len();
+        self.unfinished.insert(id, parts);
+        if self.bytes > MAX_STREAMED_BYTES { Err(ContentError::TooLarge) } else { Ok(()) }
+    }
+
+    pub(super) fn remove(&mut self, artifact: Json) -> String {
+        let Some((id, parts)) = self.unfinished.remove_entry(&id_of(artifact)) else {
+            return String::new();
+        };
+        self.bytes -= id.len() + parts.len();
+        parts
+    }
+
+    /// The id of an artifact that has had no last chunk.
+    pub(super) fn unfinished(&self) -> Option<&str> {
+        self.unfinished.keys().next().map(String::as_str)
+    }
+}
+
+fn id_of(artifact: Json) -> String {
+    artifact.get("artifactId").and_then(Json::as_str).unwrap_or_default().into()
+}
+
+/// Long integers keep their digits, so that the receipt can pin them.
+fn text(value: Json) -> Result<String, ContentError> {
+    Ok(Writer::text(&value, Options { exact_integers: true, ..Options::STRICT })?)
+}

@@ -1,0 +1,139 @@
+//! Reads one JSON-RPC message as far as it can be read.
+
+use alloc::{
+    borrow::Cow,
+    format,
+    string::{String, ToString},
+};
+use core::fmt::Display;
+
+use super::{Outline, REJECTED_CODE};
+use crate::{
+    Rejection,
+    json::{self, Document, Node, Options, Writer},
+    text::Quoted,
+};
+
+const ENVELOPE: [&str; 5] = ["id", "method", "params", "result", "error"];
+
+/// A request's id. `1` and `"1"` differ, and a long integer keeps its digits.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RequestId(String);
+
+impl RequestId {
+    pub(super) fn of(id: Node) -> Option<Self> {
+        let options = Options { exact_integers: true, ..Options::STRICT };
+        (!id.is_null()).then(|| Writer::text(&id, options).ok().map(Self))?
+    }
+
+    /// The id as JSON text.
+    pub fn as_json(&self) -> &str {
+        &self.0
+    }
+
+    /// The id that a lenient client would take this for: a number for a string, or the reverse.
+    pub(super) fn look_alike(&self) -> Self {
+        let number = self.0.trim_matches('"').trim();
+        Self(match number.parse::<f64>() {
+            _ if !self.0.starts_with('"') => json::infallible_text(&self.0),
+            Ok(value) if number.parse::<i128>().is_err() => value.to_string(),
+            _ => number.parse::<i128>().map_or_else(|_| number.into(), |value| value.to_string()),
+        })
+    }
+}
+
+/// A JSON-RPC error.
+pub(super) fn error(id: Option<&RequestId>, code: i32, message: impl Display) -> String {
+    error_with(id, code, message, "")
+}
+
+/// The error that stands in for a rejected reply.
+pub(super) fn rejection(id: &RequestId, rejection: &Rejection) -> String {
+    let data = format!(r#","data":{{"reason":"{}"}}"#, rejection.reason());
+    error_with(Some(id), REJECTED_CODE, format_args!("not verified: {rejection}"), &data)
+}
+
+fn error_with(id: Option<&RequestId>, code: i32, message: impl Display, more: &str) -> String {
+    let id = id.map_or("null", RequestId::as_json);
+    let message = json::infallible_text(&format!("vitni: {message}"));
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{message}{more}}}}}"#)
+}
+
+/// How far a message falls short of strict JSON, and why.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Flaw {
+    /// Some value in it has no canonical form.
+    #[error(transparent)]
+    Value(json::Error),
+    /// Readers may disagree on which message it is.
+    #[error("{0}")]
+    Ambiguous(String),
+    /// Only its outline could be read.
+    #[error(transparent)]
+    Unreadable(json::Error),
+}
+
+pub(super) struct Message<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) document: Document<'a>,
+    pub(super) flaw: Option<Flaw>,
+}
+
+impl<'a> Message<'a> {
+    pub(super) fn read(bytes: &'a [u8]) -> Self {
+        match Document::parse_lenient(bytes) {
+            Ok((document, flaw)) => {
+                let ambiguity = ambiguity(document.root(), &ENVELOPE).map(Flaw::Ambiguous);
+                Self { bytes, flaw: ambiguity.or(flaw.map(Flaw::Value)), document }
+            }
+            Err(error) => {
+                let mut outline = Outline::default();
+                outline.push(bytes);
+                Self { bytes, ..Self::outlined(&outline, error) }
+            }
+        }
+    }
+
+    pub(super) fn outlined(outline: &Outline, error: json::Error) -> Self {
+        let document = Document::parse_segment(outline.to_json().into_bytes())
+            .expect("an outline is made of whole JSON values");
+        Self { bytes: &[], document, flaw: Some(Flaw::Unreadable(error)) }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<Node<'_>> {
+        self.document.root().present(name)
+    }
+
+    pub(super) fn id(&self) -> Option<RequestId> {
+        RequestId::of(self.get("id")?)
+    }
+
+    pub(super) fn method(&self) -> Option<Cow<'_, str>> {
+        self.get("method")?.as_str()
+    }
+
+    pub(super) fn param(&self, name: &str) -> Option<Node<'_>> {
+        self.get("params")?.present(name)
+    }
+
+    /// Why no value in the message can be told apart from the rest, if none can.
+    pub(super) fn opacity(&self) -> Option<String> {
+        self.flaw.as_ref().filter(|flaw| !matches!(flaw, Flaw::Value(_))).map(Flaw::to_string)
+    }
+}
+
+/// Why readers may disagree on an object's `known` members. Some take the first of two with one
+/// name, and some ignore letter case.
+pub(super) fn ambiguity(object: Node, known: &[&str]) -> Option<String> {
+    let mut seen = 0_u32;
+    object.members().find_map(|(name, _)| {
+        let folded = || name.chars().flat_map(char::to_uppercase);
+        let index = (known.iter().position(|known| *known == name)).or_else(|| {
+            known.iter().position(|known| folded().eq(known.chars().flat_map(char::to_uppercase)))
+        })?;
+        let is_repeat = seen & (1 << index) != 0;
+        seen |= 1 << index;
+        (is_repeat || known[index] != name)
+            .then(|| format!("the member name {} is repeated or in the wrong case", Quoted(&name)))
+    })
+}

@@ -1,0 +1,43 @@
+use alloc::{collections::BTreeMap, vec::Vec};
+
+/// A map that forgets its oldest entry when it is full, so that no peer can make it grow forever.
+#[derive(Debug)]
+pub(super) struct Recent<K, V> {
+    capacity: usize,
+    entries: BTreeMap<K, (u64, V)>,
+    by_age: BTreeMap<u64, K>,
+}
+
+impl<K: Ord + Clone, V> Recent<K, V> {
+    pub(super) fn new(capacity: usize) -> Self {
+        Self { capacity, entries: BTreeMap::new(), by_age: BTreeMap::new() }
+    }
+
+    /// Returns the value that had to make room, if any did.
+    pub(super) fn insert(&mut self, key: K, value: V) -> Option<V> {
+        let mut displaced = self.remove(&key);
+        if self.entries.len() == self.capacity {
+            displaced = self.by_age.pop_first().and_then(|(_, oldest)| self.remove(&oldest));
+        }
+        let age = self.by_age.last_key_value().map_or(0, |(age, _)| age + 1);
+        self.by_age.insert(age, key.clone());
+        self.entries.insert(key, (age, value));
+        displaced
+    }
+
+    pub(super) fn get(&self, key: &K) -> Option<&V> {
+        self.entries.get(key).map(|(_, value)| value)
+    }
+
+    pub(super) fn remove(&mut self, key: &K) -> Option<V> {
+        let (age, value) = self.entries.remove(key)?;
+        self.by_age.remove(&age);
+        Some(value)
+    }
+
+    /// Removes the entries that are `wanted`, oldest first.
+    pub(super) fn take_where(&mut self, wanted: impl Fn(&K) -> bool) -> Vec<V> {
+        let keys: Vec<_> = self.by_age.values().filter(|key| wanted(key)).cloned().collect();
+        keys.iter().filter_map(|key| self.remove(key)).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! Signing and checking A2A artifacts.
+
+use serde_json::{Value, json};
+use vitni::{
+    Action, Hash, ImportedKey, Keyring, PARENT_MEMBER, Parent, Performer, Reason, Rejection,
+    SigningKey, Timestamp, Verifier,
+    a2a::{self, Checker, Job, Sent},
+    mcp::Checking,
+};
+
+struct Rig {
+    performer: Performer,
+    keys: Keyring,
+    checker: Checker,
+    message: Value,
+}
+
+impl Rig {
+    fn new() -> Self {
+        let performer = Performer::new("agent", "k", SigningKey::generate());
+        let mut keys = Keyring::new();
+        keys.trust(&performer).unwrap();
+        let checker = Checker::new(Checking::new(Verifier::new(keys.clone()), "agent"));
+        Self { performer, keys, checker, message: json!({"parts": [{"text": "go"}]}) }
+    }
+
+    fn job(&self) -> Job {
+        Job::new("write", &self.message, Timestamp::now()).unwrap()
+    }
+
+    fn sent(&mut self) -> Sent {
+        self.checker.sent("write", &self.message, Timestamp::now()).unwrap()
+    }
+
+    fn attach(&self, job: &Job, action: Action, artifact: &mut Value) {
+        for (name, value) in job.metadata(&self.performer.sign(action).unwrap()) {
+            artifact["metadata"][name] = value.into();
+        }
+    }
+
+    fn signed(&self, job: &Job, parts: Value) -> Value {
+        let mut artifact = json!({"artifactId": "a", "parts": parts});
+        self.attach(job, job.artifact(&artifact, Timestamp::now()).unwrap(), &mut artifact);
+        artifact
+    }
+
+    /// Two artifacts whose chunks alternate, as the agent sends them.
+    fn stream(&self) -> Vec<Value> {
+        let mut job = self.job();
+        let chunks =
+            [("a", false, false), ("b", false, false), ("a", true, true), ("b", true, true)];
+        let event = |(n, (id, append, last))| {
+            let artifact = json!({"artifactId": id, "parts": [{"text": format!("{id}{n}")}]});
+            let mut update = json!({"artifact": artifact, "append": append, "lastChunk": last});
+            if let Some(action) = job.chunk(&update, Timestamp::now()).unwrap() {
+                self.attach(&job, action, &mut update["artifact"]);
+            }
+            json!({"jsonrpc": "2.0", "id": 1, "result": {"artifactUpdate": update}})
+        };
+        chunks.into_iter().enumerate().map(event).collect()
+    }
+
+    fn check_stream(&mut self, events: &[Value]) -> Result<Vec<Hash>, Reason> {
+        let (mut sent, mut hashes) = (self.sent(), Vec::new());
+        for event in events {
+            let accepted =
+                self.checker.event(&mut sent, event, Timestamp::now()).map_err(reason)?;
+            hashes.extend(accepted.iter().map(|it| it.verified.outputs_hash));
+        }
+        sent.finish().map(|()| hashes).map_err(reason)
+    }
+
+    fn check(&mut self, artifacts: Value) -> Result<Vec<vitni::mcp::Accepted>, Reason> {
+        let (sent, task) = (self.sent(), json!({"kind": "task", "artifacts": artifacts}));
+        self.checker.reply(sent, &task, Timestamp::now()).map_err(reason)
+    }
+}
+
+fn reason(rejection: Rejection) -> Reason {
+    rejection.reason()
+}
+
+#[test]
+fn an_artifact_signed_in_one_version_verifies_in_the_other() {
+    let mut rig = Rig::new();
+    let v1 = json!([{"text": "hi"}, {"data": {"n": 1}}, {"raw": "AAE=", "filename": "f", "mediaType": ""}]);
+    let mut artifact = rig.signed(&rig.job(), v1);
+    artifact["parts"] = json!([
+        {"kind": "text", "text": "hi"},
+        {"kind": "data", "data": {"n": 1}},
+        {"kind": "file", "file": {"bytes": "AAE=", "name": "f"}},
+    ]);
+    rig.message = json!({"parts": [{"kind": "text", "text": "go"}]});
+    assert_eq!(rig.check(json!([artifact])).unwrap().len(), 1);
+}
+
+#[test]
+fn a_streamed_artifact_is_signed_once_over_all_its_parts() {
+    let mut rig = Rig::new();
+    let hash = |first: &str, second: &str| {
+        let parts = [first, second].map(|text| json!({"kind": "text", "text": text}));
+        Hash::of(json!({"parts": parts}).to_string())
+    };
+    assert_eq!(rig.check_stream(&rig.stream()), Ok(vec![hash("a0", "a2"), hash("b1", "b3")]));
+}
+
+#[test]
+fn a_stream_that_is_altered_cut_or_extended_is_rejected() {
+    let mut rig = Rig::new();
+    let mut altered = rig.stream();
+    altered[0]["result"]["artifactUpdate"]["artifact"]["parts"][0]["text"] = "other".into();
+    assert_eq!(rig.check_stream(&altered), Err(Reason::OutputsMismatch));
+    assert_eq!(rig.check_stream(&rig.stream()[1..]), Err(Reason::OutputsMismatch));
+    assert_eq!(rig.check_stream(&rig.stream()[..3]), Err(Reason::MissingReceipt));
+    let mut extended = rig.stream();
+    extended.push(extended[0].clone());
+    assert_eq!(rig.check_stream(&extended), Err(Reason::MissingReceipt));
+}
+
+#[test]
+fn a_reply_needs_a_fresh_receipt_on_every_artifact() {
+    let mut rig = Rig::new();
+    let [good, other] = [(); 2].map(|()| rig.signed(&rig.job(), json!([{"text": "hi"}])));
+    let unsigned = json!({"artifactId": "a", "parts": [{"text": "forged"}]});
+    assert!(rig.check(json!([good])).is_ok());
+    assert_eq!(rig.check(json!([good])).unwrap_err(), Reason::Replayed);
+    assert_eq!(rig.check(json!([unsigned, other])).unwrap_err(), Reason::MissingReceipt);
+    assert_eq!(rig.check(json!([])).unwrap_err(), Reason::MissingReceipt);
+    rig.message = json!({"parts": [{"text": "something else"}]});
+    assert_eq!(rig.check(json!([good])).unwrap_err(), Reason::InputsMismatch);
+}
+
+#[test]
+fn the_parent_comes_from_the_message_and_a_cost_counts_once() {
+    let mut rig = Rig::new();
+    let parent = Parent { receipt_id: Hash::of("cause"), performer_id: Some("boss".into()) };
+    rig.message["metadata"][PARENT_MEMBER] = serde_json::from_str(&parent.to_json()).unwrap();
+    let job = rig.job();
+    job.work().add_usd_micros(5);
+    let artifacts = ["one", "two"].map(|text| rig.signed(&job, json!([{"text": text}])));
+    let accepted = rig.check(json!(artifacts)).unwrap();
+    let costs: Vec<_> = accepted.iter().map(|it| it.verified.cost.usd_micros.to_u64()).collect();
+    assert_eq!((costs, &accepted[1].verified.parent), (vec![Some(5), Some(0)], &Some(parent)));
+
+    rig.message["metadata"][PARENT_MEMBER] = "nonsense".into();
+    assert!(rig.job().ignored_parent().is_some());
+}
+
+#[test]
+fn keys_can_be_imported_from_the_agent_card() {
+    let rig = Rig::new();
+    let card =
+        format!(r#"{{"capabilities":{{"extensions":[{}]}}}}"#, a2a::card_extension(&rig.keys));
+    let imported = ImportedKey::read_all(card.as_bytes(), "agent").unwrap();
+    assert_eq!(imported[0].public_key, rig.performer.public_key());
+}
