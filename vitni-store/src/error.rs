@@ -1,6 +1,7 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 /// Why a file could not be read or written. It names the file, and never holds a secret.
@@ -33,6 +34,27 @@ pub enum Error {
         /// What is wrong with it.
         cause: vitni::KeyringError,
     },
+    /// A file or folder that goes with a log is not fit for what was asked.
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Refused {
+        /// What was being done, such as `read the trust file`.
+        action: &'static str,
+        /// To which file or folder.
+        path: PathBuf,
+        /// Why not.
+        cause: String,
+    },
+    /// A log is damaged, is not trusted, or does not extend an earlier checkpoint.
+    #[error("{}: {problem}", path.display())]
+    BadLog {
+        /// The file at fault, or the folder if that is not known.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// An append failed, and with it all that shared its checkpoint.
+    #[error(transparent)]
+    Shared(Arc<Self>),
 }
 
 impl Error {
@@ -41,10 +63,15 @@ impl Error {
         move |cause| Self::Io { action, path: path.into(), cause }
     }
 
+    pub(crate) fn bad_log(path: impl Into<PathBuf>, problem: impl ToString) -> Self {
+        Self::BadLog { path: path.into(), problem: problem.to_string() }
+    }
+
     /// The kind of the system's error, if it is one.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
         match self {
             Self::Io { cause, .. } => Some(cause.kind()),
+            Self::Shared(error) => error.io_kind(),
             _ => None,
         }
     }

@@ -60,6 +60,25 @@ fn written(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
+/// Locks an empty file, which it creates if need be, until the handle is dropped.
+pub(crate) fn lock(path: &Path) -> io::Result<File> {
+    let file = File::options().append(true).read(true).create(true).open(path)?;
+    file.lock().map(|()| file)
+}
+
+/// Stands in for locking a file that gets replaced: [`lock`], with `.lock` added to its name.
+pub(crate) fn lock_beside(path: &Path) -> io::Result<File> {
+    let mut path = path.as_os_str().to_owned();
+    path.push(".lock");
+    lock(path.as_ref())
+}
+
+/// Whether a file is, or would be, somewhere beneath a folder.
+pub(crate) fn is_inside(file: &Path, folder: &Path) -> bool {
+    let real = |folder| fs::canonicalize(folder).ok();
+    real(folder_of(file)).zip(real(folder)).is_some_and(|(home, folder)| home.starts_with(folder))
+}
+
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

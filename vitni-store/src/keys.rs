@@ -77,12 +77,7 @@ impl KeyringFile {
     pub fn lock_or_create(path: impl AsRef<Path>) -> Result<Self, Error> {
         // Replacing a link instead of its target would leave the real keyring as it was.
         let path = fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
-        let mut lock_path = path.clone().into_os_string();
-        lock_path.push(".lock");
-        let lock = File::options().append(true).create(true).open(lock_path);
-        let lock = lock
-            .and_then(|lock| lock.lock().map(|()| lock))
-            .map_err(Error::io("lock the keyring", &path))?;
+        let lock = files::lock_beside(&path).map_err(Error::io("lock the keyring", &path))?;
         let keyring = match read_keyring(&path) {
             Err(error) if error.io_kind() == Some(io::ErrorKind::NotFound) => Keyring::new(),
             read => read?,

@@ -22,9 +22,14 @@ mod error;
 mod files;
 mod journal;
 mod keys;
+mod log;
 
 pub use content::ContentDir;
 pub use error::Error;
 pub use files::{read_limited, read_secret};
 pub use journal::Journal;
 pub use keys::{KeyringFile, MAX_KEY_FILE_BYTES, create_key, read_key, read_keyring};
+pub use log::{
+    Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_checkpoint, read_log_key,
+    read_trust, read_witness_key,
+};

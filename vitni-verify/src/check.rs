@@ -141,7 +141,13 @@ impl fmt::Display for Scope<'_> {
         };
         let (inputs, outputs) =
             (compared(self.0.inputs_compared()), compared(self.0.outputs_compared()));
-        write!(f, "level {}; inputs {inputs}; outputs {outputs}", self.0.level())?;
+        write!(f, "level {}", self.0.level())?;
+        if let Some(logged) = self.0.logged() {
+            write!(f, ", entry {} of {}", logged.index, Printable(&logged.origin))?;
+            let clock = if logged.is_witnessed { "witnessed" } else { "logged" };
+            logged.time.map_or(Ok(()), |time| write!(f, ", {clock} by {}", time.readable()))?;
+        }
+        write!(f, "; inputs {inputs}; outputs {outputs}")?;
         let is_shown = |caveat: &Caveat| {
             matches!(
                 caveat,

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, Subcommand};
 use vitni::contract;
 
-use crate::{audit, check, exit::Exit, issue, key, manual, protocol, show};
+use crate::{audit, bundle, check, exit::Exit, issue, key, log, manual, protocol, show};
 
 const EXIT_STATUS: &str = "\
 Exit status: 0 everything is valid; 1 something was rejected; 2 it could not be checked.
@@ -34,6 +34,11 @@ enum Command {
     Show(show::Args),
     /// Rebuild the trees of receipts, find what is wrong or missing, and add up the costs
     Audit(audit::Args),
+    /// Keep, check or witness a transparency log of receipts
+    #[command(subcommand)]
+    Log(log::Command),
+    /// Put receipts, their proofs and chosen content in one file, for someone with no network
+    Bundle(bundle::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the man page, or write one for every command
@@ -50,6 +55,8 @@ impl Cli {
             Command::Check(args) => check::run(args),
             Command::Show(args) => show::run(args),
             Command::Audit(args) => audit::run(args),
+            Command::Log(command) => log::run(command),
+            Command::Bundle(args) => bundle::run(args),
             Command::Completions(args) => manual::completions(args),
             Command::Man(args) => manual::man(args),
             Command::Protocol(protocol::Args { command, exit_code }) => {
@@ -60,7 +67,8 @@ impl Cli {
 }
 
 fn everyday_examples() -> String {
-    let examples = [key::EXAMPLE, issue::EXAMPLE, check::EXAMPLE, show::EXAMPLE, audit::EXAMPLE];
+    let examples =
+        [key::EXAMPLE, issue::EXAMPLE, check::EXAMPLE, show::EXAMPLE, audit::EXAMPLE, log::EXAMPLE];
     format!("Examples:\n\n  {}", examples.join("\n  "))
 }
 

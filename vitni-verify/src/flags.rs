@@ -11,7 +11,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vitni::{Expect, Keyring, KeyringError, Performer, Status, Verifier, input::MAX_RECORD_BYTES};
 use vitni_store::{ContentDir, Error, KeyringFile};
 
-use crate::exit::advise;
+use crate::{
+    exit::advise,
+    log::{LogFlags, Logs},
+};
 
 #[derive(clap::Args)]
 pub(crate) struct KeyringFlag {
@@ -70,7 +73,12 @@ impl KeyFlag {
 pub(crate) fn refuse_inline_secret(path: &Path) -> anyhow::Result<()> {
     let text = path.to_string_lossy();
     let is_seed = text.len() == 44 && text.ends_with('=');
-    if (is_seed || text.contains("\"d\"") || text.contains("PRIVATE KEY")) && !path.exists() {
+    if (is_seed
+        || text.contains("\"d\"")
+        || text.contains("PRIVATE KEY")
+        || text.contains("PRIVATE+KEY"))
+        && !path.exists()
+    {
         return Err(advise(
             "a key was given where the path of its file belongs",
             "Save it in a file, and give that file's path.",
@@ -87,18 +95,23 @@ pub(crate) struct TrustFlags {
     /// Also compare the inputs and outputs in this folder, which are named by their hashes
     #[arg(long, value_name = "DIR")]
     content: Option<PathBuf>,
+    #[command(flatten)]
+    logs: LogFlags,
 }
 
 pub(crate) struct Trust {
     pub(crate) verifier: Verifier,
     content: Option<ContentDir>,
+    pub(crate) logs: Logs,
 }
 
 impl TrustFlags {
     pub(crate) fn load(&self) -> anyhow::Result<Trust> {
+        let (keyring, logs) = (self.keys.read()?, self.logs.load()?);
         Ok(Trust {
-            verifier: Verifier::new(self.keys.read()?),
+            verifier: logs.verifier(Verifier::new(keyring)),
             content: self.content.as_ref().map(ContentDir::open).transpose()?,
+            logs,
         })
     }
 }
@@ -106,6 +119,7 @@ impl TrustFlags {
 impl Trust {
     /// Adds to `expect` what these flags ask of every receipt.
     pub(crate) fn apply<'a>(&'a self, expect: Expect<'a>) -> Expect<'a> {
+        let expect = self.logs.apply(expect);
         apply(expect, self.content.as_ref(), |expect, content| expect.content_in(content))
     }
 }

@@ -1,6 +1,7 @@
 //! The command line for vitni receipts.
 
 mod audit;
+mod bundle;
 mod check;
 mod cli;
 mod exit;
@@ -8,6 +9,7 @@ mod flags;
 mod input;
 mod issue;
 mod key;
+mod log;
 mod manual;
 mod output;
 mod protocol;

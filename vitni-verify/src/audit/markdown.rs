@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use vitni::audit::{CAVEATS, Finding};
+use vitni::audit::Finding;
 
 use super::sections::{Sections, Shown};
 use crate::output::{
@@ -19,6 +19,7 @@ pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()>
     let report = sections.report;
     writeln!(out, "# Audit: {}\n", if report.is_valid() { "VALID" } else { "REJECTED" })?;
     writeln!(out, "{}.\n\n**Total:** {}", sections.summary(), sections.total())?;
+    sections.logs().try_for_each(|line| writeln!(out, "\n**Log:** {}", markdown(&line)))?;
     write_table(out, "Findings", findings_table(sections.abridge(report.findings())))?;
     write_table(out, "Notes", findings_table(sections.abridge(report.notes())))?;
     if report.counted() > 0 {
@@ -29,7 +30,7 @@ pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()>
     }
     write_table(out, "Timeline (by each performer's own clock)", sections.timeline(markdown))?;
     writeln!(out, "\n## What this does not show\n")?;
-    CAVEATS.iter().try_for_each(|caveat| writeln!(out, "- {caveat}"))
+    report.caveats().try_for_each(|caveat| writeln!(out, "- {caveat}"))
 }
 
 fn findings_table(findings: Shown<Vec<Finding<impl Display>>>) -> Shown<Table<3>> {

@@ -1,6 +1,7 @@
 //! `audit`: the trees, findings and costs of a set of receipts.
 
 mod csv;
+mod logs;
 mod markdown;
 mod sections;
 mod text;
@@ -30,6 +31,8 @@ pub(crate) struct Args {
     files: Files,
     #[command(flatten)]
     trust: TrustFlags,
+    #[command(flatten)]
+    logs: logs::Flags,
     /// How to print the report
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -54,6 +57,7 @@ enum Format {
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let trust = args.trust.load()?;
     let expect = trust.apply(Expect::any());
+    let logs = args.logs.load(&trust.logs)?;
     let mut audit = Audit::new();
     args.files.for_each(
         |_, found| trust.verifier.verify_found(found, &expect),
@@ -62,6 +66,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
             Ok(())
         },
     )?;
+    logs.add_to(&mut audit)?;
     let report = audit.finish();
 
     let (mut out, sections) =

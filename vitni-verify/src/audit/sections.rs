@@ -69,6 +69,14 @@ impl<'a> Sections<'a> {
         )
     }
 
+    /// A line for each log that the input was compared with, and one for the proofs.
+    pub(super) fn logs(&self) -> impl Iterator<Item = String> {
+        let (logs, proved) = (self.report.logs(), self.report.proved());
+        let proofs = format!("{} verified with a proof", count(proved, "receipt"));
+        let logs = logs.iter().map(|log| crate::log::describe(&log.origin, log.size, log.time));
+        logs.chain((proved > 0).then_some(proofs))
+    }
+
     pub(super) fn left_out(&self) -> String {
         format!("{} left out", count(self.report.left_out(), "receipt"))
     }

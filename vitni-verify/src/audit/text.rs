@@ -5,10 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use vitni::{
-    audit::{CAVEATS, Finding},
-    text::Printable,
-};
+use vitni::{audit::Finding, text::Printable};
 
 use super::sections::{Sections, Shown};
 use crate::output::{self, bad, faint, good, notable, strong};
@@ -22,6 +19,7 @@ pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()>
         if report.is_valid() { good("VALID").to_string() } else { bad("REJECTED").to_string() };
     writeln!(out, "{verdict}  {}", sections.summary())?;
     writeln!(out, "Total  {}", sections.total())?;
+    sections.logs().try_for_each(|line| writeln!(out, "Log    {line}"))?;
     write_findings(out, "Findings", sections.abridge(report.findings()), |reason| {
         bad(reason).to_string()
     })?;
@@ -43,7 +41,7 @@ pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()>
         write_rest(out, rest)?;
     }
     writeln!(out)?;
-    CAVEATS.iter().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
+    report.caveats().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
 }
 
 fn write_findings<R: Display>(

@@ -1,7 +1,7 @@
 use alloc::vec::Vec;
 
 use super::{
-    Audit, Entry, Facts, Name, Totals,
+    Audit, ComparedLog, Entry, Facts, Name, Totals,
     trees::{Trees, Visit},
 };
 use crate::Hash;
@@ -98,12 +98,23 @@ impl Report {
         self.trees.timeline.iter().map(|&row| self.entry(row))
     }
 
-    /// Every distinct receipt in the order read, counted or not, and then each line without an id.
+    /// Every distinct receipt in the order read, counted or not, then each line without an id, and
+    /// then what logs show to be wrong.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let without_id = self.audit.rejections.iter().filter(|rejected| rejected.row.is_none());
         let without_id =
             without_id.map(|rejected| self.bare_entry(rejected.place, Some(rejected.reason)));
-        (0..self.audit.rows.len() as u32).map(|row| self.entry(row)).chain(without_id)
+        let of_logs = self.logs().iter().flat_map(ComparedLog::findings).map(|finding| Entry {
+            source: finding.source,
+            id: finding.receipt_id,
+            position: None,
+            reason: Some(finding.reason),
+            statement: None,
+        });
+        (0..self.audit.rows.len() as u32)
+            .map(|row| self.entry(row))
+            .chain(without_id)
+            .chain(of_logs)
     }
 
     fn counted_facts(&self) -> impl Iterator<Item = &Facts> {

@@ -95,6 +95,13 @@ impl Tile {
         }
         file.is_empty().then_some(items)
     }
+
+    /// How much of its file is the file of the same tile at a lesser `width`, unless the file has
+    /// the wrong number of hashes or entries.
+    pub fn prefix_length(self, file: &[u8], width: usize) -> Option<usize> {
+        let framing = if self.layer == Layer::Entries { 2 } else { 0 };
+        Some(self.items(file)?.iter().take(width).map(|item| framing + item.len()).sum())
+    }
 }
 
 /// The file of a tile of entries.

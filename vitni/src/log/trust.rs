@@ -65,6 +65,7 @@ impl Trust {
     }
 
     /// Demands that this many distinct witnesses co-signed, and takes the time of record from them.
+    /// A verifier that demands any also demands a proof of every receipt.
     #[must_use]
     pub fn witnesses(self, quorum: usize) -> Self {
         Self::new(self.keys, quorum)

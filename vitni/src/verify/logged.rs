@@ -104,7 +104,7 @@ impl Evidence {
     pub(super) fn require(
         self,
         receipt: &Receipt,
-        expect: &Expect,
+        is_required: bool,
     ) -> Result<Option<Box<Logged>>, Rejection> {
         let lack = match self {
             Self::Good(logged) => return Ok(Some(logged)),
@@ -115,7 +115,7 @@ impl Evidence {
         if receipt.log_policy == LogPolicy::LoggedRequired {
             let detail = format_args!("the receipt is marked logged_required, and {lack}");
             Err(Rejection::new(Reason::ProofRequired, detail).about("log_policy"))
-        } else if expect.requires_log {
+        } else if is_required {
             Err(Rejection::new(Reason::ProofRequired, format_args!("the receipt {lack}")))
         } else {
             Ok(None)

@@ -221,7 +221,9 @@ impl Verifier {
             already_rounded: expect.already_rounded,
             has_unchecked_proof: matches!(evidence, Evidence::Unchecked),
         };
-        let logged = evidence.require(&receipt, expect)?;
+        // Otherwise leaving out the proof would be a way around the witnesses.
+        let demands_witnesses = self.trust.as_ref().is_some_and(|trust| trust.quorum() > 0);
+        let logged = evidence.require(&receipt, expect.requires_log || demands_witnesses)?;
         let logged = logged.map(|logged| InLog::new(logged, validity));
         Ok(Verified { receipt, kid, logged, compared })
     }

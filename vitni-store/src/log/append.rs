@@ -1,0 +1,235 @@
+//! One append: from the lock to the new checkpoint.
+//!
+//! Entries go into tiles, the tiles are synced, and only then is a checkpoint signed. Whole entries
+//! that a crash left in tiles are kept, in their places, by the next append. So whatever was signed
+//! stays a prefix of the log, even if every copy of that signature was lost.
+//!
+//! Each append starts from what is on disk, since another process may have made the last one.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs,
+    path::Path,
+};
+
+use vitni::{
+    Hash, Timestamp,
+    log::{
+        Checkpoint, Entry, LogKey, Trust, merkle,
+        tile::{self, Edge, Layer, Tile, WIDTH},
+    },
+};
+
+use super::{
+    HISTORY, durable,
+    history::History,
+    index::Stored,
+    reader::Reader,
+    tiles::{self, Tiles},
+};
+use crate::Error;
+
+type EntryBytes = [u8; Entry::BYTES];
+
+/// How many entries the index's file may lack. Saving costs more with each page that it touches, so
+/// a busy log lets more gather, at about 40 bytes of memory each.
+const UNINDEXED_WHEN_IDLE: u64 = 1 << 12;
+const UNINDEXED_WHEN_BUSY: u64 = 1 << 19;
+
+/// Where an entry is, and whether this append put it there.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub(super) position: u64,
+    pub(super) is_new: bool,
+}
+
+pub(super) struct Appender {
+    key: LogKey,
+    /// The public half of `key`.
+    own: Trust,
+    pub(super) reader: Reader,
+}
+
+/// The right edge of the tree, with the entries of its last tile.
+struct Frontier {
+    edge: Edge,
+    entries: Vec<EntryBytes>,
+}
+
+impl Appender {
+    pub(super) fn open(folder: &Path, key: LogKey) -> Result<Self, Error> {
+        let own = Trust::parse(key.vkeys().as_bytes()).expect("a log's key has usable vkeys");
+        let (head, _) = latest(folder)?;
+        let mut appender = Self { key, own, reader: Reader::new(Tiles::new(folder, head)) };
+        appender.append(&[])?;
+        Ok(appender)
+    }
+
+    /// Makes sure that the log holds each of these, under a checkpoint that is on disk.
+    pub(super) fn append(&mut self, entries: &[Entry]) -> Result<Vec<Placed>, Error> {
+        let _lock = durable::lock(&self.reader.tiles.folder)?;
+        let mut frontier = self.recover()?;
+        self.reader.index.save(&mut self.reader.tiles, UNINDEXED_WHEN_BUSY);
+        if entries.is_empty() {
+            return Ok(Vec::new());
+        }
+        let entries: Vec<_> = entries.iter().map(Entry::to_bytes).collect();
+        let leaves: Vec<_> = entries.iter().map(|entry| merkle::leaf(entry)).collect();
+        let known = self.reader.find(Stored::open(&self.reader.tiles), &leaves)?;
+
+        let (mut new, mut positions) = (Vec::new(), HashMap::with_capacity(entries.len()));
+        let mut placed = Vec::with_capacity(entries.len());
+        for ((entry, leaf), known) in entries.into_iter().zip(leaves).zip(known) {
+            let next = frontier.edge.size() + new.len() as u64;
+            let position = known.unwrap_or_else(|| *positions.entry(leaf).or_insert(next));
+            new.extend((position == next).then_some((entry, leaf)));
+            placed.push(Placed { position, is_new: position == next });
+        }
+        self.commit(&mut frontier, &new)?;
+        Ok(placed)
+    }
+
+    /// For when no append is waiting.
+    pub(super) fn save_index(&mut self) {
+        let Reader { tiles, index } = &mut self.reader;
+        if index.may_lack(tiles, UNINDEXED_WHEN_IDLE)
+            && let Ok(_lock) = durable::lock(&tiles.folder)
+            && let Ok(head) = tiles::published(&tiles.folder)
+        {
+            tiles.head = head;
+            index.save(tiles, UNINDEXED_WHEN_IDLE);
+        }
+    }
+
+    /// Checks what it is about to build on, and finishes whatever a crash left undone.
+    fn recover(&mut self) -> Result<Frontier, Error> {
+        let tiles = &mut self.reader.tiles;
+        let (head, is_in_place) = latest(&tiles.folder)?;
+        self.own.verify(&head).map_err(|cause| Error::Refused {
+            action: "append to the log",
+            path: tiles.folder.clone(),
+            cause: format!("the key is not this log's, or the checkpoint was changed: {cause}"),
+        })?;
+        // A backup that was restored under a running writer would have it sign a fork.
+        let mut stored = Tiles::new(&tiles.folder, head);
+        let mut frontier = Frontier::read(&stored)?;
+        if stored.head.tree() != tiles.head.tree() {
+            stored.require_extends(&tiles.head)?;
+        }
+        tiles.head = stored.head;
+        if !is_in_place {
+            durable::publish(&tiles.folder, &tiles.head, HISTORY)?;
+        }
+        let unsigned = unsigned_entries(tiles, &frontier)?.into_iter();
+        let unsigned: Vec<_> = unsigned.map(|entry| (entry, merkle::leaf(&entry))).collect();
+        self.commit(&mut frontier, &unsigned)?;
+        Ok(frontier)
+    }
+
+    fn commit(&mut self, frontier: &mut Frontier, new: &[(EntryBytes, Hash)]) -> Result<(), Error> {
+        if new.is_empty() {
+            return Ok(());
+        }
+        let (tiles, before) = (&mut self.reader.tiles, frontier.edge.size());
+        let changed = frontier.extend(new);
+        let mut paths = BTreeSet::new();
+        for (tile, file) in &changed {
+            let path = tiles.path(*tile);
+            durable::write_tile(&path, file)?;
+            // The folders above a tile's own can be new only when the tile is.
+            let is_first = tile.layer.tile(tile.index, before).width == 0;
+            let within = path.ancestors().take_while(|above| above.starts_with(&tiles.folder));
+            paths.extend(within.take(if is_first { usize::MAX } else { 2 }).map(Path::to_path_buf));
+        }
+        durable::sync(&Vec::from_iter(paths))?;
+
+        let head = self.key.sign(frontier.edge.size(), frontier.edge.root(), Timestamp::now());
+        durable::publish(&tiles.folder, &head, HISTORY)?;
+        tiles.head = head;
+        for (tile, _) in changed {
+            if tile.width == WIDTH && tile.layer.tile(tile.index, before).width > 0 {
+                // If this fails, the partial tiles only take up room.
+                _ = fs::remove_dir_all(tiles.folder.join(tile.partials_path()));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Frontier {
+    fn read(tiles: &Tiles) -> Result<Self, Error> {
+        let (size, root) = tiles.head.tree();
+        let (edge, last) = (Edge::read(size, |tile| tiles.read(tile))?, Layer::Entries.edge(size));
+        let entries = entries_in(last, &tiles.read(last)?).unwrap_or_default();
+        let leaves: Vec<_> =
+            entries.iter().flat_map(|entry| *merkle::leaf(entry).digest()).collect();
+        if edge.root() != root || leaves != tiles.read(Layer::Hashes(0).edge(size))? {
+            return Err(Error::bad_log(
+                &tiles.folder,
+                "the last tiles do not lead to the checkpoint",
+            ));
+        }
+        Ok(Self { edge, entries })
+    }
+
+    /// Adds entries, and returns the tiles that changed. Those of entries come first and in order,
+    /// so that a crash leaves no tile of hashes without the entries to write it again from.
+    fn extend(&mut self, new: &[(EntryBytes, Hash)]) -> Vec<(Tile, Vec<u8>)> {
+        let (before, mut of_hashes) = (self.edge.size(), Vec::new());
+        new.iter().for_each(|(_, leaf)| self.edge.push(*leaf, &mut of_hashes));
+        of_hashes
+            .extend(self.edge.partial_tiles().filter(|(tile, _)| *tile != tile.layer.edge(before)));
+
+        self.entries.extend(new.iter().map(|(entry, _)| entry));
+        let tiles = (Layer::Entries.edge(before).index..)
+            .map(|at| Layer::Entries.tile(at, self.edge.size()));
+        let of_entries = tiles.zip(self.entries.chunks(WIDTH).map(tile::entries_file));
+        let changed = of_entries.chain(of_hashes).collect();
+        self.entries.drain(..self.entries.len() / WIDTH * WIDTH);
+        changed
+    }
+}
+
+/// The last checkpoint that was signed, and whether both the history and `checkpoint` have it.
+fn latest(folder: &Path) -> Result<(Checkpoint, bool), Error> {
+    let published = tiles::published(folder);
+    let from = published.as_ref().map_or(0, Checkpoint::size);
+    let recorded =
+        History::from_size(&folder.join(HISTORY), from)?.readable().last().transpose()?;
+    match (published, recorded) {
+        (Ok(published), Some(recorded)) if recorded.size() == from => Ok((published, true)),
+        (_, Some(recorded)) => Ok((recorded, false)),
+        (published, None) => Ok((published?, false)),
+    }
+}
+
+/// The entries that are in tiles beyond the checkpoint. Half-written tiles there are removed.
+fn unsigned_entries(tiles: &Tiles, frontier: &Frontier) -> Result<Vec<EntryBytes>, Error> {
+    let (mut tile, mut unsigned) = (Layer::Entries.edge(tiles.size()), Vec::new());
+    loop {
+        let (signed, mut widest) = (&frontier.entries[..tile.width], None);
+        let stored = [tile.full()].into_iter().chain(tiles.partials(tile)?);
+        for wider in stored.take_while(|stored| stored.width > tile.width) {
+            let Some(file) = tiles.file(wider)? else { continue };
+            match entries_in(wider, &file).filter(|entries| entries.starts_with(signed)) {
+                Some(entries) => widest = widest.or(Some(entries)),
+                None => {
+                    let path = tiles.path(wider);
+                    fs::remove_file(&path)
+                        .map_err(Error::io("remove the half-written tile", &path))?;
+                }
+            }
+        }
+        let Some(entries) = widest else { return Ok(unsigned) };
+        unsigned.extend(&entries[tile.width..]);
+        if entries.len() < WIDTH {
+            return Ok(unsigned);
+        }
+        tile = Tile { index: tile.index + 1, width: 0, ..tile };
+    }
+}
+
+fn entries_in(tile: Tile, file: &[u8]) -> Option<Vec<EntryBytes>> {
+    let entry = |bytes: &[u8]| Entry::from_bytes(bytes).and(bytes.try_into().ok());
+    tile.items(file)?.into_iter().map(entry).collect()
+}

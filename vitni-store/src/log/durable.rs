@@ -1,0 +1,72 @@
+//! The writes that change a log, and the lock that they are made under.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+    thread,
+};
+
+use vitni::log::Checkpoint;
+
+use super::{CHECKPOINT, LOCK, history::History};
+use crate::{Error, files};
+
+/// Syncs that wait together share the disk's flushes.
+const SYNC_THREADS: usize = 16;
+
+/// Keeps out others who would change the log, until the file is dropped or the process dies.
+pub(super) fn lock(folder: &Path) -> Result<File, Error> {
+    files::lock(&folder.join(LOCK)).map_err(Error::io("lock the log", folder))
+}
+
+/// Writes a tile over whatever is there. It does not empty the file first, so that writing the same
+/// bytes again cannot lose them.
+pub(super) fn write_tile(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let open = || File::options().write(true).create(true).truncate(false).open(path);
+    let write = || {
+        let mut file =
+            open().or_else(|_| fs::create_dir_all(files::folder_of(path)).and_then(|()| open()))?;
+        file.write_all(bytes)?;
+        if file.metadata()?.len() > bytes.len() as u64 {
+            file.set_len(bytes.len() as u64)
+        } else {
+            Ok(())
+        }
+    };
+    write().map_err(Error::io("write the tile", path))
+}
+
+/// Adds a checkpoint to the file `history`, makes it the published one, and syncs both.
+pub(super) fn publish(folder: &Path, checkpoint: &Checkpoint, history: &str) -> Result<(), Error> {
+    let (history, path) = (folder.join(history), folder.join(CHECKPOINT));
+    History::append(&history, checkpoint)?;
+    // Under the lock one name will do, and a crash then leaves no litter.
+    let draft = path.with_extension("new");
+    (fs::write(&draft, checkpoint.as_str()).and_then(|()| fs::rename(&draft, &path)))
+        .map_err(Error::io("write the checkpoint", &path))?;
+    sync(&[history, path, folder.into()])
+}
+
+/// Waits until files, and the names in folders, are on disk.
+pub(super) fn sync(paths: &[PathBuf]) -> Result<(), Error> {
+    let sync_each = |paths: &[PathBuf]| {
+        paths.iter().try_for_each(|path| sync_one(path).map_err(Error::io("sync", path)))
+    };
+    let mut shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|share| scope.spawn(move || sync_each(share))).collect();
+        let own = sync_each(own);
+        let joined =
+            |other: thread::ScopedJoinHandle<_>| other.join().expect("a sync does not panic");
+        others.into_iter().map(joined).fold(own, Result::and)
+    })
+}
+
+fn sync_one(path: &Path) -> io::Result<()> {
+    match path.is_dir() {
+        true => files::sync_folder(path),
+        false => File::options().write(true).open(path)?.sync_data(),
+    }
+}

@@ -1,0 +1,113 @@
+//! A file of checkpoints in order of size. Each takes one line, with tabs for its own line feeds,
+//! so that the file can be searched by halves.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+};
+
+use vitni::log::{Checkpoint, MAX_PROOF_BYTES};
+
+use crate::Error;
+
+/// A few lines: how much is read at a time, and where halving gives way to reading on.
+const BLOCK: usize = 1024;
+
+/// The checkpoints of at least some size, in order. A file that is not there has none.
+pub(super) struct History {
+    path: PathBuf,
+    file: Option<BufReader<File>>,
+    least_size: u64,
+    /// Where the last whole line that was read ends.
+    offset: u64,
+}
+
+impl History {
+    pub(super) fn from_size(path: &Path, least_size: u64) -> Result<Self, Error> {
+        let file = match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            opened => Some(opened.map_err(Error::io("read", path))?),
+        };
+        let mut file = file.map(|file| BufReader::with_capacity(BLOCK, file));
+        let offset = file.as_mut().map_or(Ok(0), |file| seek_near(file, least_size));
+        let offset = offset.map_err(Error::io("read", path))?;
+        Ok(Self { path: path.into(), file, least_size, offset })
+    }
+
+    /// Passes over damaged lines, which only a check of the log needs to hear of.
+    pub(super) fn readable(self) -> impl Iterator<Item = Result<Checkpoint, Error>> {
+        self.filter(|read| !matches!(read, Err(Error::BadLog { .. })))
+    }
+
+    /// Adds a checkpoint in place of any half-written line. The caller holds the lock, and syncs.
+    pub(super) fn append(path: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
+        let mut end = Self::from_size(path, u64::MAX)?;
+        end.by_ref().find(|read| matches!(read, Err(Error::Io { .. }))).transpose()?;
+        let line = checkpoint.as_str().trim_end().replace('\n', "\t") + "\n";
+        let write = || {
+            let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+            if file.metadata()?.len() > end.offset {
+                file.set_len(end.offset)?;
+            }
+            file.seek(SeekFrom::Start(end.offset))?;
+            file.write_all(line.as_bytes())
+        };
+        write().map_err(Error::io("write", path))
+    }
+}
+
+impl Iterator for History {
+    type Item = Result<Checkpoint, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let mut line = match whole_line(self.file.as_mut()?) {
+                Ok(line) => line?,
+                Err(cause) => {
+                    self.file = None;
+                    return Some(Err(Error::io("read", &self.path)(cause)));
+                }
+            };
+            self.offset += line.len() as u64;
+            if size_in(&line).is_none_or(|size| size >= self.least_size) {
+                line.iter_mut().filter(|byte| **byte == b'\t').for_each(|byte| *byte = b'\n');
+                return Some(
+                    Checkpoint::parse(&line).map_err(|cause| Error::bad_log(&self.path, cause)),
+                );
+            }
+        }
+    }
+}
+
+/// Moves to the start of a line at most a block before the first checkpoint of `least_size`.
+fn seek_near(file: &mut BufReader<File>, least_size: u64) -> io::Result<u64> {
+    let (mut low, mut high) = (0, file.get_ref().metadata()?.len());
+    while high > low + BLOCK as u64 {
+        let middle = file.seek(SeekFrom::Start(low.midpoint(high)))?;
+        let skipped = whole_line(file)?.unwrap_or_default();
+        match whole_line(file)? {
+            Some(line) if size_in(&line).is_some_and(|size| size < least_size) => {
+                low = middle + (skipped.len() + line.len()) as u64;
+            }
+            _ => high = middle,
+        }
+    }
+    file.seek(SeekFrom::Start(low))
+}
+
+/// None at the end, and for a last line that is still being written or never was.
+fn whole_line(file: &mut BufReader<File>) -> io::Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    if file.take(MAX_PROOF_BYTES as u64 + 1).read_until(b'\n', &mut line)? > MAX_PROOF_BYTES {
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            "a line is too long for a checkpoint",
+        ));
+    }
+    Ok(line.ends_with(b"\n").then_some(line))
+}
+
+fn size_in(line: &[u8]) -> Option<u64> {
+    str::from_utf8(line.split(|byte| *byte == b'\t').nth(1)?).ok()?.parse().ok()
+}

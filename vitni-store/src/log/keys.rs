@@ -1,0 +1,67 @@
+//! The small files that go with a log: private keys, trusted keys and saved checkpoints.
+
+use std::path::Path;
+
+use vitni::log::{self, Checkpoint, LogKey, Trust, WitnessKey};
+
+use crate::{Error, files};
+
+/// Reads a log's private key file.
+///
+/// # Errors
+///
+/// If it cannot be read, or is something else.
+pub fn read_log_key(path: impl AsRef<Path>) -> Result<LogKey, Error> {
+    read(path.as_ref(), "read the log's private key", LogKey::parse)
+}
+
+/// Reads a witness's private key file.
+///
+/// # Errors
+///
+/// If it cannot be read, or is something else.
+pub fn read_witness_key(path: impl AsRef<Path>) -> Result<WitnessKey, Error> {
+    read(path.as_ref(), "read the witness's private key", WitnessKey::parse)
+}
+
+/// Writes a witness's private key file that only its owner can read (mode 0600 on Unix).
+///
+/// # Errors
+///
+/// If the file exists, since a key is never overwritten, or cannot be written.
+pub fn create_witness_key(path: impl AsRef<Path>, key: &WitnessKey) -> Result<(), Error> {
+    let path = path.as_ref();
+    files::create_private(path, key.to_file().as_bytes())
+        .map_err(Error::io("create the private key", path))
+}
+
+/// Reads the vkeys of trusted logs and witnesses.
+///
+/// # Errors
+///
+/// If the file cannot be read, or is something else.
+pub fn read_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
+    read(path.as_ref(), "read the trust file", Trust::parse)
+}
+
+/// Reads a checkpoint, without verifying it.
+///
+/// # Errors
+///
+/// If the file cannot be read, or is something else.
+pub fn read_checkpoint(path: impl AsRef<Path>) -> Result<Checkpoint, Error> {
+    read(path.as_ref(), "read the checkpoint", Checkpoint::parse)
+}
+
+fn read<T>(
+    path: &Path,
+    action: &'static str,
+    parse: fn(&[u8]) -> Result<T, log::Error>,
+) -> Result<T, Error> {
+    let file = files::read_secret(path).map_err(Error::io(action, path))?;
+    parse(&file).map_err(|cause| Error::Refused {
+        action,
+        path: path.into(),
+        cause: cause.to_string(),
+    })
+}

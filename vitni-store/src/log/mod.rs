@@ -1,0 +1,30 @@
+//! A transparency log in a folder.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `checkpoint`, `tile/` | the log itself, as c2sp.org/tlog-tiles publishes it |
+//! | `history`, `cosigned` | each checkpoint as the log signed it, and as witnesses left it |
+//! | `index` | where each entry is; it is rebuilt from the tiles if it is lost |
+//! | `lock` | nothing; whoever changes the folder locks it, and readers take no lock |
+
+mod append;
+mod check;
+mod durable;
+mod history;
+mod index;
+mod keys;
+mod reader;
+mod tiles;
+mod witness;
+mod writer;
+
+pub use keys::{create_witness_key, read_checkpoint, read_log_key, read_trust, read_witness_key};
+pub use reader::Log;
+pub use witness::{Cosigned, cosign};
+pub use writer::{LogWriter, Pending};
+
+const CHECKPOINT: &str = "checkpoint";
+const HISTORY: &str = "history";
+const COSIGNED: &str = "cosigned";
+const INDEX: &str = "index";
+const LOCK: &str = "lock";

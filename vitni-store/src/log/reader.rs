@@ -1,0 +1,163 @@
+//! Finding entries, and proving them.
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use vitni::{
+    Hash,
+    log::{Checkpoint, Entry, Proof, ProofStore, Trust, merkle::Tree},
+};
+
+use super::{
+    COSIGNED, HISTORY,
+    history::History,
+    index::{Index, Stored},
+    tiles::{self, Tiles},
+};
+use crate::Error;
+
+/// A log's folder, open for reading. It needs only `checkpoint` and `tile/`, so another program may
+/// have written it. Give it to [`Expect::proofs_in`](vitni::Expect::proofs_in).
+#[derive(Debug)]
+pub struct Log {
+    pub(super) folder: PathBuf,
+    opened_at: Checkpoint,
+    reader: Mutex<Reader>,
+}
+
+impl Log {
+    /// Opens a log. Reading it changes nothing in the folder, and holds up no append.
+    ///
+    /// # Errors
+    ///
+    /// If it has no readable checkpoint.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let tiles = Tiles::open(folder.as_ref())?;
+        let (folder, opened_at) = (tiles.folder.clone(), tiles.head.clone());
+        Ok(Self { folder, opened_at, reader: Mutex::new(Reader::new(tiles)) })
+    }
+
+    /// Where it is.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The checkpoint that it had when it was opened, not verified.
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.opened_at
+    }
+
+    /// For each entry that the log holds now, its proof under the earliest checkpoint with this many
+    /// co-signatures or, if there is none such, under the earliest of all. With `trust`, only those
+    /// checkpoints count as co-signed that it accepts.
+    ///
+    /// # Errors
+    ///
+    /// If the log cannot be read, or its tiles do not lead to the checkpoint.
+    pub fn prove(
+        &self,
+        entries: &[Entry],
+        witnesses: usize,
+        trust: Option<&Trust>,
+    ) -> Result<Vec<Option<Proof>>, Error> {
+        let leaves: Vec<_> = entries.iter().map(Entry::leaf_hash).collect();
+        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        // In this order the index cannot be ahead of the checkpoint.
+        let stored = Stored::open(&reader.tiles);
+        reader.tiles.head = tiles::published(&self.folder)?;
+        let positions = reader.find(stored, &leaves)?;
+        let mut prover = Prover::new(&mut reader.tiles, witnesses, trust);
+        let prove = |(position, entry): (Option<u64>, _)| {
+            position.map(|position| prover.prove(position, entry)).transpose()
+        };
+        positions.into_iter().zip(entries).map(prove).collect()
+    }
+}
+
+impl ProofStore for Log {
+    fn proofs(&self, entries: &[Entry], trust: &Trust) -> Result<Vec<Option<Proof>>, String> {
+        self.prove(entries, trust.quorum(), Some(trust)).map_err(|error| error.to_string())
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Reader {
+    pub(super) tiles: Tiles,
+    pub(super) index: Index,
+}
+
+impl Reader {
+    pub(super) fn new(tiles: Tiles) -> Self {
+        Self { tiles, index: Index::default() }
+    }
+
+    pub(super) fn find(
+        &mut self,
+        stored: Option<Stored>,
+        leaves: &[Hash],
+    ) -> Result<Vec<Option<u64>>, Error> {
+        self.index.find(stored, &mut self.tiles, leaves)
+    }
+}
+
+/// Makes the proofs of one batch.
+pub(super) struct Prover<'a> {
+    tiles: &'a mut Tiles,
+    witnesses: usize,
+    trust: Option<&'a Trust>,
+    /// The last checkpoint chosen, and the positions that it would be chosen for as well.
+    chosen: Option<(Range<u64>, Checkpoint)>,
+    /// From here on, no checkpoint has enough co-signatures.
+    unwitnessed: u64,
+}
+
+impl<'a> Prover<'a> {
+    pub(super) fn new(tiles: &'a mut Tiles, witnesses: usize, trust: Option<&'a Trust>) -> Self {
+        let unwitnessed = if witnesses == 0 { 0 } else { u64::MAX };
+        Self { tiles, witnesses, trust, chosen: None, unwitnessed }
+    }
+
+    pub(super) fn prove(&mut self, index: u64, entry: &Entry) -> Result<Proof, Error> {
+        let (positions, checkpoint) = match self.chosen.take() {
+            Some(chosen) if chosen.0.contains(&index) => chosen,
+            _ => self.choose(index).map(|checkpoint| (index..checkpoint.size(), checkpoint))?,
+        };
+        self.chosen = Some((positions, checkpoint.clone()));
+        let path = self.tiles.inclusion_proof(index, checkpoint.size())?;
+        let proof = Proof { index, path, checkpoint };
+        let damaged =
+            || Error::bad_log(&self.tiles.folder, "the tiles do not lead to the checkpoint");
+        if proof.is_for(entry) { Ok(proof) } else { Err(damaged()) }
+    }
+
+    fn choose(&mut self, index: u64) -> Result<Checkpoint, Error> {
+        let head = &self.tiles.head;
+        if index < self.unwitnessed {
+            let is_witnessed = |checkpoint: &Checkpoint| {
+                checkpoint.unverified_witnesses() >= self.witnesses
+                    && self.trust.is_none_or(|trust| trust.verify(checkpoint).is_ok())
+            };
+            let earliest = self.earliest(COSIGNED, index, is_witnessed)?;
+            match earliest.or_else(|| is_witnessed(head).then(|| head.clone())) {
+                Some(checkpoint) => return Ok(checkpoint),
+                None => self.unwitnessed = index,
+            }
+        }
+        Ok(self.earliest(HISTORY, index, |_| true)?.unwrap_or_else(|| head.clone()))
+    }
+
+    /// The first suitable checkpoint in a file that holds the entry, and is not ahead of the tiles.
+    fn earliest(
+        &self,
+        file: &str,
+        index: u64,
+        is_suitable: impl Fn(&Checkpoint) -> bool,
+    ) -> Result<Option<Checkpoint>, Error> {
+        let mut history = History::from_size(&self.tiles.folder.join(file), index + 1)?.readable();
+        let found = history.find(|read| read.as_ref().map_or(true, &is_suitable)).transpose()?;
+        Ok(found.filter(|checkpoint| checkpoint.size() <= self.tiles.size()))
+    }
+}

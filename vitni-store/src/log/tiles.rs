@@ -1,0 +1,142 @@
+//! Reading the published part of a log, whoever wrote it.
+
+use std::{
+    collections::HashMap,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use vitni::{
+    Hash,
+    log::{
+        Checkpoint,
+        merkle::{self, Tree},
+        tile::{self, Hashes, Layer, Tile, WIDTH},
+    },
+};
+
+use super::{CHECKPOINT, read_checkpoint};
+use crate::{Error, files};
+
+/// A tile of the longest entries that the format allows.
+const MAX_TILE_BYTES: usize = WIDTH * (2 + u16::MAX as usize);
+
+/// About 8 MB of them.
+const CACHED_TILES: usize = 512;
+
+/// The tiles under one checkpoint.
+#[derive(Debug)]
+pub(super) struct Tiles {
+    pub(super) folder: PathBuf,
+    pub(super) head: Checkpoint,
+    cache: HashMap<Tile, Hashes>,
+}
+
+impl Tiles {
+    pub(super) fn new(folder: &Path, head: Checkpoint) -> Self {
+        Self { folder: folder.into(), head, cache: HashMap::new() }
+    }
+
+    pub(super) fn open(folder: &Path) -> Result<Self, Error> {
+        Ok(Self::new(folder, published(folder)?))
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.head.size()
+    }
+
+    pub(super) fn path(&self, tile: Tile) -> PathBuf {
+        self.folder.join(tile.path())
+    }
+
+    /// A tile's file, whatever is in it, if it is there.
+    pub(super) fn file(&self, tile: Tile) -> Result<Option<Vec<u8>>, Error> {
+        let path = self.path(tile);
+        match files::read_limited(&path, MAX_TILE_BYTES) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).map_err(Error::io("read the tile", &path)),
+        }
+    }
+
+    /// A tile's file, which has the right number of hashes or entries. A partial tile is cut from
+    /// the full one if that has taken its place.
+    pub(super) fn read(&self, tile: Tile) -> Result<Vec<u8>, Error> {
+        if tile.width == 0 {
+            return Ok(Vec::new());
+        }
+        for stored in [tile, tile.full()] {
+            let Some(mut file) = self.file(stored)? else { continue };
+            let length = (stored.prefix_length(&file, tile.width)).ok_or_else(|| {
+                Error::bad_log(self.path(stored), "the tile has the wrong length")
+            })?;
+            file.truncate(length);
+            return Ok(file);
+        }
+        Err(Error::bad_log(self.path(tile), "the tile is missing"))
+    }
+
+    /// The partial forms of a tile that have files, the widest first.
+    pub(super) fn partials(&self, tile: Tile) -> Result<Vec<Tile>, Error> {
+        let folder = self.folder.join(tile.partials_path());
+        let files = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            listed => listed.map_err(Error::io("list the tiles in", &folder))?,
+        };
+        let widths = files.flatten().filter_map(|file| file.file_name().to_str()?.parse().ok());
+        let mut widths: Vec<_> = widths.filter(|width| (1..WIDTH).contains(width)).collect();
+        widths.sort_unstable();
+        Ok(widths.into_iter().rev().map(|width| Tile { width, ..tile }).collect())
+    }
+
+    /// Whether the tiles prove that the head begins with the tree of `earlier`.
+    pub(super) fn extends(&mut self, earlier: &Checkpoint) -> Result<bool, Error> {
+        let proof = self.consistency_proof(earlier.size(), self.size())?;
+        let is_same_log = earlier.origin() == self.head.origin();
+        Ok(is_same_log && merkle::extends(self.head.tree(), earlier.tree(), &proof))
+    }
+
+    /// [`extends`](Self::extends), as an error that says what became of the log.
+    pub(super) fn require_extends(&mut self, earlier: &Checkpoint) -> Result<(), Error> {
+        let (now, then) = (self.size(), earlier.size());
+        let problem = match self.extends(earlier)? {
+            true => return Ok(()),
+            false if earlier.origin() != self.head.origin() => {
+                "the earlier checkpoint is of another log".into()
+            }
+            false if now < then => format!("the log was rolled back, from size {then} to {now}"),
+            false => format!(
+                "the log was rewritten or forked: it does not extend its earlier checkpoint of size {then}"
+            ),
+        };
+        Err(self.bad_head(problem))
+    }
+
+    pub(super) fn bad_head(&self, problem: impl ToString) -> Error {
+        Error::bad_log(self.folder.join(CHECKPOINT), problem)
+    }
+}
+
+/// The checkpoint that the folder publishes now.
+pub(super) fn published(folder: &Path) -> Result<Checkpoint, Error> {
+    read_checkpoint(folder.join(CHECKPOINT)).map_err(|error| match error {
+        Error::Refused { path, cause, .. } => Error::bad_log(path, cause),
+        error => error,
+    })
+}
+
+impl Tree for Tiles {
+    type Error = Error;
+
+    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Error> {
+        let ((level, tile_index), (height, index)) = tile::locate(height, index);
+        let tile = Layer::Hashes(level).tile(tile_index, self.size());
+        if !self.cache.contains_key(&tile) {
+            if self.cache.len() == CACHED_TILES {
+                self.cache.clear();
+            }
+            self.cache.insert(tile, Hashes::from_file(&self.read(tile)?));
+        }
+        (self.cache[&tile].get(height, index))
+            .ok_or_else(|| self.bad_head("the log is shorter than it was"))
+    }
+}

@@ -1,0 +1,203 @@
+//! Appending, from any number of threads and processes.
+
+use std::{
+    fs,
+    path::Path,
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, SyncSender},
+    },
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use vitni::{
+    Timestamp,
+    log::{Entry, LogKey, Proof, merkle},
+};
+
+use super::{
+    CHECKPOINT, HISTORY,
+    append::{Appender, Placed},
+    durable,
+    reader::Prover,
+};
+use crate::{Error, files};
+
+/// How many requests may wait, and so share a checkpoint, before callers are held up.
+const QUEUE: usize = 1024;
+
+/// How long without an append counts as idle.
+const IDLE: Duration = Duration::from_millis(500);
+
+/// Appends to a log. Share it: appends that arrive together get one checkpoint and share its syncs.
+/// Other processes may append to the same folder, and take turns with this one.
+///
+/// ```
+/// # use vitni::{*, log::*};
+/// # use vitni_store::*;
+/// # let scratch = tempfile::tempdir()?;
+/// # let (folder, key_path) = (scratch.path().join("log"), scratch.path().join("log.key"));
+/// # let performer = Performer::new("srv", "ed-1", SigningKey::generate());
+/// # let signed = performer.sign(Action::local("greet", "Ada", "Hello, Ada")?)?;
+/// LogWriter::create(&folder, &LogKey::generate("example.com/log")?, &key_path)?;
+///
+/// let log = LogWriter::open(&folder, read_log_key(&key_path)?)?;
+/// let proofs = log.append(&[Entry::of(&signed)?])?;
+/// assert_eq!(proofs[0].index, 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct LogWriter {
+    /// Fields are dropped in order: closing the queue is what ends the thread.
+    queue: SyncSender<Request>,
+    _thread: Joined,
+}
+
+#[derive(Debug)]
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        self.0.take().map(JoinHandle::join);
+    }
+}
+
+struct Request {
+    entries: Vec<Entry>,
+    wants_proofs: bool,
+    reply: SyncSender<Reply>,
+}
+
+/// How many of the entries were new, and their proofs if they were wanted.
+type Reply = Result<(usize, Vec<Proof>), Error>;
+
+/// Entries that are on their way into the log.
+#[derive(Debug)]
+#[must_use = "entries are not known to be in the log until this is waited for"]
+pub struct Pending(Receiver<Reply>);
+
+impl Pending {
+    /// Waits until they are on disk, and says how many the log did not hold before.
+    ///
+    /// # Errors
+    ///
+    /// As for [`LogWriter::append`].
+    pub fn wait(self) -> Result<usize, Error> {
+        self.reply().map(|(new, _)| new)
+    }
+
+    /// What [`wait`](Self::wait) would say, if it would not have to wait. It says so only once.
+    pub fn try_wait(&self) -> Option<Result<usize, Error>> {
+        Some(self.0.try_recv().ok()?.map(|(new, _)| new))
+    }
+
+    fn reply(self) -> Reply {
+        self.0.recv().expect("the log's thread answers every request")
+    }
+}
+
+impl LogWriter {
+    /// Makes an empty log, and its private key file, which only its owner can read.
+    ///
+    /// # Errors
+    ///
+    /// If the folder has a log, the key file exists or would be published with the folder, or
+    /// either cannot be written.
+    pub fn create(
+        folder: impl AsRef<Path>,
+        key: &LogKey,
+        key_path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
+        let (folder, key_path) = (folder.as_ref(), key_path.as_ref());
+        let refuse = |cause: &str| {
+            Err(Error::Refused {
+                action: "make a log in",
+                path: folder.into(),
+                cause: cause.into(),
+            })
+        };
+        let real = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
+        let real = real.map_err(Error::io("make the folder", folder))?;
+        if files::is_inside(key_path, folder) {
+            return refuse("its private key would be inside it, and be published with it");
+        }
+        let _lock = durable::lock(folder)?;
+        if [CHECKPOINT, HISTORY, "tile"].iter().any(|name| folder.join(name).exists()) {
+            return refuse("it has a log already");
+        }
+        files::create_private(key_path, key.to_file().as_bytes())
+            .map_err(Error::io("create the private key", key_path))?;
+        durable::publish(folder, &key.sign(0, merkle::empty(), Timestamp::now()), HISTORY)?;
+        durable::sync(&[files::folder_of(&real).into()])
+    }
+
+    /// Opens a log for appending, and finishes whatever a crash left undone.
+    ///
+    /// # Errors
+    ///
+    /// If the folder is no log, is another key's, is damaged, or cannot be written.
+    pub fn open(folder: impl AsRef<Path>, key: LogKey) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        let failed = Error::io("open the log", folder);
+        let appender = Appender::open(&std::path::absolute(folder).map_err(&failed)?, key)?;
+        let (queue, requests) = mpsc::sync_channel(QUEUE);
+        let thread = thread::Builder::new().name("vitni log".into());
+        let thread = thread.spawn(move || serve(appender, &requests)).map_err(failed)?;
+        Ok(Self { queue, _thread: Joined(Some(thread)) })
+    }
+
+    /// Appends entries, waits until they are on disk, and gives the proof of each. An entry that the
+    /// log holds already keeps its place and its first proof.
+    ///
+    /// # Errors
+    ///
+    /// If the log is damaged or cannot be written. It is safe to try again.
+    pub fn append(&self, entries: &[Entry]) -> Result<Vec<Proof>, Error> {
+        self.request(entries.into(), true).reply().map(|(_, proofs)| proofs)
+    }
+
+    /// Starts to append entries, after those given earlier, and makes no proofs.
+    pub fn submit(&self, entries: Vec<Entry>) -> Pending {
+        self.request(entries, false)
+    }
+
+    fn request(&self, entries: Vec<Entry>, wants_proofs: bool) -> Pending {
+        let (reply, pending) = mpsc::sync_channel(1);
+        _ = self.queue.send(Request { entries, wants_proofs, reply });
+        Pending(pending)
+    }
+}
+
+fn serve(mut appender: Appender, requests: &Receiver<Request>) {
+    while let Ok(first) = requests.recv() {
+        let mut next = Ok(first);
+        while let Ok(first) = next {
+            answer(
+                &mut appender,
+                [first].into_iter().chain(requests.try_iter().take(QUEUE)).collect(),
+            );
+            next = requests.recv_timeout(IDLE);
+        }
+        appender.save_index();
+    }
+}
+
+fn answer(appender: &mut Appender, requests: Vec<Request>) {
+    let entries: Vec<_> = requests.iter().flat_map(|request| &request.entries).copied().collect();
+    let mut placed = appender.append(&entries).map(Vec::into_iter).map_err(Arc::new);
+    let mut prover = Prover::new(&mut appender.reader.tiles, 0, None);
+    let mut reply = |request: &Request| -> Reply {
+        let placed = placed.as_mut().map_err(|error| Error::Shared(error.clone()))?;
+        let placed: Vec<Placed> = placed.take(request.entries.len()).collect();
+        let wanted = placed.iter().zip(&request.entries).filter(|_| request.wants_proofs);
+        let proofs = wanted.map(|(placed, entry)| prover.prove(placed.position, entry));
+        Ok((
+            placed.iter().filter(|placed| placed.is_new).count(),
+            proofs.collect::<Result<_, _>>()?,
+        ))
+    };
+    for request in requests {
+        _ = request.reply.send(reply(&request));
+    }
+}

@@ -1,0 +1,180 @@
+//! `bundle`: receipts, proofs and content in one file.
+
+use std::{collections::HashMap, io::Write, path::PathBuf};
+
+use vitni::{
+    Hash, Receipt,
+    bundle::{Bundle, BundleError},
+    log::Entry,
+};
+use vitni_store::{ContentDir, Log};
+
+use crate::{
+    cli::example,
+    exit::{Exit, advise, tell},
+    input::Files,
+    log::{entries_in, open_log, report_fault},
+    output::{self, count, escape, grouped},
+};
+
+#[derive(clap::Args)]
+#[command(after_help = example("vitni-verify bundle journal.jsonl --log log --content kept > evidence.json"))]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// Take proofs from this log's folder, in place of any that came with the receipts; may be repeated
+    #[arg(long, value_name = "DIR")]
+    log: Vec<PathBuf>,
+    /// Prove under the earliest checkpoint that has this many co-signatures
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "log")]
+    witnesses: usize,
+    /// Only the receipt with this id, and those on its path to the root
+    #[arg(long, value_name = "ID")]
+    leaf: Option<Hash>,
+    /// Include the receipts' inputs and outputs from this folder, where they are named by their hashes
+    #[arg(long, value_name = "DIR")]
+    content: Option<PathBuf>,
+}
+
+/// A receipt as it was read.
+struct Item {
+    entry: Entry,
+    signed: String,
+    proof: Option<String>,
+}
+
+struct Packer {
+    logs: Vec<Log>,
+    witnesses: usize,
+    content: Option<ContentDir>,
+    bundle: Bundle,
+    receipts: usize,
+    proofs: usize,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
+    let mut packer = Packer {
+        logs: args.log.iter().map(|folder| open_log(folder)).collect::<Result<_, _>>()?,
+        witnesses: args.witnesses,
+        content: args.content.map(ContentDir::open).transpose()?,
+        bundle: Bundle::new(),
+        receipts: 0,
+        proofs: 0,
+    };
+    let (items, faults) = read(&args.files, args.leaf.is_none())?;
+    let items = match args.leaf {
+        Some(leaf) => path_from(leaf, &items)?,
+        None => items.iter().collect(),
+    };
+    anyhow::ensure!(!items.is_empty(), "there is no whole receipt to bundle");
+    items.chunks(4096).try_for_each(|items| packer.add(items))?;
+
+    let mut out = output::stdout();
+    for line in packer.bundle.to_json().lines() {
+        writeln!(out, "{}", escape::json(line))?;
+    }
+    out.flush()?;
+    tell(format_args!(
+        "Bundled {}, {} with a proof, and {} of their inputs and outputs. Nothing was verified.",
+        count(packer.receipts, "receipt"),
+        grouped(packer.proofs),
+        grouped(packer.bundle.contents())
+    ));
+    Ok(Exit::of_verdict(faults == 0))
+}
+
+/// Each distinct signed receipt, with any proof that some copy came with; and how many lines were
+/// no receipt.
+fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Item>, usize)> {
+    let (mut items, mut places, mut faults, mut bytes) = (Vec::<Item>::new(), HashMap::new(), 0, 0);
+    files.for_each(
+        |_, found| {
+            entries_in(found, |found, entry| Item {
+                entry,
+                signed: found.signed.as_deref().unwrap_or_default().into(),
+                proof: found.proof.as_deref().map(String::from),
+            })
+        },
+        |file, read| {
+            for item in read.into_iter().filter_map(|it| report_fault(file, it, &mut faults)) {
+                let place = *places.entry(item.entry.signed_hash).or_insert(items.len());
+                if let Some(first) = items.get_mut(place) {
+                    first.proof = first.proof.take().or(item.proof);
+                } else {
+                    bytes += item.signed.len();
+                    items.push(item);
+                }
+            }
+            let is_too_large = is_all_wanted && bytes > vitni::input::MAX_RECORD_BYTES;
+            if is_too_large { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
+        },
+    )?;
+    Ok((items, faults))
+}
+
+/// Every copy of the leaf, then of its parent, and so on.
+fn path_from(leaf: Hash, items: &[Item]) -> anyhow::Result<Vec<&Item>> {
+    let mut by_id = HashMap::<_, Vec<_>>::new();
+    items.iter().for_each(|item| by_id.entry(item.entry.receipt_id).or_default().push(item));
+    let (mut path, mut next) = (Vec::new(), Some(leaf));
+    while let Some(id) = next {
+        let role = if id == leaf { "the leaf" } else { "the leaf's ancestor" };
+        let copies = by_id.remove(&id).ok_or_else(|| {
+            advise(
+                format_args!("{role} {id} is not among the input"),
+                "Give the files of every performer on the path. `vitni-verify show` prints receipts' ids.",
+            )
+        })?;
+        next = Receipt::read_unverified(&copies[0].signed)?.parent.map(|parent| parent.receipt_id);
+        path.extend(copies);
+    }
+    Ok(path)
+}
+
+impl Packer {
+    fn add(&mut self, items: &[&Item]) -> anyhow::Result<()> {
+        let entries: Vec<_> = items.iter().map(|item| item.entry).collect();
+        let mut proofs = vec![None; items.len()];
+        for log in &self.logs {
+            for (proof, found) in
+                proofs.iter_mut().zip(log.prove(&entries, self.witnesses, None)?)
+            {
+                *proof = proof.take().or(found);
+            }
+        }
+        for (item, proof) in items.iter().zip(proofs) {
+            if proof
+                .as_ref()
+                .is_some_and(|proof| proof.checkpoint.unverified_witnesses() < self.witnesses)
+            {
+                return Err(advise(
+                    format_args!(
+                        "no checkpoint that holds {} has {} co-signatures",
+                        item.entry.receipt_id, self.witnesses
+                    ),
+                    "Each witness adds one with `vitni-verify log cosign`.",
+                ));
+            }
+            let proof = proof.map(|proof| proof.to_string());
+            let proof = proof.as_ref().or(item.proof.as_ref());
+            self.bundle.add(&item.signed, proof.map(String::as_str)).map_err(explain)?;
+            if let Some(content) = &self.content
+                && let Ok(receipt) = Receipt::read_unverified(&item.signed)
+            {
+                self.bundle.add_content(&receipt, content).map_err(explain)?;
+            }
+            self.receipts += 1;
+            self.proofs += usize::from(proof.is_some());
+        }
+        Ok(())
+    }
+}
+
+fn explain(error: BundleError) -> anyhow::Error {
+    match error {
+        BundleError::TooLarge => {
+            advise(error, "Make several bundles, or choose one path with --leaf.")
+        }
+        error => error.into(),
+    }
+}

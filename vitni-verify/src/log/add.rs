@@ -1,0 +1,81 @@
+//! `log add`.
+
+use std::{collections::VecDeque, path::PathBuf};
+
+use vitni::{Rejection, input::Found, log::Entry, text::Printable};
+use vitni_store::Pending;
+
+use super::{EXAMPLE, open_writer};
+use crate::{
+    cli::example,
+    exit::{Exit, advise, tell},
+    input::Files,
+    output::{count, grouped},
+};
+
+#[derive(clap::Args)]
+#[command(after_help = example(EXAMPLE))]
+pub(crate) struct Args {
+    /// The log's folder
+    dir: PathBuf,
+    #[command(flatten)]
+    files: Files,
+    /// The log's private key file
+    #[arg(long)]
+    key: PathBuf,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let log = open_writer(&args.dir, &args.key)?;
+    let explain = |error| advise(error, "Once that is mended, add the same files again.");
+    let (mut pending, mut all, mut new, mut faults) = (VecDeque::new(), 0, 0, 0);
+    let read = args.files.for_each(
+        |_, found| entries_in(found, |_, entry| entry),
+        |file, entries| {
+            let entries: Vec<_> =
+                entries.into_iter().filter_map(|it| report_fault(file, it, &mut faults)).collect();
+            all += entries.len();
+            pending.push_back(log.submit(entries));
+            while let Some(outcome) = pending.front().and_then(Pending::try_wait) {
+                pending.pop_front();
+                new += outcome.map_err(explain)?;
+            }
+            Ok(())
+        },
+    );
+    new += pending.into_iter().map(Pending::wait).sum::<Result<usize, _>>().map_err(explain)?;
+    if read.is_ok() {
+        tell(format_args!(
+            "Added {} to the log; {} there already.",
+            count(new, "receipt"),
+            grouped(all - new)
+        ));
+    }
+    read.map(|()| Exit::of_verdict(faults == 0))
+}
+
+/// What `keep` makes of each receipt and its entry, or the line that is no receipt and why.
+pub(crate) fn entries_in<T>(
+    found: &[Found],
+    keep: impl Fn(&Found, Entry) -> T,
+) -> Vec<Result<T, (u64, Rejection)>> {
+    let read = |found: &Found| {
+        let entry =
+            found.signed.as_ref().map_err(Rejection::clone).and_then(|signed| Entry::of(signed));
+        entry.map(|entry| keep(found, entry)).map_err(|fault| (found.line, fault))
+    };
+    found.iter().map(read).collect()
+}
+
+/// Tells of a line that is no receipt, and counts it.
+pub(crate) fn report_fault<T>(
+    file: &str,
+    read: Result<T, (u64, Rejection)>,
+    faults: &mut usize,
+) -> Option<T> {
+    let report = |(line, fault)| {
+        *faults += 1;
+        tell(format_args!("left out {}:{line}  {fault}", Printable(file)));
+    };
+    read.map_err(report).ok()
+}

@@ -1,0 +1,122 @@
+//! The flags of level L2, and opening what they name.
+
+use std::{
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context;
+use vitni::{
+    Expect, Verifier,
+    log::{Checkpoint, Proof, Trust},
+};
+use vitni_store::{Error, Log, LogWriter};
+
+use crate::{
+    exit::advise,
+    flags::{apply, read_file, refuse_inline_secret},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct LogFlags {
+    /// Verify log proofs, trusting the vkeys of logs and witnesses in this file
+    #[arg(long, id = "trust_file", value_name = "FILE")]
+    trust: Option<PathBuf>,
+    /// Demand proofs that this many trusted witnesses co-signed; their time then counts, not the log's
+    #[arg(long, value_name = "N", requires = "trust_file")]
+    witnesses: Option<usize>,
+    /// Reject a receipt that has no proof
+    #[arg(long)]
+    require_log: bool,
+    /// A proof from `log prove`; may be repeated
+    #[arg(long, value_name = "FILE", requires = "trust_file")]
+    proof: Vec<PathBuf>,
+    /// A log's folder to take proofs from; may be repeated
+    #[arg(long, value_name = "DIR", requires = "trust_file")]
+    log: Vec<PathBuf>,
+}
+
+/// What the flags name.
+pub(crate) struct Logs {
+    pub(crate) trust: Option<Trust>,
+    pub(crate) folders: Vec<Log>,
+    proofs: Vec<Vec<u8>>,
+    is_required: bool,
+}
+
+impl LogFlags {
+    pub(crate) fn load(&self) -> anyhow::Result<Logs> {
+        let trust = self.trust.as_deref().map(read_trust).transpose()?;
+        Ok(Logs {
+            trust: trust.map(|trust| apply(trust, self.witnesses, Trust::witnesses)),
+            folders: self.log.iter().map(|folder| open_log(folder)).collect::<Result<_, _>>()?,
+            proofs: self
+                .proof
+                .iter()
+                .map(|path| read_file("--proof", path))
+                .collect::<Result<_, _>>()?,
+            is_required: self.require_log,
+        })
+    }
+}
+
+impl Logs {
+    pub(crate) fn verifier(&self, verifier: Verifier) -> Verifier {
+        apply(verifier, self.trust.clone(), Verifier::trusting_logs)
+    }
+
+    /// Adds to `expect` what these flags ask of every receipt.
+    pub(crate) fn apply<'a>(&'a self, expect: Expect<'a>) -> Expect<'a> {
+        let expect = if self.is_required { expect.logged() } else { expect };
+        let expect = self.proofs.iter().fold(expect, Expect::proof);
+        self.folders.iter().fold(expect, |expect, log| expect.proofs_in(log))
+    }
+}
+
+pub(super) fn read_trust(path: &Path) -> anyhow::Result<Trust> {
+    refuse_inline_secret(path)?;
+    vitni_store::read_trust(path).map_err(|error| {
+        advise(
+            error,
+            "Give --trust a file with the vkeys that `log init` and `log witness-key` print.",
+        )
+    })
+}
+
+/// A checkpoint saved earlier, alone or inside a proof, that a trusted log signed.
+pub(crate) fn read_since(path: &Path, trust: &Trust) -> anyhow::Result<Checkpoint> {
+    let file = read_file("--since", path)?;
+    let checkpoint =
+        Proof::parse(&file).map(|proof| proof.checkpoint).or_else(|_| Checkpoint::parse(&file));
+    checkpoint
+        .and_then(|checkpoint| trust.clone().witnesses(0).verify(&checkpoint).and(Ok(checkpoint)))
+        .with_context(|| format!("cannot use --since {}", path.display()))
+}
+
+pub(crate) fn open_log(folder: &Path) -> anyhow::Result<Log> {
+    Log::open(folder).map_err(explain)
+}
+
+pub(crate) fn open_writer(folder: &Path, key: &Path) -> anyhow::Result<LogWriter> {
+    refuse_inline_secret(key)?;
+    let key = vitni_store::read_log_key(key).map_err(|error| {
+        advise(error, "Give the file that `vitni-verify log init` wrote with --out.")
+    })?;
+    LogWriter::open(folder, key).map_err(|error| match error {
+        Error::BadLog { .. } => {
+            advise(error, "Find the damaged file with `vitni-verify log check`, and restore it.")
+        }
+        error => explain(error),
+    })
+}
+
+pub(super) fn explain(error: Error) -> anyhow::Error {
+    match &error {
+        Error::Io { path, cause, .. }
+            if path.ends_with("checkpoint") && cause.kind() == ErrorKind::NotFound =>
+        {
+            advise(error, "Give a log's folder, or make one with `vitni-verify log init`.")
+        }
+        _ => error.into(),
+    }
+}
