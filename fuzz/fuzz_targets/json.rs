@@ -17,6 +17,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     };
     let document = document.unwrap();
     let expected = jcs(&value);
+    assert_eq!(document.is_canonical() == Ok(true), text == expected.as_bytes());
     assert_eq!(json::canonical(&value).unwrap(), expected);
 
     let again = Document::parse(expected.as_bytes()).unwrap();

@@ -21,7 +21,9 @@ impl<'a> Jws<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self, Rejection> {
         let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
         let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
-            return Err(malformed("it does not have three parts joined by dots"));
+            return Err(malformed(
+                "it is damaged or cut short: a receipt has three parts, joined by dots",
+            ));
         };
         let jws = Self {
             header: object("header", &text[..first])?,
@@ -43,8 +45,9 @@ pub(crate) fn payload_id(text: &str) -> Option<Hash> {
 }
 
 fn bytes(part: &str, segment: &str) -> Result<Vec<u8>, Rejection> {
-    base64::decode_url(segment)
-        .ok_or_else(|| malformed(format_args!("the {part} is not strict base64url")))
+    base64::decode_url(segment).ok_or_else(|| {
+        malformed(format_args!("the {part} is damaged or cut short: it is not strict base64url"))
+    })
 }
 
 fn object(part: &str, segment: &str) -> Result<Document<'static>, Rejection> {

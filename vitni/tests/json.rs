@@ -81,6 +81,7 @@ fn assert_agrees_with_serde_jcs(text: &str) {
     let value: Value = serde_json::from_str(text).unwrap();
     let document = Document::parse(text.as_bytes()).unwrap();
     let expected = serde_jcs::to_string(&value).unwrap();
+    assert_eq!(document.is_canonical(), Ok(text == expected));
     for source in [json::Json::from(&value), (&document).into()] {
         assert_eq!(json::canonical(source).unwrap(), expected);
         assert_eq!(ContentHash::of_json(source).unwrap().hash, Hash::of(&expected));
@@ -99,6 +100,20 @@ proptest! {
     fn the_canonical_form_is_its_own_canonical_form(text in json_text()) {
         let once = canonical(&text).unwrap();
         assert_eq!(canonical(&once).unwrap(), once);
+    }
+
+    #[test]
+    fn one_edit_to_canonical_text_is_noticed(
+        text in json_text(),
+        place: prop::sample::Index,
+        edit in r#" |0|-|\.0|e0|a|\\/|\\u0061|\\n|"a":1,|,"":1"#,
+    ) {
+        let mut characters: Vec<_> = canonical(&text).unwrap().chars().map(String::from).collect();
+        characters.insert(place.index(characters.len() + 1), edit);
+        let edited = characters.concat();
+        if let Ok(document) = Document::parse(edited.as_bytes()) {
+            prop_assert_eq!(document.is_canonical(), canonical(&edited).map(|text| text == edited));
+        }
     }
 
     #[test]

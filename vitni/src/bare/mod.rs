@@ -13,7 +13,7 @@ use alloc::{borrow::Cow, string::ToString, vec::Vec};
 use crate::{
     Hash, PublicKey, Reason, Receipt, Rejection, bulk,
     curve::{self, Claim, Outcome},
-    json::{self, Document, Node},
+    json::{Document, Node},
     jws::Jws,
     text::Quoted,
 };
@@ -130,7 +130,11 @@ fn open<'a>(question: &Question<'a>) -> Result<Opened<'a>, Rejection> {
         .key
         .ok_or_else(|| bad_signature("the key's coordinates are not 32 bytes of base64url"))?;
     let signature = (jws.signature.as_slice().try_into()).map_err(|_| {
-        bad_signature(format_args!("the signature has {} bytes, not 64", jws.signature.len()))
+        let length = jws.signature.len();
+        bad_signature(format_args!(
+            "the signature is damaged or cut short: it has {length} bytes, not 64"
+        ))
+        .about("signature")
     })?;
     Ok(Opened { jws, key, signature })
 }
@@ -196,9 +200,11 @@ fn bad_signature(detail: impl core::fmt::Display) -> Rejection {
 }
 
 pub(crate) fn require_canonical(payload: &Document) -> Result<(), Rejection> {
-    let detail = match json::canonical(payload) {
-        Ok(canonical) if canonical == payload.text() => return Ok(()),
-        Ok(_) => "its spacing, member order, escapes or numbers differ from RFC 8785".to_string(),
+    let detail = match payload.is_canonical() {
+        Ok(true) => return Ok(()),
+        Ok(false) => {
+            "its spacing, member order, escapes or numbers differ from RFC 8785".to_string()
+        }
         Err(error) => error.to_string(),
     };
     Err(Rejection::new(

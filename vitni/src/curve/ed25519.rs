@@ -21,7 +21,7 @@ impl Curve for Ed25519 {
     const SCALAR_BITS: usize = 253;
     const TIERS: [Tier; 2] = [
         Tier { after_uses: 64, key_bits: 6, generator_bits: 7 },
-        Tier { after_uses: 1024, key_bits: 10, generator_bits: 11 },
+        Tier { after_uses: 512, key_bits: 9, generator_bits: 11 },
     ];
     const TABLE_BYTES: usize = 44 << 20;
 
@@ -50,8 +50,8 @@ impl Curve for Ed25519 {
         scalar.to_bytes()
     }
 
-    fn entries(points: &[EdwardsPoint]) -> Vec<EdwardsPoint> {
-        points.to_vec()
+    fn entries(points: Vec<EdwardsPoint>) -> Vec<EdwardsPoint> {
+        points
     }
 
     #[inline]
@@ -64,11 +64,12 @@ impl Curve for Ed25519 {
     }
 
     fn verify(jobs: &[Job<Self>]) -> Vec<bool> {
-        let sums: Vec<_> = jobs.iter().map(expected_r).collect();
-        let points: Vec<_> = sums.iter().map(|sum| sum.unwrap_or_default()).collect();
-        let encoded = EdwardsPoint::compress_batch_alloc(&points);
-        (jobs.iter().zip(sums).zip(encoded))
-            .map(|((job, sum), r)| sum.is_some() && r.0 == job.signature[..32])
+        let (in_range, sums): (Vec<_>, Vec<_>) = jobs
+            .iter()
+            .map(|job| expected_r(job).map_or((false, EdwardsPoint::default()), |sum| (true, sum)))
+            .unzip();
+        (jobs.iter().zip(in_range).zip(EdwardsPoint::compress_batch_alloc(&sums)))
+            .map(|((job, in_range), r)| in_range && r.0 == job.signature[..32])
             .collect()
     }
 }

@@ -27,8 +27,8 @@ impl Curve for Es256 {
     const GENERATOR: ProjectivePoint = ProjectivePoint::GENERATOR;
     const SCALAR_BITS: usize = 256;
     const TIERS: [Tier; 2] = [
-        Tier { after_uses: 64, key_bits: 6, generator_bits: 7 },
-        Tier { after_uses: 1024, key_bits: 10, generator_bits: 12 },
+        Tier { after_uses: 96, key_bits: 4, generator_bits: 7 },
+        Tier { after_uses: 384, key_bits: 10, generator_bits: 11 },
     ];
     const TABLE_BYTES: usize = 20 << 20;
 
@@ -59,8 +59,8 @@ impl Curve for Es256 {
         bytes
     }
 
-    fn entries(points: &[ProjectivePoint]) -> Vec<AffinePoint> {
-        ProjectivePoint::batch_normalize(points)
+    fn entries(points: Vec<ProjectivePoint>) -> Vec<AffinePoint> {
+        ProjectivePoint::batch_normalize(&points[..])
     }
 
     #[inline]
@@ -98,7 +98,7 @@ impl Curve for Es256 {
             })
             .collect();
         // The identity's `x` reads as zero, which no `r` equals.
-        (signatures.iter().zip(Self::entries(&sums)))
+        (signatures.iter().zip(Self::entries(sums)))
             .map(|(signature, sum)| {
                 signature.is_some_and(|signature| *signature.r() == Scalar::reduce(&sum.x()))
             })

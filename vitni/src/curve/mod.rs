@@ -112,7 +112,7 @@ pub(crate) trait Curve: Sized + 'static {
     fn is_weak(point: &Self::Point) -> bool;
 
     fn little_endian(scalar: &Self::Scalar) -> [u8; 32];
-    fn entries(points: &[Self::Point]) -> Vec<Self::Entry>;
+    fn entries(points: Vec<Self::Point>) -> Vec<Self::Entry>;
     fn add(sum: &mut Self::Point, entry: &Self::Entry, negate: bool);
     /// `[a]G + [b]point` by the curve crate's own method, for a key with no table.
     fn combine(a: &Self::Scalar, b: &Self::Scalar, point: &Self::Point) -> Self::Point;

@@ -23,24 +23,21 @@ impl<C: Curve> Table<C> {
 
     pub(super) fn new(mut point: C::Point, bits: usize) -> Self {
         let row_length = 1 << (bits - 1);
-        let mut entries = Vec::with_capacity(Self::windows(bits) * row_length);
-        let mut row = Vec::with_capacity(row_length);
+        let mut multiples = Vec::with_capacity(Self::windows(bits) * row_length);
         for _ in 0..Self::windows(bits) {
             let mut multiple = C::Point::default();
-            row.clear();
             for _ in 0..row_length {
                 multiple += &point;
-                row.push(multiple);
+                multiples.push(multiple);
             }
-            entries.extend(C::entries(&row));
             point = multiple;
             point += &multiple;
         }
-        Self { bits, entries }
+        Self { bits, entries: C::entries(multiples) }
     }
 
     /// The entries whose sum is `[scalar]P`, each with whether to negate it.
-    pub(super) fn terms(&self, scalar: &C::Scalar) -> impl Iterator<Item = (C::Entry, bool)> {
+    pub(super) fn terms(&self, scalar: &C::Scalar) -> impl Iterator<Item = (&C::Entry, bool)> {
         let mut bytes = [0; 36];
         bytes[..32].copy_from_slice(&C::little_endian(scalar));
         let (bits, half) = (self.bits, 1 << (self.bits - 1));
@@ -51,7 +48,7 @@ impl<C: Curve> Table<C> {
             let digit = (word >> shift) as usize % (2 * half) + usize::from(carry);
             carry = digit > half;
             let magnitude = if carry { 2 * half - digit } else { digit };
-            Some((row[magnitude.checked_sub(1)?], carry))
+            Some((&row[magnitude.checked_sub(1)?], carry))
         })
     }
 }

@@ -7,7 +7,7 @@ use core::{iter, ops::Range};
 
 use super::{
     Error, ErrorKind,
-    parse::{self, Escapes, Kind, Overflow, Token},
+    parse::{self, Escapes, Kind, Overflow, Parsed, Token},
     string,
 };
 
@@ -20,6 +20,8 @@ use super::{
 pub struct Document<'a> {
     text: Cow<'a, str>,
     tokens: Vec<Token>,
+    /// Whether parsing alone showed the text to be canonical.
+    is_plain: bool,
 }
 
 impl<'a> Document<'a> {
@@ -29,7 +31,7 @@ impl<'a> Document<'a> {
     ///
     /// If the text is not strict JSON. Repeated names are no error until they are canonicalized.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let text = str::from_utf8(bytes)
+        let text = simdutf8::compat::from_utf8(bytes)
             .map_err(|error| Error::at(ErrorKind::InvalidUtf8, bytes, error.valid_up_to()))?;
         Self::new(text.into(), Overflow::Refuse)
     }
@@ -61,15 +63,24 @@ impl<'a> Document<'a> {
     }
 
     fn new(text: Cow<'a, str>, overflow: Overflow) -> Result<Self, Error> {
-        let (tokens, flaw) = parse::tokens(&text, overflow)?;
-        flaw.map_or(Ok(Self { text, tokens }), Err)
+        let Parsed { tokens, flaw, is_plain } = parse::parse(&text, overflow)?;
+        flaw.map_or(Ok(Self { text, tokens, is_plain }), Err)
     }
 
     /// Parses text that follows the grammar, and says why it is not strict, if it is not.
     pub(crate) fn parse_lenient(bytes: &'a [u8]) -> Result<(Self, Option<Error>), Error> {
-        let text = str::from_utf8(bytes).map_err(|_| ErrorKind::InvalidUtf8)?;
-        let (tokens, flaw) = parse::tokens(text, Overflow::Refuse)?;
-        Ok((Self { text: text.into(), tokens }, flaw))
+        let text = simdutf8::basic::from_utf8(bytes).map_err(|_| ErrorKind::InvalidUtf8)?;
+        let Parsed { tokens, flaw, is_plain } = parse::parse(text, Overflow::Refuse)?;
+        Ok((Self { text: text.into(), tokens, is_plain }, flaw))
+    }
+
+    /// Whether the text is its own canonical form.
+    ///
+    /// # Errors
+    ///
+    /// If it has none.
+    pub fn is_canonical(&self) -> Result<bool, Error> {
+        Ok(self.is_plain || super::canonical(self)? == self.text)
     }
 
     /// The whole text, as given.
@@ -185,7 +196,10 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
         let mut children = self.children(Kind::Object);
-        iter::from_fn(move || Some((children.next()?.as_str()?, children.next()?)))
+        iter::from_fn(
+            #[inline(always)]
+            move || Some((children.next()?.as_str()?, children.next()?)),
+        )
     }
 
     /// An object's members in canonical order, and a name that was repeated, if any was. Of

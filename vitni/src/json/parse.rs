@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Error, ErrorKind, MAX_DEPTH, string};
+use super::{Error, ErrorKind, MAX_DEPTH, number, string};
 
 /// One value or member name. A container's token is followed by the tokens of its content.
 #[derive(Clone, Copy, Debug)]
@@ -41,17 +41,25 @@ pub(super) enum Overflow {
     Tolerate,
 }
 
-/// The tokens, and the first thing that the grammar allows and strict JSON does not.
-pub(super) fn tokens(text: &str, overflow: Overflow) -> Result<(Vec<Token>, Option<Error>), Error> {
+/// Text that follows the grammar.
+pub(super) struct Parsed {
+    pub(super) tokens: Vec<Token>,
+    /// The first thing that the grammar allows and strict JSON does not.
+    pub(super) flaw: Option<Error>,
+    /// Whether it is [plainly canonical](Parser::is_plain).
+    pub(super) is_plain: bool,
+}
+
+pub(super) fn parse(text: &str, overflow: Overflow) -> Result<Parsed, Error> {
     if u32::try_from(text.len()).is_err() {
         return Err(ErrorKind::TooLarge.into());
     }
     // Enough for a receipt in one allocation.
     let tokens = Vec::with_capacity((text.len() / 8).min(60));
-    let mut parser = Parser { text, at: 0, tokens, overflow, flaw: None };
+    let mut parser = Parser { text, at: 0, tokens, overflow, flaw: None, is_plain: true };
     let at = |(kind, offset)| Error::at(kind, text.as_bytes(), offset);
     parser.document().map_err(|kind| at((kind, parser.at)))?;
-    Ok((parser.tokens, parser.flaw.map(at)))
+    Ok(Parsed { tokens: parser.tokens, flaw: parser.flaw.map(at), is_plain: parser.is_plain })
 }
 
 struct Parser<'a> {
@@ -62,9 +70,12 @@ struct Parser<'a> {
     /// The first thing that the grammar allows and strict JSON does not. It is reported only if
     /// the grammar holds throughout, because an event stream treats the two cases differently.
     flaw: Option<(ErrorKind, usize)>,
+    /// Whether there is nothing so far that the writer would touch: no space, no name out of order,
+    /// no unusual escape or number. Nearly every receipt is like that, and need not be rewritten.
+    is_plain: bool,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     fn document(&mut self) -> Result<(), ErrorKind> {
         self.value(0)?;
         self.skip_space();
@@ -101,9 +112,14 @@ impl Parser<'_> {
         self.at += 1;
         self.skip_space();
         if !self.eat(closer) {
+            let mut previous = None;
             loop {
                 if kind == Kind::Object {
-                    self.name()?;
+                    let name = self.name()?;
+                    self.is_plain = self.is_plain
+                        && previous
+                            .replace(name)
+                            .is_none_or(|previous| string::compare_names(previous, name).is_lt());
                 }
                 self.value(depth)?;
                 self.skip_space();
@@ -121,7 +137,7 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn name(&mut self) -> Result<(), ErrorKind> {
+    fn name(&mut self) -> Result<&'a str, ErrorKind> {
         self.skip_space();
         let start = self.at;
         if self.peek() != Some(b'"') {
@@ -129,8 +145,10 @@ impl Parser<'_> {
         }
         let kind = self.string()?;
         self.push(kind, start);
+        self.is_plain &= kind == Kind::String(Escapes::None);
+        let name = &self.text[start + 1..self.at - 1];
         self.skip_space();
-        if self.eat(b':') { Ok(()) } else { Err(self.expected("a colon")) }
+        if self.eat(b':') { Ok(name) } else { Err(self.expected("a colon")) }
     }
 
     #[inline(always)]
@@ -163,6 +181,7 @@ impl Parser<'_> {
         }
         self.at += length;
         let is_canonical = length == 2 && character != Some('/');
+        self.is_plain &= is_canonical;
         Ok(if is_canonical { Escapes::Canonical } else { Escapes::Other })
     }
 
@@ -183,10 +202,11 @@ impl Parser<'_> {
         let may_overflow = has_exponent || self.at - start > f64::MAX_10_EXP as usize;
         if may_overflow
             && self.overflow == Overflow::Refuse
-            && super::number::parse(&self.text[start..self.at]).is_err()
+            && number::parse(&self.text[start..self.at]).is_err()
         {
             self.flaw.get_or_insert((ErrorKind::NumberOverflow, start));
         }
+        self.is_plain = self.is_plain && number::is_plainly_canonical(&self.text[start..self.at]);
         Ok(Kind::Number)
     }
 
@@ -233,6 +253,7 @@ impl Parser<'_> {
     #[inline]
     fn skip_space(&mut self) {
         while let Some(b' ' | b'\t' | b'\n' | b'\r') = self.peek() {
+            self.is_plain = false;
             self.at += 1;
         }
     }

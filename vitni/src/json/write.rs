@@ -38,7 +38,8 @@ impl Writer {
         options: Options,
         hasher: Option<Sha256>,
     ) -> Result<Self, Error> {
-        let out = String::with_capacity(1000);
+        // Enough for a receipt, or for a small result, in one allocation.
+        let out = String::with_capacity(if hasher.is_some() { 4000 } else { 1000 });
         let mut writer = Self { out, hasher, options, depth: 0, rounded_an_integer: false };
         value.write(&mut writer)?;
         Ok(writer)
