@@ -156,14 +156,12 @@ fn keygen_without_a_seed_makes_a_new_key_each_time() {
 fn help_has_a_working_example_for_each_command() {
     let help = run(&["--help"], "");
     assert_eq!(help.status, Some(0));
-    let seed = ask("keygen", &json!({}))["private_key_b64"].to_string();
     for command in contract::Command::ALL.iter().map(|command| command.as_str()) {
         let call = format!("vitni-verify {command}");
         let example = help.stdout.lines().find(|line| line.ends_with(&call)).expect(command);
         assert!(run(&[command, "--help"], "").stdout.contains(example), "{command}");
 
-        // The help says that capitals stand for the reader's own values.
-        let stdin = example.split('\'').nth(1).unwrap_or("").replace("\"SEED\"", &seed);
+        let stdin = example.split('\'').nth(1).unwrap_or("");
         let ran = run(&[command], stdin);
         assert!(ran.stdout.ends_with('\n') && !ran.stdout.contains("\"error\""), "{ran:?}");
     }

@@ -96,3 +96,8 @@ fn random_bytes() -> [u8; 32] {
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     bytes
 }
+
+/// Runs the repository's README example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -8,6 +8,11 @@ use crate::json::{self, Canonical, Writer};
 pub struct Timestamp(DateTime<Utc>);
 
 impl Timestamp {
+    /// Any other year has no RFC 3339 form in UTC.
+    fn new(time: DateTime<Utc>) -> Option<Self> {
+        (0..=9999).contains(&time.year()).then_some(Self(time))
+    }
+
     /// The system's clock, to the millisecond.
     ///
     /// # Panics
@@ -23,8 +28,7 @@ impl Timestamp {
 
     /// The moment so many milliseconds after 1970 began, if its year has four digits.
     pub fn from_unix_millis(millis: i64) -> Option<Self> {
-        let time = DateTime::from_timestamp_millis(millis)?;
-        (0..=9999).contains(&time.year()).then_some(Self(time))
+        Self::new(DateTime::from_timestamp_millis(millis)?)
     }
 
     /// Milliseconds since 1970 began.
@@ -65,7 +69,7 @@ impl FromStr for Timestamp {
     fn from_str(text: &str) -> Result<Self, ParseTimestampError> {
         // chrono would also take U+2212 for the offset's minus sign.
         let time = DateTime::parse_from_rfc3339(text).ok().filter(|_| text.is_ascii());
-        time.map(|time| Self(time.to_utc())).ok_or(ParseTimestampError)
+        time.and_then(|time| Self::new(time.to_utc())).ok_or(ParseTimestampError)
     }
 }
 

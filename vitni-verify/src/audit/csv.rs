@@ -8,7 +8,7 @@ use crate::output::escape;
 
 type Cell = fn(&Entry) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 19] = [
+const COLUMNS: [(&str, Cell); 20] = [
     ("receipt_id", |entry| Some(entry.id?.to_string())),
     ("counted", |entry| Some(entry.position.is_some().to_string())),
     ("left_out_reason", |entry| {
@@ -22,6 +22,7 @@ const COLUMNS: [(&str, Cell); 19] = [
     ("depth", |entry| Some(entry.position?.depth.to_string())),
     ("principal", |entry| Some(entry.position?.principal?.to_string())),
     ("parent_receipt_hash", |entry| Some(entry.statement?.parent_id?.to_string())),
+    ("parent_performer_id", |entry| Some(escape::csv(entry.statement?.parent_performer_id?))),
     ("performer_id", |entry| Some(escape::csv(entry.statement?.performer_id))),
     ("method", |entry| Some(escape::csv(entry.statement?.method))),
     ("requester_id", |entry| Some(escape::csv(entry.statement?.requester_id?))),

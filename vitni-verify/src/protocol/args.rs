@@ -45,7 +45,7 @@ fn help(command: Command) -> (&'static str, &'static str) {
         ),
         Command::Sign => (
             "Sign a receipt as given, with an Ed25519 seed",
-            r#"{"receipt":{"performer_id":"srv"},"kid":"k1","private_key_b64":"SEED"}"#,
+            r#"{"receipt":{"performer_id":"srv"},"kid":"k1","private_key_b64":"AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="}"#,
         ),
         Command::Keygen => ("Make an Ed25519 key, or derive one from seed_b64", "{}"),
         Command::Profiles => ("List the protocol features that this program has", ""),
@@ -61,7 +61,7 @@ fn example(command: Command) -> String {
 
 pub(crate) fn examples() -> String {
     let heading = "The protocol commands read one JSON object from stdin, print one line of JSON, and exit 0 whatever\n\
-                   the answer. In these examples, capitals and the empty key stand for your own values:\n";
+                   the answer. In these examples, JWS, LEAF, ROOT and the empty key stand for your own values:\n";
     Command::ALL
         .iter()
         .fold(heading.to_owned(), |text, &command| format!("{text}\n  {}", example(command)))

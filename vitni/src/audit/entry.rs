@@ -48,6 +48,8 @@ pub struct Statement<'a> {
     pub requester_id: Option<&'a str>,
     /// The parent's id.
     pub parent_id: Option<Hash>,
+    /// Who it says signed that parent.
+    pub parent_performer_id: Option<&'a str>,
     /// The hash of the authorization token.
     pub action_ref: Option<Hash>,
     /// Model tokens.
@@ -106,6 +108,7 @@ impl Report {
             method: name(facts.method),
             requester_id: facts.requester.map(name),
             parent_id: facts.parent,
+            parent_performer_id: facts.parent_performer.map(name),
             action_ref: facts.action_ref,
             tokens,
             usd_micros,

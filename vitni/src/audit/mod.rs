@@ -29,6 +29,7 @@ mod totals;
 mod trees;
 
 use alloc::{boxed::Box, vec::Vec};
+use core::num::NonZeroU32;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet, map};
 
@@ -64,16 +65,18 @@ pub struct Audit {
 #[derive(Debug, Default)]
 struct Names(IndexSet<Box<str>, RandomState>);
 
+/// Counted from 1, so that an `Option<Name>` takes no more room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Name(u32);
+struct Name(NonZeroU32);
 
 impl Names {
     fn add(&mut self, text: &str) -> Name {
-        Name(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
+        let index = self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0);
+        Name(NonZeroU32::MIN.saturating_add(index as u32))
     }
 
     fn get(&self, name: Name) -> &str {
-        &self.0[name.0 as usize]
+        &self.0[name.0.get() as usize - 1]
     }
 }
 
@@ -131,7 +134,10 @@ impl Audit {
         match &verdict.result {
             Ok(verified) => self.add_valid(place, verified),
             Err(rejection) => {
-                let (reason, detail) = (rejection.reason(), self.names.add(rejection.detail()));
+                // To the protocol a signature that is cut short is a bad one. In a journal it is damage.
+                let is_cut_short = rejection.member() == Some("signature");
+                let reason = if is_cut_short { Reason::Malformed } else { rejection.reason() };
+                let detail = self.names.add(rejection.detail());
                 let row = rejection.receipt_id().map(|id| {
                     let entry = self.rows.entry(id);
                     let index = entry.index() as u32;

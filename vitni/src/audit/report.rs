@@ -129,7 +129,7 @@ impl Report {
     fn by_name(&self, name: fn(&Facts) -> Name) -> impl Iterator<Item = Group<&str>> {
         let mut costs: Vec<_> =
             self.counted_facts().map(|facts| (name(facts), &facts.cost)).collect();
-        costs.sort_by_key(|(name, _)| *name);
+        costs.sort_unstable_by_key(|(name, _)| *name);
         let mut groups: Vec<_> = (costs.chunk_by(|a, b| a.0 == b.0))
             .map(|same| Group {
                 key: self.audit.names.get(same[0].0),

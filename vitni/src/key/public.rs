@@ -70,10 +70,13 @@ impl PublicKey {
         base64::encode_url(Hash::of(json::infallible_text(&members)).digest())
     }
 
-    /// A key id for a key that came without one, such as `ed-kPrK_qmx`.
+    /// A key id for a key that came without one, such as `ed-kPrKqmxV`.
     pub fn default_kid(&self) -> String {
         let prefix = if self.algorithm() == Algorithm::EdDsa { "ed-" } else { "ec-" };
-        [prefix, &self.thumbprint()[..8]].concat()
+        prefix
+            .chars()
+            .chain(self.thumbprint().chars().filter(char::is_ascii_alphanumeric).take(8))
+            .collect()
     }
 
     /// The key itself, if it is on its curve and only its owner can sign for it.

@@ -1,0 +1,105 @@
+use serde_json::json;
+
+use crate::{Folder, Ran};
+
+#[test]
+fn every_flag_reaches_the_receipt() {
+    let folder = Folder::new();
+    folder.issue("parent", "--attach");
+    let big = "9".repeat(30);
+    let outcome = format!(
+        "--tokens {big} --usd-micros 2 --wall-ms 3 --rail-ref inv-1 --status partial --reason timeout"
+    );
+    folder.issue("r", &format!("{outcome} --requester me --parent parent --corrects parent"));
+    let shown = folder.run("show parent r --format json").json_lines();
+    let (parent_id, payload) = (&shown[0]["receipt_id"], &shown[1]["payload"]);
+    assert_eq!(
+        payload["cost"],
+        json!({"tokens": big, "usd_micros": "2", "wall_ms": "3", "rail_ref": "inv-1"})
+    );
+    assert_eq!(
+        [&payload["status"], &payload["reason"], &payload["requester_id"]],
+        ["PARTIAL", "TIMEOUT", "me"]
+    );
+    assert_eq!(
+        [&payload["parent_receipt_hash"], &payload["ext"]["dev.vitni/corrects"]],
+        [parent_id; 2]
+    );
+    assert_eq!(payload["parent_performer_id"], "srv");
+    folder.run("show r").expect(0, "UNVERIFIED r:1");
+
+    folder.issue("r", "--logged-required");
+    assert_eq!(folder.reasons("r"), ["proof_required"]);
+}
+
+#[test]
+fn an_attached_receipt_verifies_until_its_output_is_changed() {
+    let folder = Folder::new();
+    folder.write(
+        "parts.json",
+        "\u{feff}{\r\n \"parts\": [{\"kind\": \"text\", \"text\": \"5\"}]\r\n}\r\n",
+    );
+    for (method, file) in
+        [("mcp:add", "out.json"), ("local:add", "out.json"), ("a2a:add", "parts.json")]
+    {
+        let attached =
+            folder.ok(&format!("issue --method {method} --input {file} --output {file} --attach"));
+        folder.write("good", &attached);
+        folder.write("changed", attached.replace("\"5\"", "\"6\""));
+        assert_eq!(
+            folder.reasons(&format!("good changed {file}")),
+            ["ok", "outputs_mismatch", "missing_receipt"]
+        );
+    }
+}
+
+#[test]
+fn a_result_with_is_error_is_a_failure_unless_told_otherwise() {
+    let folder = Folder::new();
+    folder.write("out.json", r#"{"content": [], "isError": true}"#);
+    folder.issue("r", "");
+    folder.run("check r").expect(0, "status FAILED (UPSTREAM_ERROR)");
+}
+
+#[test]
+fn what_cannot_be_signed_says_why() {
+    let folder = Folder::new();
+    folder.write("text", "plain text");
+    folder.write("twice", r#"{"a": 1, "a": 2}"#);
+    for (flags, words) in [
+        ("--method add --output out.json", "mcp:NAME"),
+        ("--method mcp:x --output text", "cannot hash --output text for the mcp binding"),
+        ("--method mcp:x --output twice", r#""a" is repeated"#),
+        ("--method local:x --output text --attach", "Leave out --attach"),
+        ("--method local:x --output twice --attach", "repeats"),
+        ("--method mcp:x --output out.json --status FAILED", "needs a --reason"),
+        ("--method mcp:x --output out.json --tokens 1.5", "whole number"),
+        ("--method mcp:x --output out.json --parent text", "--parent text:1"),
+        ("--method mcp:x --output out.json --key keys.json", "no private key"),
+        ("--method mcp:x --started --tokens 1", "cannot be used with"),
+    ] {
+        assert_eq!(
+            folder.run(&format!("issue --input in.json {flags}")).expect(2, words).stdout,
+            ""
+        );
+    }
+}
+
+#[test]
+fn a_key_given_in_the_wrong_place_is_not_printed() {
+    let folder = Folder::new();
+    let file = folder.read("srv.key");
+    let secret =
+        serde_json::from_str::<serde_json::Value>(&file).unwrap()["d"].as_str().unwrap().to_owned();
+    let commands = [
+        "issue --method mcp:x --input in.json --output out.json",
+        "issue --help",
+        "check srv.key",
+        "show srv.key",
+        "key list --keys srv.key",
+    ];
+    for words in commands {
+        let ran = Ran::of(folder.command(words).env("VITNI_KEY", &file));
+        assert!(!format!("{ran:?}").contains(&secret), "{words}");
+    }
+}

@@ -1,0 +1,98 @@
+use std::process::Stdio;
+
+use crate::Folder;
+
+#[test]
+fn a_key_is_never_overwritten_and_a_failure_leaves_nothing_behind() {
+    let folder = Folder::new();
+    let before = [folder.read("srv.key"), folder.read("keys.json")];
+    folder.run("key new --performer other --out srv.key").expect(2, "never overwritten");
+    folder.run("key new --performer srv --kid k1 --out new.key").expect(2, "never replaced");
+    folder.run("key new --performer srv --out new.key --keys srv.key").expect(2, "private key");
+    folder.run("key new --performer srv --out new.key --keys new.key").expect(2, "same file");
+    folder.run("key rotate --performer srv --out srv.key").expect(2, "never overwritten");
+    assert_eq!([folder.read("srv.key"), folder.read("keys.json")], before);
+    assert!(!folder.path("new.key").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_is_private_and_a_keyring_keeps_its_mode_and_its_link() {
+    use std::{fs, os::unix::fs::PermissionsExt};
+
+    let folder = Folder::new();
+    let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode("srv.key"), 0o600);
+    fs::set_permissions(folder.path("keys.json"), fs::Permissions::from_mode(0o640)).unwrap();
+    std::os::unix::fs::symlink("keys.json", folder.path("link.json")).unwrap();
+    folder.ok("key revoke --performer srv --kid k1 --keys link.json");
+    assert!(folder.read("keys.json").contains("revoked"));
+    assert_eq!(mode("keys.json"), 0o640);
+}
+
+#[test]
+fn commands_at_the_same_time_lose_no_key() {
+    let folder = Folder::new();
+    let start = |n| {
+        folder
+            .command(&format!("key new --performer p{n} --out {n}.key --keys new.json"))
+            .stdout(Stdio::null())
+            .spawn()
+    };
+    let children: Vec<_> = (0..24).map(|n| start(n).unwrap()).collect();
+    assert!(children.into_iter().all(|mut child| child.wait().unwrap().success()));
+    assert_eq!(vitni_store::read_keyring(folder.path("new.json")).unwrap().iter().count(), 24);
+}
+
+#[test]
+fn rotating_keeps_earlier_receipts_and_ends_the_old_key_after_the_overlap() {
+    let folder = Folder::new();
+    folder.issue("before", "");
+    folder
+        .run("key rotate --performer srv --out 2.key")
+        .expect(0, "The key k1 is valid for receipts dated up to");
+    folder.issue("during", "");
+    folder.ok("key rotate --performer srv --out 3.key --overlap 0 --alg es256");
+    std::thread::sleep(std::time::Duration::from_millis(2));
+    folder.issue("after", "");
+    folder.issue("new", "--key 3.key");
+    assert_eq!(folder.reasons("before during after new"), ["ok", "ok", "key_out_of_window", "ok"]);
+    folder.run("check before").expect(0, "goes by the performer's own clock");
+    assert!(!folder.read("keys.json").contains("not_before"));
+    folder.run("key rotate --performer nobody --out 4.key").expect(2, "key list");
+}
+
+#[test]
+fn revoking_fails_all_receipts_and_importing_does_not_undo_it() {
+    let folder = Folder::new();
+    folder.issue("r", "");
+    folder.write("old.json", folder.read("keys.json"));
+    folder.ok("key revoke --performer srv --kid k1");
+    assert!(!folder.read("keys.json").contains("revoked_at"));
+    folder.run("key import old.json --performer srv").expect(0, "which is revoked");
+    assert_eq!(folder.reasons("r"), ["revoked_key"]);
+
+    folder
+        .run("key revoke --performer srv --kid k1 --since 9999-01-01T00:00:00Z")
+        .expect(2, "future");
+    folder.ok("key revoke --performer srv --kid k1 --since 2020-01-01T00:00:00Z");
+    folder.run("key list").expect(0, "revoked since 2020-01-01 00:00:00 UTC");
+    folder.run("key revoke --performer srv --kid k9").expect(2, "no key called");
+}
+
+#[test]
+fn importing_takes_one_performer_and_all_of_its_keys_or_none() {
+    let folder = Folder::new();
+    for (performer, kid) in [("srv", "k0"), ("srv", "k1"), ("shop", "s"), ("bank", "b")] {
+        folder.ok(&format!(
+            "key new --performer {performer} --kid {kid} --out {kid}.key --keys theirs.json"
+        ));
+    }
+    folder.run("key import theirs.json --performer srv").expect(2, "never replaced");
+    folder.ok("key import theirs.json --performer shop");
+    let keyring = vitni_store::read_keyring(folder.path("keys.json")).unwrap();
+    assert!(keyring.iter().map(|(_, kid, _)| kid).eq(["s", "k1"]));
+    folder
+        .run("key import theirs.json --performer bank --out b2.key")
+        .expect(2, "holds no private key");
+}

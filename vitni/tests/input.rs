@@ -1,0 +1,191 @@
+//! Finding receipts in files as people keep them.
+
+mod support;
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+use support::{action, config, performer};
+use vitni::{
+    Action,
+    Algorithm::EdDsa,
+    Binding, Expect, Keyring, MAX_RECEIPT_BYTES, RECEIPT_MEMBER, Verifier,
+    input::{self, Record, STARTED_MEMBER, Splitter},
+    json::Document,
+};
+
+fn sign(action: Action) -> String {
+    performer(EdDsa).sign(action).unwrap().into()
+}
+
+fn judge_records(records: &[Record]) -> Vec<(u64, &'static str)> {
+    let mut keyring = Keyring::new();
+    keyring.trust(&performer(EdDsa)).unwrap();
+    let verdicts = input::with_receipts(records, |found| {
+        Verifier::new(keyring).verify_found(found, &Expect::any())
+    });
+    verdicts
+        .into_iter()
+        .map(|verdict| {
+            (verdict.line, verdict.result.map_or_else(|fault| fault.reason().as_str(), |_| "ok"))
+        })
+        .collect()
+}
+
+fn judge(file: impl AsRef<[u8]>) -> Vec<(u64, &'static str)> {
+    judge_records(&input::records(file.as_ref()))
+}
+
+fn reasons(file: impl ToString) -> Vec<&'static str> {
+    judge(file.to_string()).into_iter().map(|(_, reason)| reason).collect()
+}
+
+fn result() -> Value {
+    json!({"content": [], "_meta": {RECEIPT_MEMBER: sign(action())}})
+}
+
+fn artifact() -> Value {
+    let parts = json!({"parts": [{"kind": "text", "text": "hi"}]});
+    json!({"artifactId": "a", "parts": [{"text": "hi"}], "metadata": {RECEIPT_MEMBER: sign(Action::a2a("greet", &parts, &parts).unwrap())}})
+}
+
+/// Every form, each with one valid receipt.
+fn forms() -> Vec<Value> {
+    let signed = sign(action());
+    vec![
+        json!(signed),
+        json!([signed]),
+        json!({"signed_receipt": signed}),
+        json!([{"jws": signed, "note": "a \"}\" in text"}]),
+        result(),
+        json!({"jsonrpc": "2.0", "id": 1, "result": result()}),
+        json!({"jsonrpc": "2.0", "id": 1, "result": {"taskId": "t", "status": "completed", "result": result()}}),
+        artifact(),
+        json!({"id": "t", "contextId": "c", "artifacts": [artifact()]}),
+        json!({"jsonrpc": "2.0", "id": 1, "result": {"task": {"id": "t", "artifacts": [artifact()]}}}),
+        json!({"answer": 5, RECEIPT_MEMBER: sign(Action::local("add", "", r#"{"answer":5}"#).unwrap())}),
+    ]
+}
+
+#[test]
+fn every_form_is_read_however_it_was_saved() {
+    let forms = forms();
+    let compact: Vec<_> = forms.iter().map(Value::to_string).collect();
+    let pretty: Vec<_> = forms.iter().map(|form| format!("{form:#}")).collect();
+    for file in [
+        compact.join("\n"),
+        compact[1..].join(""),
+        pretty.join("\n\n"),
+        pretty.join("\n").replace("  ", ""),
+        format!("\u{feff}{}\r\n", pretty.join("\n\u{feff}").replace('\n', " \r\n")),
+        pretty.join("\n").replace('\n', "\r"),
+    ] {
+        let expected = forms.len() - usize::from(!file.contains(['\n', '\r']));
+        assert_eq!(reasons(&file), vec!["ok"; expected], "{file}");
+    }
+}
+
+#[test]
+fn a_verdict_has_the_line_that_its_receipt_is_on() {
+    let signed = sign(action());
+    assert_eq!(
+        judge(format!("\r\n{signed}\r\n[\r\n\r\n\"{signed}\",\r\n\"{signed}\"]")),
+        [(2, "ok"), (5, "ok"), (6, "ok")]
+    );
+}
+
+#[test]
+fn a_line_cut_anywhere_is_never_valid_and_spares_the_lines_after_it() {
+    let (signed, next) = (sign(action()), result().to_string());
+    for whole in
+        [signed.clone(), json!({"jsonrpc": "2.0", "id": 1, "result": result()}).to_string()]
+    {
+        for cut in 1..whole.len() {
+            for following in [[&next, &next], [&signed, &next], [&next, &signed]] {
+                let verdicts =
+                    judge(format!("{}\n{}\n{}", &whole[..cut], following[0], following[1]));
+                assert!(
+                    matches!(verdicts[..], [(1, fault), (2, "ok"), (3, "ok")] if fault != "ok"),
+                    "cut at {cut}: {verdicts:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn content_around_a_receipt_is_always_compared() {
+    let mut forged = result();
+    forged["content"] = json!(["forged"]);
+    assert_eq!(reasons(json!({"jsonrpc": "2.0", "result": forged})), ["outputs_mismatch"]);
+    let mut forged = artifact();
+    forged["parts"][0]["text"] = json!("bye");
+    assert_eq!(
+        reasons(json!({"artifacts": [artifact(), forged, {"parts": []}]})),
+        ["ok", "outputs_mismatch", "missing_receipt"]
+    );
+}
+
+#[test]
+fn an_output_cannot_pass_by_pointing_at_some_other_receipt() {
+    let signed = sign(action());
+    for forged in [
+        json!({"content": ["forged"], "jws": signed}),
+        json!({"content": ["forged"], "result": result()}),
+        json!({"jsonrpc": "2.0", "result": {"signed_receipt": signed}}),
+        json!({"jsonrpc": "2.0", "result": {}}),
+        json!({"jsonrpc": "2.0", "error": {"code": 1}}),
+        json!({"id": "t", "artifacts": []}),
+    ] {
+        assert_eq!(reasons(&forged), ["missing_receipt"], "{forged}");
+    }
+    assert_eq!(
+        reasons(format!(r#"{{"result":{{"content":["forged"]}},"result":{}}}"#, result())),
+        ["ambiguous_content"]
+    );
+}
+
+#[test]
+fn a_started_receipt_that_travels_along_is_verified_too() {
+    let mut result = result();
+    result["_meta"][STARTED_MEMBER] = json!("a.b.c");
+    assert_eq!(reasons(result), ["ok", "malformed"]);
+}
+
+#[test]
+fn a_line_with_no_end_is_refused_before_it_ends() {
+    let (mut splitter, mut records) = (Splitter::default(), Vec::new());
+    (0..3).for_each(|_| splitter.push("ey".repeat(MAX_RECEIPT_BYTES / 2).as_bytes(), &mut records));
+    assert_eq!(judge_records(&records), [(1, "too_large")]);
+    splitter.push(format!("more\n{}\n", sign(action())).as_bytes(), &mut records);
+    assert_eq!(judge_records(&records), [(1, "too_large"), (2, "ok")]);
+}
+
+#[test]
+fn attaching_changes_no_other_byte() {
+    let attach = |text: &str, binding| {
+        let document = Document::parse(text.as_bytes()).unwrap();
+        input::attach(&document, document.root(), binding, &[("r", "1"), ("s", "2")]).ok()
+    };
+    assert_eq!(attach("{ }", Binding::Local).unwrap(), r#"{"r":"1","s":"2" }"#);
+    assert_eq!(
+        attach(r#"{"_meta": {"s": 0 }, "n": 1.0}"#, Binding::Mcp).unwrap(),
+        r#"{"_meta": {"s": "2","r":"1" }, "n": 1.0}"#
+    );
+    assert_eq!(
+        attach(r#"{"metadata": null}"#, Binding::A2a).unwrap(),
+        r#"{"metadata": {"r":"1","s":"2"}}"#
+    );
+    assert_eq!(attach(r#"{"_meta": []}"#, Binding::Mcp), None);
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    #[test]
+    fn where_reads_end_makes_no_difference(file in r#"([\[\]{}",:\\ \r\né1]|\u{feff}|ey\.\.|"jws":){0,60}"#, size in 1_usize..9) {
+        let (mut splitter, mut records) = (Splitter::default(), Vec::new());
+        file.as_bytes().chunks(size).for_each(|chunk| splitter.push(chunk, &mut records));
+        splitter.finish(&mut records);
+        prop_assert_eq!(judge_records(&records), judge(&file));
+    }
+}
