@@ -21,6 +21,9 @@ for (const file of readdirSync(VECTORS)) {
   save("commands", Buffer.from(vector.command), LINE_FEED, stdin);
   if (vector.command === "jcs") save("json", stdin);
 
+  if (vector.command === "verify") save("files", stdin);
+  if (vector.command === "verify") save("files", Buffer.from(JSON.stringify(vector.input?.keys ?? {}, null, 2)));
+
   const { raw_b64: stream, signed_receipt: jws } = vector.input ?? {};
   if (typeof stream === "string") save("sse", Buffer.from(stream, "base64"));
   if (typeof jws === "string") {

@@ -161,6 +161,15 @@ fn a_line_with_no_end_is_refused_before_it_ends() {
 }
 
 #[test]
+fn a_document_of_very_many_tiny_items_is_one_fault() {
+    let items = "0,".repeat(input::MAX_RECORD_RECEIPTS);
+    assert_eq!(
+        reasons(format!("[{items}0]\n{{\"artifacts\":[{items}0]}}\n{}", sign(action()))),
+        ["too_large", "too_large", "ok"]
+    );
+}
+
+#[test]
 fn attaching_changes_no_other_byte() {
     let attach = |text: &str, binding| {
         let document = Document::parse(text.as_bytes()).unwrap();

@@ -90,6 +90,9 @@ impl Reader {
             self.index += 1;
         } else {
             splitter.push(&self.buffer[..length], records);
+            if splitter.is_endless() {
+                return Err(io::Error::other("a line goes on for more than 1 GiB"));
+            }
             self.open = Some((file, splitter));
             output::advance(&self.progress, length as u64);
         }

@@ -48,11 +48,25 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     }
 
     let mut file = args.keys.lock_or_create()?;
+    let kids: Vec<_> = keys
+        .iter()
+        .map(|key| key.kid.clone().unwrap_or_else(|| key.public_key.default_kid()))
+        .collect();
+    let new: Vec<_> = kids
+        .iter()
+        .zip(&keys)
+        .map(|(kid, key)| (kid.as_str(), key.public_key, key.validity))
+        .collect();
+    let added = file
+        .keyring
+        .add_all(&args.performer, &new)
+        .with_context(|| format!("nothing was imported from {name}"))?;
+
     let (mut report, mut signers) = (String::new(), Vec::new());
-    for ImportedKey { kid, public_key, signing_key, validity, .. } in keys {
-        let kid = kid.unwrap_or_else(|| public_key.default_kid());
-        let added = file.keyring.add(&args.performer, &kid, public_key, validity);
-        let verb = match added.with_context(|| format!("nothing was imported from {name}"))? {
+    for ((ImportedKey { public_key, signing_key, .. }, kid), added) in
+        keys.into_iter().zip(kids).zip(added)
+    {
+        let verb = match added {
             Added::New => "Added",
             Added::Restricted => "Restricted",
             Added::Unchanged => "Already had",

@@ -120,6 +120,14 @@ fn what_cannot_be_checked_exits_2_and_says_what_to_do() {
     Ran::of(folder.command("check r").env_remove("VITNI_KEYS")).expect(2, "--keys");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_with_no_end_is_given_up_on() {
+    let folder = Folder::new();
+    folder.run("audit /dev/zero").expect(2, "a line goes on");
+    folder.run("audit --keys /dev/zero").expect(2, "over 64 MiB");
+}
+
 #[test]
 fn a_slip_of_the_hand_does_not_exit_0() {
     let folder = Folder::new();

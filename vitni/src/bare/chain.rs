@@ -95,9 +95,11 @@ pub fn verify_chain<T: AsRef<str> + Sync>(
                 .collect()
         })
     };
-    let (leaf, ancestors) = receipts.split_at(receipts.len().min(1));
-    let path =
-        all_valid(links(leaf, policy).into_iter().chain(links(ancestors, &Policy::default())))?;
+    let path = all_valid(
+        receipts,
+        |leaf| links(leaf, policy),
+        |ancestors| links(ancestors, &Policy::default()),
+    )?;
     check_links(&path)?;
     Ok(path.iter().map(|link| link.id).collect())
 }
@@ -127,10 +129,17 @@ impl Link {
     }
 }
 
-pub(crate) fn all_valid<T>(
-    verdicts: impl Iterator<Item = Result<T, Rejection>>,
-) -> Result<Vec<T>, ChainRejection> {
-    let at_hop = |(hop, verdict): (usize, Result<T, Rejection>)| {
+/// Verifies each receipt of a path, a stretch at a time, and stops at the first that fails.
+pub(crate) fn all_valid<T, V>(
+    receipts: &[T],
+    verify_leaf: impl FnOnce(&[T]) -> Vec<Result<V, Rejection>>,
+    verify_ancestors: impl Fn(&[T]) -> Vec<Result<V, Rejection>>,
+) -> Result<Vec<V>, ChainRejection> {
+    const STRETCH: usize = 8192;
+    let (leaf, ancestors) = receipts.split_at(receipts.len().min(1));
+    let verdicts =
+        verify_leaf(leaf).into_iter().chain(ancestors.chunks(STRETCH).flat_map(verify_ancestors));
+    let at_hop = |(hop, verdict): (usize, Result<V, Rejection>)| {
         verdict.map_err(|rejection| ChainRejection::ReceiptInvalid { hop, rejection })
     };
     verdicts.enumerate().map(at_hop).collect()

@@ -179,7 +179,8 @@ fn find_key(header: Node, payload: Node, keys: &dyn Keys) -> Result<registry::En
 
 fn require_algorithm(header: Node, of_key: Option<crate::Algorithm>) -> Result<(), Rejection> {
     let Some(of_key) = of_key else {
-        let detail = "the key is neither EdDSA on Ed25519 nor ES256 on P-256";
+        let detail =
+            "the key's alg, kty and crv are neither EdDSA, OKP, Ed25519 nor ES256, EC, P-256";
         return Err(Rejection::new(Reason::AlgNotAllowed, detail).about("alg"));
     };
     require_member(header, "alg", of_key.as_str(), Reason::AlgNotAllowed)

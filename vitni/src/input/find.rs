@@ -3,7 +3,7 @@
 use alloc::{sync::Arc, vec::Vec};
 
 use super::{
-    Found,
+    Found, MAX_RECORD_RECEIPTS,
     carrier::{Carrier, STARTED_MEMBER, as_proof, as_signed, refuse_repeats},
     looks_like_receipt,
 };
@@ -20,8 +20,17 @@ const OUTPUT_MEMBERS: [&str; 4] = ["content", "structuredContent", "isError", "p
 const WRAPPER_MEMBERS: [&str; 5] = ["result", "task", "artifacts", "artifactUpdate", "artifact"];
 
 pub(super) fn receipts<'a>(document: &'a Document, first_line: u64, found: &mut Vec<Found<'a>>) {
-    Finder { text: document.text().as_bytes(), offset: 0, line: first_line, found }
+    let before = found.len();
+    let full = before + MAX_RECORD_RECEIPTS + 1;
+    Finder { text: document.text().as_bytes(), offset: 0, line: first_line, found, full }
         .top_level(document.root());
+    if found.len() == full {
+        let detail = format_args!(
+            "a JSON document has over {MAX_RECORD_RECEIPTS} items; put one on each line"
+        );
+        found.truncate(before);
+        found.push(Found::new(first_line, Err(Rejection::new(Reason::TooLarge, detail))));
+    }
 }
 
 struct Finder<'a, 'out> {
@@ -30,10 +39,15 @@ struct Finder<'a, 'out> {
     offset: usize,
     line: u64,
     found: &'out mut Vec<Found<'a>>,
+    /// The length of `found` that shows the document to have too many items. It grows no further.
+    full: usize,
 }
 
 impl<'a> Finder<'a, '_> {
     fn top_level(&mut self, value: Node<'a>) {
+        if self.found.len() == self.full {
+            return;
+        }
         if value.is_array() {
             value.items().for_each(|item| self.top_level(item));
         } else if let Some(text) = value.as_str().filter(|text| looks_like_receipt(text)) {
@@ -138,6 +152,7 @@ impl<'a> Finder<'a, '_> {
                 .count() as u64;
         self.line = if start >= self.offset { self.line + between } else { self.line - between };
         self.offset = start;
+        self.found.truncate(self.full - 1);
         let index = self.found.len();
         self.found.push(Found::new(self.line, signed));
         &mut self.found[index]

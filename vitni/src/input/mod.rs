@@ -26,6 +26,9 @@ pub use split::Splitter;
 /// The longest line or JSON document that is read.
 pub const MAX_RECORD_BYTES: usize = 256 << 20;
 
+/// The most items in one JSON document: more than there is room for, if they are real receipts.
+pub const MAX_RECORD_RECEIPTS: usize = 500_000;
+
 /// The records of a file that is all in memory.
 pub fn records(file: &[u8]) -> Vec<Record> {
     let (mut splitter, mut records) = (Splitter::default(), Vec::new());

@@ -15,8 +15,8 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub struct Splitter {
     /// The part of the current line that has arrived.
     partial: Vec<u8>,
-    /// Whether the rest of the current line is being dropped.
-    is_overlong: bool,
+    /// How much of the current line has been dropped, if it is too long.
+    dropped: Option<usize>,
     after_carriage_return: bool,
     lines: u64,
     open: Option<OpenDocument>,
@@ -43,7 +43,7 @@ impl Splitter {
             let Some(end) = memchr::memchr2(b'\n', b'\r', bytes) else {
                 return self.buffer(bytes, records);
             };
-            if self.partial.is_empty() && !self.is_overlong && end <= MAX_RECORD_BYTES {
+            if self.partial.is_empty() && self.dropped.is_none() && end <= MAX_RECORD_BYTES {
                 self.line(&bytes[..end], records);
             } else {
                 self.buffer(&bytes[..end], records);
@@ -54,6 +54,11 @@ impl Splitter {
         }
     }
 
+    /// Whether the current line is so far past the limit that it may never end.
+    pub fn is_endless(&self) -> bool {
+        self.dropped.is_some_and(|dropped| dropped > 4 * MAX_RECORD_BYTES)
+    }
+
     /// Ends the stream, and appends what was left.
     pub fn finish(mut self, records: &mut Vec<Record>) {
         self.end_line(records);
@@ -62,7 +67,8 @@ impl Splitter {
 
     /// An overlong line is reported at once, since it may never end.
     fn buffer(&mut self, bytes: &[u8], records: &mut Vec<Record>) {
-        if self.is_overlong {
+        if let Some(dropped) = &mut self.dropped {
+            *dropped = dropped.saturating_add(bytes.len());
             return;
         }
         self.partial.extend_from_slice(bytes);
@@ -74,12 +80,12 @@ impl Splitter {
             let beginning = mem::take(&mut self.partial);
             records
                 .push(Record { line: self.lines + 1, bytes: is_bare_receipt.then_some(beginning) });
-            self.is_overlong = true;
+            self.dropped = Some(0);
         }
     }
 
     fn end_line(&mut self, records: &mut Vec<Record>) {
-        self.is_overlong = false;
+        self.dropped = None;
         let line = mem::take(&mut self.partial);
         self.line(&line, records);
     }

@@ -149,28 +149,44 @@ impl Keyring {
         key: PublicKey,
         validity: Validity,
     ) -> Result<Added, KeyringError> {
-        let key = key.validated()?;
-        let keys = self.0.entry(performer_id.into()).or_default();
-        let before = match keys.get(kid) {
-            Some(old) if old.entry.key == Some(key) => Some(old.validity),
-            Some(_) => {
+        Ok(self.add_all(performer_id, &[(kid, key, validity)])?[0])
+    }
+
+    /// [Adds](Self::add) several of a performer's keys, each with its id: all of them, or none.
+    ///
+    /// # Errors
+    ///
+    /// If a key id is taken by another key, or a key is weak.
+    pub fn add_all(
+        &mut self,
+        performer_id: &str,
+        new: &[(&str, PublicKey, Validity)],
+    ) -> Result<Vec<Added>, KeyringError> {
+        let mut keys = self.0.get(performer_id).cloned().unwrap_or_default();
+        let mut allowed = BTreeMap::<PublicKey, Validity>::new();
+        let old = keys.values().filter_map(|old| Some((old.entry.key?, old.validity)));
+        for (key, validity) in old.chain(new.iter().map(|&(_, key, validity)| (key, validity))) {
+            allowed.entry(key).and_modify(|both| *both = both.and(validity)).or_insert(validity);
+        }
+        let added = new.iter().map(|&(kid, key, _)| {
+            let validity = allowed[&key.validated()?];
+            let Some(old) = keys.get_mut(kid) else {
+                keys.insert(kid.into(), TrustedKey::new(key, validity));
+                return Ok(Added::New);
+            };
+            if old.entry.key != Some(key) {
                 return Err(KeyringError::KidTaken {
                     performer_id: performer_id.into(),
                     kid: kid.into(),
                 });
             }
-            None => None,
-        };
-        let aliases = keys.values().filter(|old| old.entry.key == Some(key));
-        let validity = aliases.fold(validity, |validity, old| validity.and(old.validity));
-        keys.entry(kid.into()).or_insert_with(|| TrustedKey::new(key, validity)).validity =
-            validity;
-        share_revocations(keys);
-        Ok(match before {
-            None => Added::New,
-            Some(before) if before == validity => Added::Unchanged,
-            Some(_) => Added::Restricted,
-        })
+            let before = core::mem::replace(&mut old.validity, validity);
+            Ok(if before == validity { Added::Unchanged } else { Added::Restricted })
+        });
+        let added = added.collect::<Result<_, _>>()?;
+        share_revocations(&mut keys);
+        self.0.insert(performer_id.into(), keys);
+        Ok(added)
     }
 
     /// Ends a key's period of validity, unless it ends earlier already. Receipts dated up to then

@@ -148,9 +148,12 @@ impl Verifier {
         receipts: &[T],
         expect: &Expect,
     ) -> Result<Vec<Verified>, ChainRejection> {
-        let (leaf, ancestors) = receipts.split_at(receipts.len().min(1));
-        let ancestors = self.verify_all(ancestors, &expect.for_companions());
-        let path = chain::all_valid(self.verify_all(leaf, expect).into_iter().chain(ancestors))?;
+        let for_ancestors = expect.for_companions();
+        let path = chain::all_valid(
+            receipts,
+            |leaf| self.verify_all(leaf, expect),
+            |ancestors| self.verify_all(ancestors, &for_ancestors),
+        )?;
         chain::check_links(&path.iter().map(|receipt| link(receipt)).collect::<Vec<_>>())?;
         Ok(path)
     }
