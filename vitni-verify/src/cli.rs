@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, Subcommand};
 use vitni::contract;
 
-use crate::{audit, bundle, check, exit::Exit, issue, key, log, manual, protocol, show};
+use crate::{audit, bundle, check, exit::Exit, issue, key, log, manual, protocol, proxy, show};
 
 const EXIT_STATUS: &str = "\
 Exit status: 0 everything is valid; 1 something was rejected; 2 it could not be checked.
@@ -34,6 +34,9 @@ enum Command {
     Show(show::Args),
     /// Rebuild the trees of receipts, find what is wrong or missing, and add up the costs
     Audit(audit::Args),
+    /// Stand beside an MCP server or client, and sign or verify every tool result
+    #[command(subcommand)]
+    Proxy(proxy::Command),
     /// Keep, check or witness a transparency log of receipts
     #[command(subcommand)]
     Log(log::Command),
@@ -57,6 +60,7 @@ impl Cli {
             Command::Audit(args) => audit::run(args),
             Command::Log(command) => log::run(command),
             Command::Bundle(args) => bundle::run(args),
+            Command::Proxy(command) => proxy::run(command),
             Command::Completions(args) => manual::completions(args),
             Command::Man(args) => manual::man(args),
             Command::Protocol(protocol::Args { command, exit_code }) => {
@@ -67,8 +71,15 @@ impl Cli {
 }
 
 fn everyday_examples() -> String {
-    let examples =
-        [key::EXAMPLE, issue::EXAMPLE, check::EXAMPLE, show::EXAMPLE, audit::EXAMPLE, log::EXAMPLE];
+    let examples = [
+        key::EXAMPLE,
+        issue::EXAMPLE,
+        check::EXAMPLE,
+        show::EXAMPLE,
+        audit::EXAMPLE,
+        proxy::EXAMPLE,
+        log::EXAMPLE,
+    ];
     format!("Examples:\n\n  {}", examples.join("\n  "))
 }
 

@@ -13,6 +13,7 @@ mod log;
 mod manual;
 mod output;
 mod protocol;
+mod proxy;
 mod show;
 
 use std::{env, process::ExitCode};

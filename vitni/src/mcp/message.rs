@@ -14,6 +14,9 @@ use crate::{
     text::Quoted,
 };
 
+pub(super) const INVALID_REQUEST: i32 = -32600;
+pub(super) const INTERNAL_ERROR: i32 = -32603;
+
 const ENVELOPE: [&str; 5] = ["id", "method", "params", "result", "error"];
 
 /// A request's id. `1` and `"1"` differ, and a long integer keeps its digits.
@@ -40,6 +43,11 @@ impl RequestId {
             _ => number.parse::<i128>().map_or_else(|_| number.into(), |value| value.to_string()),
         })
     }
+}
+
+/// A JSON-RPC error that answers no request in particular, such as for the body of an HTTP error.
+pub fn internal_error(message: &str) -> String {
+    error(None, INTERNAL_ERROR, message)
 }
 
 /// A JSON-RPC error.

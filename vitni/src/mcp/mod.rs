@@ -42,7 +42,7 @@ mod sign;
 mod step;
 
 pub use check::{Accepted, Checking, DEFAULT_MAX_AGE};
-pub use message::RequestId;
+pub use message::{RequestId, internal_error};
 pub use outline::Outline;
 pub use relay::{Channel, Relay, Side};
 pub use sign::{Draft, Seal, Signing};

@@ -10,17 +10,14 @@ use alloc::{
 use super::{
     Checking, Forward, MAX_MESSAGE_BYTES, Outline, RequestId, Signing, Step,
     call::{Call, End},
-    message::{self, Message},
+    message::{self, INTERNAL_ERROR, INVALID_REQUEST, Message},
     recent::Recent,
 };
 use crate::{
-    Hash, Reason, Rejection, Timestamp,
+    Hash, Keyring, Reason, Rejection, Timestamp,
     json::{ErrorKind, Node},
     work::MAX_NAME_BYTES,
 };
-
-const INVALID_REQUEST: i32 = -32600;
-const INTERNAL_ERROR: i32 = -32603;
 
 /// How many open requests, and how many tasks, are followed. Past that the oldest is given up.
 const MAX_OPEN: usize = 100_000;
@@ -125,6 +122,13 @@ impl Relay {
     /// Whether to hand out each receipt's content in [`Step::kept`].
     pub fn keeping(&mut self, is_keeping: bool) {
         self.is_keeping = is_keeping;
+    }
+
+    /// Has a signer advertise these keys from now on.
+    pub fn advertise(&mut self, keys: &Keyring) {
+        if let Role::Sign(signing) = &mut self.role {
+            signing.advertisement = keys.advertisement();
+        }
     }
 
     /// Answers new tool calls with this error, such as while the journal cannot be written; or,

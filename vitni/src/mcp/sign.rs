@@ -29,7 +29,7 @@ const INVALID_PARAMS: &str = "-32602";
 #[derive(Debug)]
 #[must_use]
 pub struct Signing {
-    advertisement: String,
+    pub(super) advertisement: String,
     log_policy: LogPolicy,
     nonce: [u8; 32],
 }

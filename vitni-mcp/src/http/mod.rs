@@ -1,0 +1,146 @@
+//! The proxy for a server that speaks streamable HTTP.
+
+mod events;
+pub(crate) mod exchange;
+pub(crate) mod upstream;
+
+use std::{convert::Infallible, fmt, io, net::IpAddr, sync::Arc, time::Duration};
+
+use http::{Method, Request, Response, StatusCode, Uri, header};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::TcpListener;
+
+use crate::{
+    Gateway,
+    frames::Frame,
+    gateway::{Core, Wait},
+};
+use exchange::{Body, refusal};
+use upstream::Upstream;
+
+/// Stands between HTTP clients and one server. Every path leads to the server's one URL.
+pub struct Proxy {
+    core: Core,
+    upstream: Upstream,
+    origins: Vec<String>,
+}
+
+impl Proxy {
+    /// A proxy for the server at `upstream`. An `https` server is verified against the system's
+    /// certificates, or those in the file that `SSL_CERT_FILE` names.
+    ///
+    /// # Errors
+    ///
+    /// If it is not an `http` or `https` URL, or the certificates cannot be read.
+    pub fn new<Role>(gateway: &Gateway<Role>, upstream: &str) -> io::Result<Self> {
+        Ok(Self {
+            core: gateway.core.clone(),
+            upstream: Upstream::new(upstream)?,
+            origins: Vec::new(),
+        })
+    }
+
+    /// Also serves web pages from this origin, such as `https://app.example`. Otherwise only pages
+    /// on this machine are served, so that no web site can use a browser to call the tools.
+    #[must_use]
+    pub fn allow_origin(mut self, origin: &str) -> Self {
+        self.origins.push(origin.trim_end_matches('/').into());
+        self
+    }
+
+    /// Serves on this thread until the process is interrupted or terminated, and then records the
+    /// calls that are still open.
+    ///
+    /// # Errors
+    ///
+    /// If the listener or the signals cannot be set up.
+    pub fn run(self, listener: std::net::TcpListener) -> io::Result<()> {
+        listener.set_nonblocking(true)?;
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let core = self.core.clone();
+            tokio::select! {
+                biased;
+                signal = terminated() => signal?,
+                never = self.serve(TcpListener::from_std(listener)?) => match never {},
+            }
+            core.close(None, Wait::Here).await;
+            Ok(())
+        })
+    }
+
+    /// Serves until this future is dropped.
+    pub async fn serve(self, listener: TcpListener) -> Infallible {
+        let proxy = Arc::new(self);
+        loop {
+            let stream = match listener.accept().await {
+                Ok((stream, _)) => stream,
+                Err(error) => {
+                    // Such as for want of file descriptors, which other connections will free.
+                    proxy.core.warn(format_args!("cannot accept a connection: {error}"));
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
+            };
+            _ = stream.set_nodelay(true);
+            let proxy = Arc::clone(&proxy);
+            let service = service_fn(move |request| Arc::clone(&proxy).handle(request));
+            let mut server = http1::Builder::new();
+            tokio::spawn(
+                server.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service),
+            );
+        }
+    }
+
+    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> hyper::Result<Response<Body>> {
+        let (head, body) = request.into_parts();
+        let mut origins = head.headers.get_all(header::ORIGIN).iter();
+        if !origins.all(|origin| origin.to_str().is_ok_and(|origin| self.allows(origin))) {
+            return Ok(refusal(StatusCode::FORBIDDEN, "pages from this origin are not served"));
+        } else if head.uri.path().starts_with("/.well-known/") {
+            return Ok(refusal(StatusCode::NOT_FOUND, "only the MCP endpoint is served here"));
+        } else if upstream::is_compressed(&head.headers) {
+            return Ok(refusal(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "send the request uncompressed",
+            ));
+        }
+        let body = match head.method {
+            Method::POST => exchange::read(body).await?,
+            Method::GET | Method::DELETE | Method::OPTIONS => Frame::default(),
+            _ => return Ok(refusal(StatusCode::METHOD_NOT_ALLOWED, "use POST, GET or DELETE")),
+        };
+        let (core, upstream) = (self.core.clone(), self.upstream.clone());
+        Ok(exchange::relay(core, upstream, head.method, head.headers, body).await)
+    }
+
+    fn allows(&self, origin: &str) -> bool {
+        let is_local = |host: &str| {
+            let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+            host == "localhost" || address.is_ok_and(|address| address.is_loopback())
+        };
+        self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
+            || origin.parse::<Uri>().is_ok_and(|origin| origin.host().is_some_and(is_local))
+    }
+}
+
+impl fmt::Debug for Proxy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Proxy").field("gateway", &self.core).finish_non_exhaustive()
+    }
+}
+
+#[cfg(unix)]
+async fn terminated() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        interrupt = tokio::signal::ctrl_c() => interrupt,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn terminated() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

@@ -1,0 +1,120 @@
+//! What a tool can do about its own receipt.
+
+use std::{ops::Deref, sync::Arc};
+
+use rmcp::{
+    ErrorData,
+    model::{CallToolRequestParams, CallToolResult},
+};
+use tokio::sync::OnceCell;
+use vitni::{PARENT_MEMBER, Parent, RECEIPT_MEMBER, Receipt, SignError, Stamp, Work};
+
+use crate::{
+    gateway::{Core, Wait},
+    records::Unrecorded,
+};
+
+/// The call that a tool is carrying out. It derefs to the [`Work`] that takes its costs and status.
+///
+/// It is in the request's extensions, so a tool can take `Extension(call): Extension<Call>`. A
+/// clone may move into a task, and report until the task's result is fetched.
+#[derive(Clone, Debug)]
+pub struct Call {
+    work: Work,
+    core: Core,
+    started: Arc<OnceCell<Parent>>,
+}
+
+/// The started receipt could not be recorded, so nothing should be delegated.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// It could not be signed.
+    #[error("cannot sign the started receipt: {0}")]
+    Sign(#[from] SignError),
+    /// The journal cannot be written. The gateway's warning says why.
+    #[error("receipts cannot be recorded at present")]
+    Journal,
+}
+
+impl From<StartError> for ErrorData {
+    fn from(error: StartError) -> Self {
+        Self::internal_error(error.to_string(), None)
+    }
+}
+
+impl Call {
+    pub(super) fn new(work: Work, core: Core) -> Self {
+        Self { work, core, started: Arc::default() }
+    }
+
+    /// The parent for the calls that this one delegates. The first time, a started receipt is
+    /// signed and journalled.
+    ///
+    /// # Errors
+    ///
+    /// If that fails.
+    pub async fn parent(&self) -> Result<Parent, StartError> {
+        let start = async || {
+            let key = self.core.key.as_ref().expect("only a signing gateway wraps a server");
+            let started =
+                (key.complete)(key.performer.prepare(self.work.start(), Stamp::now())?).await?;
+            let lines = vec![started.as_str().into()];
+            self.core.record(Unrecorded { lines, ..Unrecorded::default() }, Wait::InPool).await;
+            let parent = Parent::from(&started);
+            self.work.set_started(started);
+            Ok::<_, SignError>(parent)
+        };
+        let parent = self.started.get_or_try_init(start).await?;
+        if self.core.records.is_failing() { Err(StartError::Journal) } else { Ok(parent.clone()) }
+    }
+
+    /// Names this call as the [parent](Self::parent) in a request to another server.
+    ///
+    /// # Errors
+    ///
+    /// If the started receipt cannot be recorded.
+    pub async fn as_parent_of(
+        &self,
+        mut request: CallToolRequestParams,
+    ) -> Result<CallToolRequestParams, StartError> {
+        let parent = self.parent().await?.to_json();
+        let parent = serde_json::from_str(&parent).expect("a parent's JSON parses");
+        request.meta.get_or_insert_default().insert(PARENT_MEMBER.into(), parent);
+        Ok(request)
+    }
+
+    /// Lists the receipt in a delegated call's result as a child, so that an audit can tell if it
+    /// is lost. Verifying it is the job of the client's transport.
+    pub fn came_back(&self, result: &CallToolResult) {
+        let signed = result.meta.as_ref().and_then(|meta| meta.get(RECEIPT_MEMBER)?.as_str());
+        if let Some(receipt) = signed.and_then(|signed| Receipt::read_unverified(signed).ok()) {
+            self.work.add_child(receipt.id);
+        }
+    }
+
+    /// Calls another server's tool as a child of this call.
+    ///
+    /// # Errors
+    ///
+    /// If the started receipt cannot be recorded, or the call fails.
+    #[cfg(feature = "client")]
+    pub async fn delegate(
+        &self,
+        server: &rmcp::Peer<rmcp::RoleClient>,
+        request: CallToolRequestParams,
+    ) -> Result<CallToolResult, ErrorData> {
+        let result = server.call_tool(self.as_parent_of(request).await?).await;
+        let failed =
+            |error| ErrorData::internal_error(format!("a delegated call failed: {error}"), None);
+        result.inspect(|result| self.came_back(result)).map_err(failed)
+    }
+}
+
+impl Deref for Call {
+    type Target = Work;
+
+    fn deref(&self) -> &Work {
+        &self.work
+    }
+}

@@ -1,0 +1,257 @@
+//! Wraps an `rmcp` server's handler, which unlike its transport is there over HTTP too.
+
+mod call;
+mod request;
+
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, Service,
+    model::*,
+    service::{NotificationContext, RequestContext, SubscriptionContext},
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use vitni::{PARENT_MEMBER, Timestamp, mcp::Channel};
+
+use crate::{
+    Gateway, Signs,
+    gateway::{Core, connection, unique},
+    headers,
+};
+pub use call::{Call, StartError};
+use request::Open;
+
+type Context = RequestContext<RoleServer>;
+
+impl Gateway<Signs> {
+    /// The same server, with a receipt on every tool result and its keys in its capabilities.
+    ///
+    /// Over HTTP, make one gateway and wrap each handler that the service's factory returns.
+    pub fn wrap<H: ServerHandler>(&self, server: H) -> Signed<H> {
+        let connection = Connection { core: self.core.clone(), channel: OnceLock::new() };
+        Signed { server, connection: Arc::new(connection) }
+    }
+}
+
+/// A server that signs its results, from [`Gateway::wrap`].
+#[derive(Clone, Debug)]
+pub struct Signed<H> {
+    server: H,
+    connection: Arc<Connection>,
+}
+
+/// Its tasks end with it.
+#[derive(Debug)]
+struct Connection {
+    core: Core,
+    /// Unset over HTTP, where the headers name the session.
+    channel: OnceLock<Channel>,
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if let Some(channel) = self.channel.get() {
+            let step = self.core.relay().close(Some(&channel.session), Timestamp::now());
+            request::settle_now(&self.core, step);
+        }
+    }
+}
+
+/// A call as it was on the wire. `rmcp` has moved its `_meta` to the context.
+#[derive(Serialize)]
+struct CallParams<'a> {
+    name: &'a str,
+    arguments: &'a Option<JsonObject>,
+    _meta: std::collections::BTreeMap<&'a str, Option<&'a Value>>,
+}
+
+/// What signing changes in a result. The rest may be long, and is not read back.
+#[derive(Deserialize)]
+struct Sealed {
+    _meta: Option<MetaObject>,
+    /// That of a task.
+    result: Option<Box<Sealed>>,
+}
+
+impl<H: ServerHandler> Signed<H> {
+    /// The server inside.
+    pub fn inner(&self) -> &H {
+        &self.server
+    }
+
+    async fn open(
+        &self,
+        method: &str,
+        params: impl Serialize,
+        context: &Context,
+    ) -> Result<Open<'_>, ErrorData> {
+        let channel = match context.extensions.get::<http::request::Parts>() {
+            Some(request) => headers::channel(&request.headers),
+            None => self.connection.channel.get_or_init(connection).clone(),
+        };
+        Open::new(&self.connection.core, Channel { exchange: unique(), ..channel }, method, params)
+            .await
+    }
+
+    async fn advertise<T: Serialize + DeserializeOwned>(
+        open: Open<'_>,
+        result: T,
+    ) -> Result<T, ErrorData> {
+        Ok(open.answer(Ok(&result)).await?.unwrap_or(result))
+    }
+}
+
+/// Passes requests on to the server inside.
+macro_rules! pass_requests {
+    ($($method:ident($($request:ident: $params:ty)?) -> $result:ty;)+) => {$(
+        fn $method(&self, $($request: $params,)? context: Context)
+        -> impl Future<Output = Result<$result, ErrorData>> + Send + '_ {
+            self.server.$method($($request,)? context)
+        }
+    )+};
+}
+
+/// Passes notifications on to the server inside.
+macro_rules! pass_notifications {
+    ($($method:ident($($notification:ident: $params:ty)?);)+) => {$(
+        fn $method(&self, $($notification: $params,)? context: NotificationContext<RoleServer>)
+        -> impl Future<Output = ()> + Send + '_ {
+            self.server.$method($($notification,)? context)
+        }
+    )+};
+}
+
+// The lint fails the build when rmcp gains a method that this does not pass on.
+#[warn(clippy::missing_trait_methods)]
+#[allow(deprecated)]
+impl<H: ServerHandler> ServerHandler for Signed<H> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        mut context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let _meta = [(PARENT_MEMBER, context.meta.get(PARENT_MEMBER))].into();
+        let params = CallParams { name: &request.name, arguments: &request.arguments, _meta };
+        let mut open = self.open("tools/call", params, &context).await?;
+        if let Some(work) = open.work.take() {
+            context.extensions.insert(Call::new(work, self.connection.core.clone()));
+        }
+
+        // Going through `Service` has rmcp reshape the result for the peer's revision before it is
+        // signed. It does so again afterwards, which changes nothing.
+        let cancellation = context.ct.clone();
+        let request = ClientRequest::CallToolRequest(Request::new(request));
+        let reply = self.server.handle_request(request, context).await;
+        let sealed: Option<Sealed> = if cancellation.is_cancelled() {
+            open.abandon().await;
+            return Err(ErrorData::internal_error("the call was cancelled", None));
+        } else {
+            open.answer(reply.as_ref()).await?
+        };
+        match reply? {
+            ServerResult::CallToolResult(mut result) => {
+                result.meta = sealed.map_or(result.meta, |sealed| sealed._meta);
+                Ok(result.into())
+            }
+            ServerResult::InputRequiredResult(result) => Ok(result.into()),
+            ServerResult::CreateTaskResult(result) => Ok(CallToolResponse::Task(result)),
+            _ => Err(ErrorData::internal_error("the tool's reply is of an unknown kind", None)),
+        }
+    }
+
+    async fn get_task(
+        &self,
+        request: GetTaskParams,
+        context: Context,
+    ) -> Result<GetTaskResult, ErrorData> {
+        let open = self.open("tasks/get", &request, &context).await?;
+        let mut reply = self.server.get_task(request, context).await;
+        let sealed: Option<Sealed> = open.answer(reply.as_ref()).await?;
+        if let Some(meta) = sealed.and_then(|sealed| sealed.result?._meta)
+            && let Ok(GetTaskResult { task, .. }) = &mut reply
+            && let TaskPayload::Completed { result } = &mut task.payload
+        {
+            result.insert("_meta".into(), meta.0.into());
+        }
+        reply
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        let open = self.open("initialize", (), &context).await?;
+        Self::advertise(open, self.server.initialize(request, context).await?).await
+    }
+
+    async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
+        let open = self.open("server/discover", (), &context).await?;
+        Self::advertise(open, self.server.discover(context).await?).await
+    }
+
+    pass_requests! {
+        ping() -> ();
+        complete(request: CompleteRequestParams) -> CompleteResult;
+        set_level(request: SetLevelRequestParams) -> ();
+        get_prompt(request: GetPromptRequestParams) -> GetPromptResponse;
+        list_prompts(request: Option<PaginatedRequestParams>) -> ListPromptsResult;
+        list_resources(request: Option<PaginatedRequestParams>) -> ListResourcesResult;
+        list_resource_templates(request: Option<PaginatedRequestParams>) -> ListResourceTemplatesResult;
+        read_resource(request: ReadResourceRequestParams) -> ReadResourceResponse;
+        read_resource_directory(request: ReadResourceDirectoryRequestParams) -> ReadResourceDirectoryResult;
+        subscribe(request: SubscribeRequestParams) -> ();
+        unsubscribe(request: UnsubscribeRequestParams) -> ();
+        list_tools(request: Option<PaginatedRequestParams>) -> ListToolsResult;
+        list_skills(request: Option<PaginatedRequestParams>) -> ListSkillsResult;
+        get_skill(request: GetSkillRequestParams) -> GetSkillResult;
+        update_task(request: UpdateTaskParams) -> ();
+        cancel_task(request: CancelTaskParams) -> ();
+        on_custom_request(request: CustomRequest) -> CustomResult;
+    }
+
+    pass_notifications! {
+        on_cancelled(notification: CancelledNotificationParam);
+        on_progress(notification: ProgressNotificationParam);
+        on_initialized();
+        on_roots_list_changed();
+        on_custom_notification(notification: CustomNotification);
+    }
+
+    fn listen(
+        &self,
+        context: SubscriptionContext,
+    ) -> impl Future<Output = Result<(), ErrorData>> + Send + '_ {
+        self.server.listen(context)
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        self.server.accepted_subscription_filter(requested)
+    }
+
+    fn negotiate_initialize(
+        &self,
+        request: &InitializeRequestParams,
+    ) -> Result<InitializeResult, ErrorData> {
+        self.server.negotiate_initialize(request)
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        ServerHandler::supported_protocol_versions(&self.server)
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.server.get_tool(name)
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        ServerHandler::get_info(&self.server)
+    }
+}

@@ -1,0 +1,143 @@
+//! `proxy sign` and `proxy check`: receipts for MCP servers and clients that know nothing of them.
+
+use std::{
+    ffi::OsString,
+    net::{TcpListener, ToSocketAddrs},
+    path::PathBuf,
+    process::{self, ExitStatus},
+    time::Duration,
+};
+
+use anyhow::Context;
+use vitni::{Verifier, mcp::Checking, text::Quoted};
+use vitni_mcp::{Gateway, http, stdio};
+use vitni_store::{ContentDir, Journal};
+
+use crate::{
+    cli::example,
+    exit::{Exit, advise, tell},
+    flags::{self, KeyFlag, KeyringFlag, apply},
+};
+
+pub(crate) const EXAMPLE: &str =
+    "vitni-verify proxy sign --key srv.key --journal srv.jsonl -- ./mcp-server";
+const CHECK_EXAMPLE: &str = "vitni-verify proxy check --keys keys.json --performer srv --listen 8081 --upstream https://example.com/mcp";
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Add a receipt to every tool result of an MCP server
+    #[command(after_help = example(EXAMPLE))]
+    Sign(SignArgs),
+    /// Let only the tool results whose receipts verify reach an MCP client
+    #[command(after_help = example(CHECK_EXAMPLE))]
+    Check(CheckArgs),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct SignArgs {
+    #[command(flatten)]
+    key: KeyFlag,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct CheckArgs {
+    #[command(flatten)]
+    keys: KeyringFlag,
+    /// The performer that has to sign every result
+    #[arg(long, value_name = "ID")]
+    performer: String,
+    /// How long before its call a receipt may be dated, such as 90s [default: 5m]
+    #[arg(long, value_name = "AGE", value_parser = flags::duration)]
+    max_age: Option<Duration>,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+#[derive(clap::Args)]
+struct ServerFlags {
+    /// Append every receipt to this file before its result is released
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+    /// Keep every call's arguments and result in this folder, under their hashes
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    /// Serve HTTP here. A port alone means this machine only
+    #[arg(long, value_name = "ADDR", requires = "upstream")]
+    listen: Option<String>,
+    /// The server's URL, http or https
+    #[arg(long, value_name = "URL", requires = "listen")]
+    upstream: Option<String>,
+    /// Also serve web pages from this origin, such as `https://app.example`
+    #[arg(long, value_name = "ORIGIN", requires = "listen")]
+    allow_origin: Vec<String>,
+    /// The server's command line, if it speaks on stdin and stdout
+    #[arg(last = true, required_unless_present_any = ["listen", "upstream"], conflicts_with_all = ["listen", "upstream"])]
+    command: Vec<OsString>,
+}
+
+pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Sign(SignArgs { key, server }) => server.serve(Gateway::signing(key.read()?)),
+        Command::Check(CheckArgs { keys, performer, max_age, server }) => {
+            let keyring = keys.read()?;
+            if !keyring.iter().any(|(id, ..)| id == performer) {
+                return Err(advise(
+                    format_args!("{} has no key for {}", keys.keys.display(), Quoted(&performer)),
+                    "See the performers with `vitni-verify key list`, or add a key with `vitni-verify key import`.",
+                ));
+            }
+            let checking = Checking::new(Verifier::new(keyring), performer);
+            server.serve(Gateway::checking(apply(checking, max_age, Checking::max_age)))
+        }
+    }
+}
+
+impl ServerFlags {
+    fn serve<Role>(self, gateway: Gateway<Role>) -> anyhow::Result<Exit> {
+        let gateway =
+            apply(gateway, self.journal.map(Journal::open).transpose()?, Gateway::journal);
+        let gateway = apply(gateway, self.keep.map(ContentDir::create).transpose()?, Gateway::keep);
+        if let Some((address, upstream)) = self.listen.zip(self.upstream) {
+            let proxy = http::Proxy::new(&gateway, &upstream).context("cannot use --upstream")?;
+            let proxy = self.allow_origin.iter().fold(proxy, |proxy, it| proxy.allow_origin(it));
+            let listener = listen(&address).map_err(|error| {
+                advise(
+                    format_args!("cannot listen on {address}: {error}"),
+                    "Give --listen a free port, such as 8080, or an address and a port.",
+                )
+            })?;
+            tell(format_args!("vitni: listening on http://{}/mcp", listener.local_addr()?));
+            proxy.run(listener)?;
+            return Ok(Exit::Success);
+        }
+
+        let (program, arguments) = self.command.split_first().context("no server was named")?;
+        let mut server = process::Command::new(program);
+        server.args(arguments).env_remove("VITNI_KEY");
+        let status = stdio::run(&gateway, server).map_err(|error| {
+            let advice =
+                "After --, give the command that starts the server, each argument on its own.";
+            advise(format_args!("cannot start {}: {error}", program.display()), advice)
+        })?;
+        process::exit(exit_code(status))
+    }
+}
+
+fn listen(address: &str) -> std::io::Result<TcpListener> {
+    let addresses = match address.trim_start_matches(':').parse::<u16>() {
+        Ok(port) => ("127.0.0.1", port).to_socket_addrs()?,
+        Err(_) => address.to_socket_addrs()?,
+    };
+    TcpListener::bind(addresses.as_slice())
+}
+
+/// As a shell reports it.
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
