@@ -3,10 +3,13 @@
 use clap::{CommandFactory, Parser, Subcommand};
 use vitni::contract;
 
-use crate::{audit, bundle, check, exit::Exit, issue, key, log, manual, protocol, proxy, show};
+use crate::{
+    audit, bundle, check, exit::Exit, gate, issue, key, log, manual, protocol, proxy, show,
+};
 
 const EXIT_STATUS: &str = "\
-Exit status: 0 everything is valid; 1 something was rejected; 2 it could not be checked.
+Exit status: 0 everything is valid; 1 something was rejected; 2 it could not be checked;
+3 the gate has no fresh evidence.
 The commands from jcs on are the protocol's own, and exit 0 whatever their answer.";
 
 /// Sign, verify and audit vitni receipts.
@@ -42,6 +45,12 @@ enum Command {
     Log(log::Command),
     /// Put receipts, their proofs and chosen content in one file, for someone with no network
     Bundle(bundle::Args),
+    /// Run a check, and sign a receipt for its input files and its outcome
+    Run(gate::run::Args),
+    /// Sign that a check's definition is the one you want
+    Accept(gate::accept::Args),
+    /// Tell whether every check has passed on the files as they are now
+    Gate(gate::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the man page, or write one for every command
@@ -61,6 +70,9 @@ impl Cli {
             Command::Log(command) => log::run(command),
             Command::Bundle(args) => bundle::run(args),
             Command::Proxy(command) => proxy::run(command),
+            Command::Run(args) => gate::run::run(args),
+            Command::Accept(args) => gate::accept::run(args),
+            Command::Gate(args) => gate::run(args),
             Command::Completions(args) => manual::completions(args),
             Command::Man(args) => manual::man(args),
             Command::Protocol(protocol::Args { command, exit_code }) => {
@@ -79,6 +91,9 @@ fn everyday_examples() -> String {
         audit::EXAMPLE,
         proxy::EXAMPLE,
         log::EXAMPLE,
+        gate::accept::EXAMPLE,
+        gate::run::EXAMPLE,
+        gate::EXAMPLE,
     ];
     format!("Examples:\n\n  {}", examples.join("\n  "))
 }

@@ -14,6 +14,8 @@ pub(crate) enum Exit {
     Rejected = 1,
     /// It could not be checked.
     Unchecked = 2,
+    /// Nothing failed, but there is no fresh evidence.
+    Blocked = 3,
 }
 
 impl From<Exit> for ExitCode {

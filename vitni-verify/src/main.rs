@@ -6,6 +6,7 @@ mod check;
 mod cli;
 mod exit;
 mod flags;
+mod gate;
 mod input;
 mod issue;
 mod key;

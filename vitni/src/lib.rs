@@ -32,6 +32,7 @@
 //! | verify | [`Verifier`], [`Keyring`] and [`Expect`], which give a [`Verified`] or a [`Rejection`] |
 //! | sign or check the messages of a protocol | [`mcp`] and [`a2a`] |
 //! | add up trees of receipts | [`audit`] |
+//! | tell whether runs of local commands still hold | [`gate`] |
 //! | read receipts from files | [`input`] |
 //! | prove that a log holds a receipt | [`log`] and [`bundle`] |
 //! | get exactly the verdict that other implementations give | [`bare`] and [`contract`] |
@@ -58,6 +59,7 @@ pub mod bundle;
 pub mod content;
 pub mod contract;
 mod curve;
+pub mod gate;
 mod hash;
 pub mod input;
 pub mod json;

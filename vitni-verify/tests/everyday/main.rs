@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod gate;
 mod interop;
 mod issue;
 mod keys;

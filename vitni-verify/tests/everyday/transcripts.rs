@@ -53,3 +53,8 @@ fn the_page_on_the_command_line_runs_as_written() {
 fn the_page_on_auditing_runs_as_written() {
     run_page("docs/audit.md");
 }
+
+#[test]
+fn the_page_on_the_gate_runs_as_written() {
+    run_page("docs/gate.md");
+}

@@ -1,0 +1,90 @@
+//! `accept`: signs a check's definition, or takes that back.
+
+use std::io::Write;
+
+use anyhow::Context;
+use vitni::{
+    Performer,
+    gate::{CheckSet, Gate},
+    text::{Printable, Quoted},
+};
+
+use super::{inputs, project::ConfigFlag, sections, store::Store, text};
+use crate::{
+    cli::example,
+    exit::{Exit, tell},
+    flags::{KeyFlag, apply},
+    output::{self, notable, strong},
+};
+
+pub(crate) const EXAMPLE: &str = "vitni-verify accept unit --key lead.key";
+
+#[derive(clap::Args)]
+#[command(after_help = example(EXAMPLE))]
+pub(crate) struct Args {
+    /// The checks in vitni.toml to accept
+    #[arg(value_name = "NAME", required = true)]
+    checks: Vec<String>,
+    /// Take back your acceptance of them
+    #[arg(long)]
+    withdraw: bool,
+    #[command(flatten)]
+    key: KeyFlag,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
+    let (signer, project) = (args.key.read()?, args.config.read()?);
+    let (store, who) = (Store::new(&project.root), Quoted(signer.id()));
+    // A check that is gone from the file can still be withdrawn.
+    let accepted = args.checks.iter().filter(|_| !args.withdraw).map(|name| project.check(name));
+    let accepted = accepted.collect::<anyhow::Result<Vec<_>>>()?;
+    let set = inputs::check_set(&project.root, &project.checks)?;
+
+    let mut out = output::stdout();
+    for check in &accepted {
+        writeln!(out, "{}", strong(check.name()))?;
+        text::write_rows(&sections::whole_definition(check), &mut out)?;
+    }
+    write_set(&set, &store, &signer, &mut out)?;
+    out.flush()?;
+
+    for check in accepted {
+        let name = check.name();
+        let signed =
+            store.append(&signer, |history| Ok(history.accept(signer.id(), check, &set)?))?;
+        tell(format_args!("Accepted {name} as {who}. The receipt is {}.", signed.id()));
+        if let Some(approver) = check.approver.as_ref().filter(|id| *id != signer.id()) {
+            tell(format_args!("warning: {name} still needs its approver, {}", Quoted(approver)));
+        }
+    }
+    for name in args.checks.iter().filter(|_| args.withdraw) {
+        let signed = store.append(&signer, |history| {
+            let draft = history.withdraw(signer.id(), name, &set)?;
+            draft
+                .with_context(|| format!("{who} has no acceptance of {} to withdraw", Quoted(name)))
+        })?;
+        tell(format_args!("Withdrew the acceptance of {name}. The receipt is {}.", signed.id()));
+    }
+    Ok(Exit::Success)
+}
+
+/// The signature covers the set too, so a check that was quietly dropped has to be pointed out.
+fn write_set(
+    set: &CheckSet,
+    store: &Store,
+    signer: &Performer,
+    out: &mut impl Write,
+) -> anyhow::Result<()> {
+    writeln!(out, "The set of checks: {}", set.names().collect::<Vec<_>>().join(", "))?;
+    for path in set.ignore_files() {
+        writeln!(out, "  leaving out what {} does", Printable(path))?;
+    }
+    let (history, content) = (store.history(signer)?, store.content());
+    let gate = apply(Gate::new(&history), content.as_ref(), |gate, it| gate.documents_in(it));
+    for difference in gate.judge_set(signer.id(), set).differences {
+        writeln!(out, "  {} {difference}", notable("since you last signed,"))?;
+    }
+    Ok(())
+}

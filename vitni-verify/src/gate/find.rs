@@ -1,0 +1,149 @@
+//! Finds a check's input files.
+//!
+//! The walk is our own because a `.gitignore` has to count even if it ignores itself, and because
+//! nothing outside the project, such as a user's own ignore rules, may have a say.
+
+use std::{
+    fs::{self, DirEntry},
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use anyhow::{Context, bail};
+use ignore::gitignore::Gitignore;
+use rayon::prelude::*;
+use vitni::{
+    gate::{Definition, IGNORE_FILE},
+    text::{Printable, Quoted},
+};
+
+use super::{patterns::Patterns, store};
+use crate::exit::advise;
+
+/// The walk recurses, and a thread's stack is small.
+const MAX_DEPTH: usize = 100;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct File {
+    /// Relative, with `/`.
+    pub(super) path: String,
+    /// The name of its target, if it is a link.
+    pub(super) link: Option<String>,
+}
+
+/// The files that a check's patterns match, and the `.gitignore` files on the way, sorted.
+pub(super) fn files(root: &Path, check: &Definition) -> anyhow::Result<Vec<File>> {
+    let find = || {
+        let patterns = Patterns::new(check.inputs())?;
+        let has_matched = check.inputs().iter().map(|_| AtomicBool::new(false)).collect();
+        let walk = Walk { patterns, has_matched };
+        let mut files = walk.folder(root, "", &[], 0)?;
+        let mut patterns = check.inputs().iter().zip(walk.has_matched);
+        if let Some((pattern, _)) = patterns.find(|(_, any)| !any.load(Ordering::Relaxed)) {
+            return Err(advise(
+                format_args!("the pattern {} matches no file", Quoted(pattern)),
+                "Patterns start at the project's folder, and leave out what a .gitignore does. For all of a folder, write FOLDER/**.",
+            ));
+        }
+        files.par_sort_unstable();
+        Ok(files)
+    };
+    find().with_context(|| format!("cannot list the inputs of {}", check.name()))
+}
+
+struct Walk {
+    patterns: Patterns,
+    has_matched: Vec<AtomicBool>,
+}
+
+enum Entry {
+    File(File),
+    Folder(String),
+    Other,
+}
+
+impl Walk {
+    /// `prefix` is the folder's relative path with a final `/`, and `rules` are those from above.
+    fn folder(
+        &self,
+        folder: &Path,
+        prefix: &str,
+        rules: &[&Gitignore],
+        depth: usize,
+    ) -> anyhow::Result<Vec<File>> {
+        anyhow::ensure!(depth <= MAX_DEPTH, "{} is over {MAX_DEPTH} folders deep", Quoted(prefix));
+        let entries: Vec<_> = fs::read_dir(folder)
+            .and_then(Iterator::collect)
+            .with_context(|| format!("cannot read the folder ./{}", Printable(prefix)))?;
+        // As in git, a line that is no pattern ignores nothing.
+        let own = Some(folder.join(IGNORE_FILE)).filter(|path| path.is_file());
+        let own = own.map(|path| Gitignore::new(path).0);
+        let rules: Vec<_> = rules.iter().copied().chain(&own).collect();
+
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            match self.entry(entry, prefix, &rules)? {
+                Entry::File(file) => files.push(file),
+                Entry::Folder(path) => folders.push((entry.path(), path + "/")),
+                Entry::Other => {}
+            }
+        }
+        // Each entry holds its folder open.
+        drop(entries);
+        let beneath: Vec<_> = (folders.par_iter())
+            .map(|(folder, prefix)| self.folder(folder, prefix, &rules, depth + 1))
+            .collect::<Result<_, _>>()?;
+        files.extend(beneath.into_iter().flatten());
+        Ok(files)
+    }
+
+    fn entry(&self, entry: &DirEntry, prefix: &str, rules: &[&Gitignore]) -> anyhow::Result<Entry> {
+        let (name, kind) = (entry.file_name(), entry.file_type()?);
+        if name == ".git" || name == store::FOLDER {
+            return Ok(Entry::Other);
+        }
+        let path = [prefix, &name.to_string_lossy()].concat();
+        let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
+        let matches = if kind.is_dir() { Vec::new() } else { self.patterns.files.matches(&path) };
+        let is_reached =
+            !matches.is_empty() || (is_folder && self.patterns.folders.is_match(&path));
+        let is_rules = name == IGNORE_FILE && !is_folder;
+        if !is_rules && (!is_reached || is_ignored(entry, kind.is_dir(), rules)) {
+            return Ok(Entry::Other);
+        }
+
+        let refuse = |what| {
+            let advice = "Remove it, list it in a .gitignore, or narrow the patterns.";
+            Err(advise(format_args!("{} {what}", Quoted(&path)), advice))
+        };
+        let link = match (name.to_str(), kind) {
+            (None, _) => return refuse("has a name that is not UTF-8"),
+            _ if kind.is_dir() => return Ok(Entry::Folder(path)),
+            _ if kind.is_file() => None,
+            _ if !kind.is_symlink() => return refuse("is neither a file nor a folder"),
+            _ if !entry.path().is_file() => return refuse("is a link, but not to a file"),
+            _ => Some(target(&entry.path())?),
+        };
+        for index in matches {
+            // Reading first keeps the cores from fighting over the flag.
+            if !self.has_matched[index].load(Ordering::Relaxed) {
+                self.has_matched[index].store(true, Ordering::Relaxed);
+            }
+        }
+        Ok(Entry::File(File { path, link }))
+    }
+}
+
+/// The nearest `.gitignore` with anything to say decides.
+fn is_ignored(entry: &DirEntry, is_folder: bool, rules: &[&Gitignore]) -> bool {
+    let path = entry.path();
+    let mut verdicts = rules.iter().rev().map(|rules| rules.matched(&path, is_folder));
+    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+}
+
+fn target(link: &Path) -> anyhow::Result<String> {
+    let Ok(target) = fs::read_link(link)?.into_os_string().into_string() else {
+        bail!("{link:?} is a link to a name that is not UTF-8");
+    };
+    Ok(target.replace(std::path::MAIN_SEPARATOR, "/"))
+}

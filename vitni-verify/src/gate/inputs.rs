@@ -1,0 +1,139 @@
+//! Hashes input files, and notices when they are written to.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, Metadata},
+    io::{self, ErrorKind, Read},
+    path::Path,
+};
+
+use anyhow::Context;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+use vitni::{
+    Hash,
+    gate::{CheckSet, Definition, Input, Manifest},
+    text::Quoted,
+};
+
+use super::find::{self, File};
+
+pub(super) const BUFFER_BYTES: usize = 64 * 1024;
+
+/// Each check with its inputs as they are now. A file that several share is read once.
+pub(super) fn manifests<'a>(
+    root: &Path,
+    checks: &'a [Definition],
+) -> anyhow::Result<Vec<Manifest<'a>>> {
+    let inputs = hash_for_each(root, checks, |_| true)?;
+    Ok(checks.iter().zip(inputs).map(|(check, files)| Manifest::new(check, files)).collect())
+}
+
+pub(super) fn check_set(root: &Path, checks: &[Definition]) -> anyhow::Result<CheckSet> {
+    Ok(CheckSet::new(checks.iter().zip(&hash_for_each(root, checks, CheckSet::covers)?)))
+}
+
+fn hash_for_each(
+    root: &Path,
+    checks: &[Definition],
+    is_wanted: fn(&str) -> bool,
+) -> anyhow::Result<Vec<BTreeMap<String, Input>>> {
+    let mut lists: Vec<_> =
+        checks.iter().map(|check| find::files(root, check)).collect::<Result<_, _>>()?;
+    lists.iter_mut().for_each(|files| files.retain(|file| is_wanted(&file.path)));
+    let mut paths: Vec<_> = lists.iter().flatten().map(|file| file.path.as_str()).collect();
+    paths.sort();
+    paths.dedup();
+    let hashes = hash_all(root, &paths)?;
+    let of_list = |files: &Vec<File>| {
+        // Both are sorted, so one pass finds them all.
+        let mut all = paths.iter().zip(&hashes);
+        let hashes = files.iter().filter_map(|file| all.find(|(path, _)| **path == file.path));
+        hashes.map(|(_, hash)| *hash).collect()
+    };
+    let hashes: Vec<Vec<_>> = lists.iter().map(of_list).collect();
+    Ok(lists.into_iter().zip(hashes).map(|(files, hashes)| with_hashes(files, hashes)).collect())
+}
+
+fn with_hashes(files: Vec<File>, hashes: Vec<Hash>) -> BTreeMap<String, Input> {
+    let inputs = files.into_iter().zip(hashes);
+    inputs.map(|(File { path, link }, hash)| (path, Input { hash, link })).collect()
+}
+
+fn hash_all(root: &Path, paths: &[&str]) -> anyhow::Result<Vec<Hash>> {
+    let hash = |buffer: &mut Vec<u8>, path: &&str| {
+        hash_file(&root.join(path), buffer).with_context(|| format!("cannot read {}", Quoted(path)))
+    };
+    paths.par_iter().map_init(|| vec![0; BUFFER_BYTES], hash).collect()
+}
+
+fn hash_file(path: &Path, buffer: &mut [u8]) -> io::Result<Hash> {
+    let mut hasher = Sha256::new();
+    for_each_chunk(fs::File::open(path)?, buffer, |chunk| {
+        hasher.update(chunk);
+        Ok(())
+    })?;
+    Ok(Hash::from_digest(hasher.finalize().into()))
+}
+
+pub(super) fn for_each_chunk(
+    mut reader: impl Read,
+    buffer: &mut [u8],
+    mut take: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    loop {
+        match reader.read(buffer) {
+            Ok(0) => return Ok(()),
+            Ok(length) => take(&buffer[..length])?,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// A check's inputs before or after its run.
+pub(super) struct Snapshot<'a> {
+    pub(super) manifest: Manifest<'a>,
+    /// A file that is changed for the run and then put back has its old hash, but not these.
+    stamps: BTreeMap<String, [Stamp; 2]>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(super) fn take(root: &Path, check: &'a Definition) -> anyhow::Result<Self> {
+        let files = find::files(root, check)?;
+        let stamps = files.par_iter().map(|File { path, .. }| {
+            let both = [fs::symlink_metadata, fs::metadata].map(|read| read(root.join(path)));
+            let [own, target] =
+                both.map(|it| it.with_context(|| format!("cannot read {}", Quoted(path))));
+            Ok((path.clone(), [stamp(&own?), stamp(&target?)]))
+        });
+        let stamps = stamps.collect::<anyhow::Result<_>>()?;
+        let hashes = hash_all(root, &files.iter().map(|file| &*file.path).collect::<Vec<_>>())?;
+        Ok(Self { manifest: Manifest::new(check, with_hashes(files, hashes)), stamps })
+    }
+
+    /// A file that has been written to, added or removed since.
+    pub(super) fn first_difference<'b>(&'b self, later: &'b Self) -> Option<&'b str> {
+        let state = |of: &'b Self, path| (of.stamps.get(path), of.manifest.files().get(path));
+        let mut paths = self.stamps.keys().chain(later.stamps.keys()).map(String::as_str);
+        paths.find(|path| state(self, *path) != state(later, *path))
+    }
+}
+
+/// The inode and the time of its last change, which no ordinary user can set back.
+#[cfg(unix)]
+type Stamp = (u64, i64, i64);
+
+#[cfg(unix)]
+fn stamp(metadata: &Metadata) -> Stamp {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+type Stamp = Option<std::time::SystemTime>;
+
+#[cfg(not(unix))]
+fn stamp(metadata: &Metadata) -> Stamp {
+    metadata.modified().ok()
+}

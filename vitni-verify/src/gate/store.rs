@@ -1,0 +1,92 @@
+//! `.vitni`: the journal, and its receipts' documents.
+
+use std::{
+    fs::{self, File},
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context;
+use vitni::{
+    Hash, Performer, SignedReceipt,
+    gate::{Draft, History},
+    input::{self, MAX_RECORD_BYTES, Record},
+};
+use vitni_store::{ContentDir, Journal};
+
+use crate::exit::advise;
+
+pub(super) const FOLDER: &str = ".vitni";
+const JOURNAL: &str = "journal.jsonl";
+const CONTENT: &str = "content";
+const LOCK: &str = "lock";
+
+pub(super) struct Store(PathBuf);
+
+impl Store {
+    pub(super) fn new(root: &Path) -> Self {
+        Self(root.join(FOLDER))
+    }
+
+    /// No journal is an empty one.
+    pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
+        self.refuse_links()?;
+        let path = self.0.join(JOURNAL);
+        match vitni_store::read_limited(&path, MAX_RECORD_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            read => Ok(input::records(
+                &read.with_context(|| format!("cannot read {}", path.display()))?,
+            )),
+        }
+    }
+
+    pub(super) fn content(&self) -> Option<ContentDir> {
+        ContentDir::open(self.0.join(CONTENT)).ok()
+    }
+
+    /// Makes the folder ready for writing, so that a long run does not end with nowhere to go.
+    pub(super) fn create(&self) -> anyhow::Result<(Journal, ContentDir)> {
+        self.refuse_links()?;
+        fs::create_dir_all(&self.0)
+            .with_context(|| format!("cannot create {}", self.0.display()))?;
+        Ok((Journal::open(self.0.join(JOURNAL))?, ContentDir::create(self.0.join(CONTENT))?))
+    }
+
+    /// Signs and appends what `draft` makes of the journal. Signers take turns, so that each
+    /// receipt names the one before.
+    pub(super) fn append(
+        &self,
+        signer: &Performer,
+        draft: impl FnOnce(&History) -> anyhow::Result<Draft>,
+    ) -> anyhow::Result<SignedReceipt> {
+        let (journal, content) = self.create()?;
+        let path = self.0.join(LOCK);
+        let lock = File::options().append(true).read(true).create(true).open(&path);
+        let _lock = (lock.and_then(|file| file.lock().map(|()| file)))
+            .with_context(|| format!("cannot lock {}", path.display()))?;
+
+        let Draft { action, documents: [inputs, outputs], .. } = draft(&self.history(signer)?)?;
+        let signed = signer.sign(action)?;
+        let keep = |document: &str| content.keep(Hash::of(document), document.as_bytes());
+        let kept = rayon::join(|| keep(&inputs), || keep(&outputs));
+        kept.0.and(kept.1)?;
+        journal.append(&signed)?;
+        Ok(signed)
+    }
+
+    pub(super) fn history(&self, signer: &Performer) -> anyhow::Result<History> {
+        Ok(input::with_receipts(&self.records()?, |found| History::of_signer(found, signer)))
+    }
+
+    /// Whoever writes the checkout must not steer a signer's writes into a key or the keyring.
+    fn refuse_links(&self) -> anyhow::Result<()> {
+        let names = [JOURNAL, "journal.jsonl.torn", CONTENT, LOCK];
+        for path in names.iter().map(|name| self.0.join(name)).chain([self.0.clone()]) {
+            if path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+                let error = format!("{} is a link or a special file", path.display());
+                return Err(advise(error, "Remove it, or put the real thing in its place."));
+            }
+        }
+        Ok(())
+    }
+}

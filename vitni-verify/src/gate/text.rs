@@ -1,0 +1,42 @@
+//! The gate's report for a terminal.
+
+use std::io::{self, Write};
+
+use vitni::{
+    gate::{Decision, Report, State},
+    text::Printable,
+};
+
+use super::sections::{self, Row, Section};
+use crate::output::{bad, faint, good, notable, strong};
+
+pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let decision = report.decision();
+    let like = match decision {
+        Decision::Ready => State::Passed,
+        Decision::Rejected => State::Failed,
+        Decision::Blocked => State::Missing,
+    };
+    writeln!(out, "{}: {}", painted(decision.as_str(), like), sections::summary(report))?;
+    for Section { title, state, rows } in sections::of(report) {
+        let state = state.map(|(word, state)| format!(": {}", painted(word, state)));
+        writeln!(out, "\n{}{}", strong(title), state.unwrap_or_default())?;
+        write_rows(&rows, out)?;
+    }
+    writeln!(out)?;
+    report.caveats().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
+}
+
+pub(super) fn write_rows(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
+    rows.iter().try_for_each(|(label, text)| {
+        writeln!(out, "  {} {}", faint(format_args!("{label:12}")), Printable(text))
+    })
+}
+
+fn painted(word: &str, state: State) -> String {
+    match state {
+        State::Passed => good(word).to_string(),
+        State::Failed => bad(word).to_string(),
+        _ => notable(word).to_string(),
+    }
+}

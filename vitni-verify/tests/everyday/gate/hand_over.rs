@@ -1,0 +1,35 @@
+//! Reading the evidence somewhere else, or in a later release.
+
+use super::*;
+
+const BUNDLE: &str = "bundle .vitni/journal.jsonl --content .vitni/content";
+
+#[test]
+fn a_bundle_shows_what_stands_and_what_was_corrected() {
+    let here = project(UNIT);
+    here.ok("run unit");
+    here.correct_last("srv.key");
+    here.edit_journal(|lines| lines.extend([lines[0].clone(), spoiled(&lines[0])]));
+    here.ok("run unit");
+    here.ok("accept unit --key lead.key");
+
+    let there = project(UNIT);
+    there.write("keys.json", here.read("keys.json"));
+    there.write("evidence.json", here.ok(BUNDLE));
+    there.run("gate evidence.json --approver lead").expect(0, "the run of unit on line 2");
+    there.run("audit evidence.json").expect(1, "corrected");
+    there.write("src/a.txt", "b");
+    there.run("gate evidence.json").expect(3, "src/a.txt");
+    there.run("gate absent.json").expect(2, "cannot read");
+}
+
+/// Never make this fixture again: it stands for the journals that users already have.
+#[test]
+fn a_bundle_from_the_first_release_still_opens_the_gate() {
+    let folder = project(UNIT);
+    folder.put("src/.gitignore", "*.log\n");
+    std::os::unix::fs::symlink("a.txt", folder.path("src/link")).unwrap();
+    folder.write("keys.json", include_str!("first-release/keys.json"));
+    folder.write("evidence.json", include_str!("first-release/evidence.json"));
+    folder.run("gate evidence.json --approver lead").expect(0, "bad_signature");
+}

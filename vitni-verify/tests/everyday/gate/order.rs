@@ -1,0 +1,205 @@
+//! What can be done to a journal without a key.
+
+use super::*;
+
+#[test]
+fn no_journal_an_empty_one_and_a_worthless_one_all_block() {
+    let folder = project(UNIT);
+    folder.gate(3, "unit: missing");
+    assert!(!folder.path(".vitni").exists());
+    for text in ["", "passed\n"] {
+        folder.put(JOURNAL, text);
+        folder.gate(3, "unit: missing");
+    }
+}
+
+#[test]
+fn the_latest_run_decides_in_any_order_of_lines() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    folder.fail_unit();
+    folder.edit_journal(|lines| lines.reverse());
+    folder.gate(1, "unit: failed");
+    folder.ok("run unit");
+    folder.edit_journal(|lines| lines.reverse());
+    folder.gate(0, "1 of the earlier runs on these same inputs failed");
+}
+
+#[test]
+fn going_back_to_earlier_inputs_brings_back_their_run() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    folder.write("src/a.txt", "b");
+    folder.fail_unit();
+    folder.write("src/a.txt", "a");
+    folder.gate(0, "READY");
+}
+
+#[test]
+fn a_failure_outranks_whatever_blocks() {
+    let folder = project(&(unit_and_lint() + "approver = 'lead'"));
+    folder.fail_unit();
+    folder.edit_journal(|lines| lines.push("junk".into()));
+    folder.run("gate --approver lead").expect(1, "REJECTED: 1 check failed, 1 check not accepted");
+}
+
+#[test]
+fn a_gap_blocks_until_the_check_is_run_again() {
+    let folder = project(UNIT);
+    folder.fail_unit();
+    (0..3).for_each(|_| drop(folder.ok("run unit")));
+    folder.edit_journal(|lines| drop(lines.remove(1)));
+    folder.gate(3, "which is missing");
+    folder.ok("run --needed");
+    folder.gate(0, "READY");
+}
+
+#[test]
+fn a_last_failure_cannot_be_taken_from_before_another_checks_run() {
+    let folder = project(&unit_and_lint());
+    folder.ok("run unit");
+    folder.fail_unit();
+    folder.ok("run lint");
+    folder.edit_journal(|lines| drop(lines.remove(1)));
+    folder.gate(3, "unit: missing").expect(3, "lint: passed");
+}
+
+#[test]
+fn a_line_that_fails_verification_blocks_wherever_it_is_put() {
+    for place in 0..3 {
+        let folder = project(UNIT);
+        folder.ok("run unit");
+        folder.ok("run unit");
+        folder.edit_journal(|lines| lines.insert(place, spoiled(&lines[0])));
+        folder.gate(3, "fails verification (bad_signature)");
+        folder.ok("run --needed");
+        folder.gate(0, "READY");
+        folder.edit_journal(|lines| drop(lines.remove(place)));
+        folder.gate(0, "READY");
+    }
+}
+
+#[test]
+fn a_failure_that_is_damaged_does_not_bring_back_the_pass() {
+    let cut = |line: &str| line[..100].to_owned();
+    let wrapped = |line: &str| format!(r#"{{"dev.vitni/receipt":"{line}"}}"#);
+    for damage in [spoiled, cut, wrapped] {
+        let folder = project(UNIT);
+        folder.ok("run unit");
+        folder.fail_unit();
+        folder.edit_journal(|lines| lines[1] = damage(&lines[1]));
+        folder.gate(3, "fails verification");
+    }
+}
+
+#[test]
+fn a_pass_made_out_of_sight_of_a_failure_does_not_supersede_it() {
+    let folder = project(UNIT);
+    folder.fail_unit();
+    let failure = folder.journal().remove(0);
+    folder.remove(JOURNAL);
+    folder.ok("run unit");
+    folder.edit_journal(|lines| lines.insert(0, failure));
+    folder.gate(1, "unit: failed");
+    folder.ok("run unit");
+    folder.gate(0, "READY");
+}
+
+#[test]
+fn journals_of_separate_jobs_can_be_joined() {
+    let folder = project(&unit_and_lint());
+    folder.ok("run unit");
+    let unit = folder.journal();
+    folder.remove(JOURNAL);
+    folder.ok("run lint");
+    folder.edit_journal(|lines| lines.extend(unit));
+    folder.gate(0, "2 checks passed");
+}
+
+#[test]
+fn runs_at_the_same_time_each_name_the_one_before() {
+    let folder = project(UNIT);
+    let children: Vec<_> = (0..6).map(|_| folder.command("run unit").spawn().unwrap()).collect();
+    children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    let shown = folder.run("show --format json .vitni/journal.jsonl").json_lines();
+    assert_eq!(shown.len(), 6);
+    for pair in shown.windows(2) {
+        assert_eq!(pair[1]["payload"]["ext"]["dev.vitni/order"]["previous"], pair[0]["receipt_id"]);
+    }
+}
+
+#[test]
+fn the_order_carries_over_a_rotation_and_a_revocation() {
+    let folder = project(UNIT);
+    folder.fail_unit();
+    folder.ok("key rotate --performer srv --kid k2 --out new.key");
+    folder.ok("run unit --key new.key");
+    folder.gate(0, "(key k2)");
+    folder.ok("key revoke --performer srv --kid k1");
+    folder.gate(0, "revoked_key");
+    folder.ok("key revoke --performer srv --kid k2");
+    folder.gate(3, "unit: missing");
+}
+
+#[test]
+fn only_runs_of_the_named_performer_and_command_count() {
+    let folder = project(UNIT);
+    assert!(folder.run("run unit --key lead.key").expect(0, "").stderr.contains("warning"));
+    folder.ok("accept unit");
+    folder.gate(3, r#"those by "lead" do not count"#);
+    folder.ok("run --name unit --input src/** -- true");
+    folder.gate(3, "the definition has changed");
+}
+
+#[test]
+fn a_withdrawn_run_is_no_evidence_and_its_correction_cannot_be_dropped() {
+    let folder = project(&unit_and_lint());
+    folder.ok("run unit");
+    folder.ok("run unit");
+    folder.correct_last("srv.key");
+    folder.ok("run lint");
+    folder.gate(3, "it was withdrawn on line 3").expect(3, "the run of unit on line 2");
+    folder.edit_journal(|lines| drop(lines.remove(2)));
+    folder.gate(3, "which is missing");
+}
+
+#[test]
+fn nobody_withdraws_another_performers_failure() {
+    let folder = project(UNIT);
+    folder.fail_unit();
+    let id = vitni::Receipt::read_unverified(&folder.journal()[0]).unwrap().id;
+    let lead = vitni_store::read_key(folder.path("lead.key")).unwrap();
+    let correction = lead.sign(vitni::Action::local("oops", "", "").unwrap().corrects(id)).unwrap();
+    folder.edit_journal(|lines| lines.push(correction.into()));
+    folder.gate(1, "unit: failed");
+}
+
+#[test]
+fn a_log_reveals_a_last_line_that_is_deleted_or_spoiled() {
+    let folder = project(UNIT);
+    folder.write("trust.txt", folder.ok("log init log --origin example.com/log --out log.key"));
+    let with_log =
+        |status, words| folder.run("gate --log log --trust trust.txt").expect(status, words);
+    folder.ok("run unit");
+    folder.ok("log add log .vitni/journal.jsonl --key log.key");
+    with_log(0, "READY");
+    folder.fail_unit();
+    folder.ok("log add log .vitni/journal.jsonl --key log.key");
+    with_log(1, "REJECTED");
+
+    folder.edit_journal(|lines| lines[1] = spoiled(&lines[1]));
+    with_log(3, "withheld");
+    folder.edit_journal(|lines| lines.truncate(1));
+    with_log(3, "withheld");
+    folder.gate(0, "Only --log reveals");
+}
+
+#[test]
+fn a_journal_as_an_editor_saves_it_gives_the_same_verdict() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    folder.edit_journal(|lines| lines.push(spoiled(&lines[0])));
+    folder.ok("run unit");
+    folder.write(JOURNAL, format!("\u{feff}{}", folder.journal().join("\r\n\r\n")));
+    folder.gate(0, "READY");
+}

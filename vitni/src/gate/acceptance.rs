@@ -1,0 +1,150 @@
+//! Whether a definition, and the whole set of checks, are what an approver last accepted.
+
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    format,
+    string::String,
+    vec::Vec,
+};
+
+use super::{
+    Definition, Gate, Input, SetReport, Signed,
+    history::{Latest, Record},
+    manifest::{self, Files, IGNORE_FILE},
+    order::{Kind, Subject},
+};
+use crate::{
+    Hash, Status,
+    json::{self, Node, Object},
+    text::Quoted,
+};
+
+/// Which checks there are, and the `.gitignore` files that bear on them: a new line in one of those
+/// narrows a check just as an edit to its patterns does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CheckSet {
+    names: BTreeSet<String>,
+    ignore_files: Files,
+}
+
+impl CheckSet {
+    /// From each check and its input files, of which only the `.gitignore` files are needed.
+    pub fn new<'a>(
+        checks: impl IntoIterator<Item = (&'a Definition, &'a BTreeMap<String, Input>)>,
+    ) -> Self {
+        let mut set = Self { names: BTreeSet::new(), ignore_files: Files::new() };
+        for (definition, files) in checks {
+            set.names.insert(definition.name().into());
+            let rules = files.iter().filter(|(path, _)| Self::covers(path));
+            set.ignore_files.extend(rules.map(|(path, input)| (path.clone(), input.clone())));
+        }
+        set
+    }
+
+    /// Whether an input is one that a set holds the hash of.
+    pub fn covers(path: &str) -> bool {
+        path.strip_suffix(IGNORE_FILE).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    }
+
+    /// The names of the checks.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+
+    /// The paths of the `.gitignore` files, not escaped.
+    pub fn ignore_files(&self) -> impl Iterator<Item = &str> {
+        self.ignore_files.keys().map(String::as_str)
+    }
+
+    pub(super) fn document(&self) -> String {
+        json::infallible_text(&Object(&[
+            ("checks", &self.names().collect::<Vec<_>>()),
+            ("ignore_files", &self.ignore_files),
+        ]))
+    }
+
+    /// How it differs from a set that was kept, in words.
+    fn since(&self, earlier: Node) -> Vec<String> {
+        let [names, ignore_files] = earlier.get_each(["checks", "ignore_files"]);
+        let names = names.into_iter().flat_map(Node::items).filter_map(Node::as_str);
+        let names: BTreeSet<String> = names.map(Into::into).collect();
+        let removed = names.difference(&self.names).map(|name| (name, "removed"));
+        let added = self.names.difference(&names).map(|name| (name, "added"));
+        let files = manifest::changes(ignore_files, &self.ignore_files).into_iter();
+        (removed.chain(added).map(|(name, kind)| format!("the check {} was {kind}", Quoted(name))))
+            .chain(files.map(|change| format!("{} was {}", Quoted(&change.path), change.kind)))
+            .collect()
+    }
+}
+
+/// The inputs of an acceptance.
+pub(super) fn document(definition: &Definition) -> String {
+    json::infallible_text(&Object(&[("definition", definition), ("vitni_acceptance", &1_u64)]))
+}
+
+pub(super) fn subject(check: &str) -> Subject {
+    Subject { kind: Kind::Acceptance, check: check.into() }
+}
+
+impl Gate<'_> {
+    /// The acceptance that stands, or why none does.
+    pub(super) fn acceptance(&self, approver: &str, check: &Definition) -> Result<Signed, String> {
+        let (subject, wanted) = (subject(check.name()), Hash::of(document(check)));
+        let latest = self.history.latest(self.history.about(approver, &subject));
+        let accepted = self.standing(approver, &latest, |other| *other == subject)?;
+        let who = Quoted(approver);
+        match latest.records.iter().find(|record| record.receipt.inputs_hash != wanted) {
+            None => Ok(accepted),
+            Some(other) if other.receipt.ext.corrects.is_some() => {
+                Err(format!("{who} withdrew the acceptance, on line {}", other.line))
+            }
+            Some(_) => Err(format!("the definition is not the one that {who} last accepted")),
+        }
+    }
+
+    /// Whether `set` is the one in an approver's latest acceptance of any check.
+    pub fn judge_set(&self, approver: &str, set: &CheckSet) -> SetReport {
+        let is_acceptance = |subject: &Subject| subject.kind == Kind::Acceptance;
+        let all = self.history.by(approver).filter(|it| it.subject().is_some_and(is_acceptance));
+        let (latest, wanted) = (self.history.latest(all.collect()), Hash::of(set.document()));
+        let other = latest.records.iter().find(|record| record.receipt.outputs_hash != wanted);
+        let differences = other.map_or(Vec::new(), |other| {
+            let kept = self.document(&other.receipt.outputs_hash);
+            let differences = kept.map(|kept| set.since(kept.root())).filter(|all| !all.is_empty());
+            differences
+                .unwrap_or(["it is not the same set, and that one was not kept".into()].into())
+        });
+        let standing = self.standing(approver, &latest, is_acceptance);
+        SetReport {
+            approver: approver.into(),
+            problem: standing.as_ref().err().cloned(),
+            acceptance: standing.ok().filter(|_| differences.is_empty()),
+            differences,
+        }
+    }
+
+    /// Only the approver can close a gap among acceptances: running the check again does not.
+    fn standing(
+        &self,
+        approver: &str,
+        latest: &Latest,
+        matters: impl Fn(&Subject) -> bool,
+    ) -> Result<Signed, String> {
+        let who = Quoted(approver);
+        if let Some((line, id)) = self.history.gap(approver, matters, latest) {
+            return Err(format!(
+                "line {line} follows {id}, which is missing, so {who} has to accept again"
+            ));
+        }
+        let stands = |record: &Record| match (self.history.withdrawal_of(record), &record.kid) {
+            (Some(by), _) => Err(format!("{who} withdrew the acceptance, on line {}", by.line)),
+            (None, Some(_)) if record.receipt.outcome() == Some(Status::Ok) => {
+                Ok(Signed::of(record))
+            }
+            _ => Err(format!("the acceptance on line {} fails verification", record.line)),
+        };
+        let none = Err(format!("there is no acceptance by {who}"));
+        let all: Result<Vec<_>, _> = latest.records.iter().copied().map(stands).collect();
+        all?.pop().map_or(none, Ok)
+    }
+}

@@ -1,0 +1,240 @@
+//! A journal, and which of its receipts are the latest.
+//!
+//! Anyone may have written the file, so a line's place in it decides nothing by itself. Receipts
+//! are ordered by the ids that they name, and a fault is forgiven only by a receipt that signed
+//! the digest of a journal that had it.
+
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    string::String,
+    vec::Vec,
+};
+
+use super::order::{Order, Subject};
+use crate::{
+    Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verdict, Verifier, input::Found,
+};
+
+/// The runs, acceptances and corrections in a journal or a bundle.
+#[derive(Debug, Default)]
+pub struct History {
+    records: Vec<Record>,
+    by_id: BTreeMap<Hash, usize>,
+    pub(super) rejected: Vec<RejectedLine>,
+    /// The hash of each signed receipt, valid or not.
+    pub(super) signed: BTreeSet<Hash>,
+    /// The digest of all the lines. None if there are none.
+    digest: Option<Hash>,
+    /// The digest at each line, and the last line that it covers.
+    prefixes: BTreeMap<Hash, usize>,
+    /// For a withdrawn record, the one that withdraws it.
+    withdrawals: BTreeMap<Hash, usize>,
+}
+
+#[derive(Debug)]
+pub(super) struct Record {
+    pub(super) receipt: Receipt,
+    pub(super) line: u64,
+    /// Its place among the receipts in the file, from 1. A line may hold several.
+    place: usize,
+    /// None for a plain correction.
+    pub(super) order: Option<Order>,
+    /// The key that it verifies with. Without one it keeps its place in the order, and so ends
+    /// what came before, but is evidence of nothing.
+    pub(super) kid: Option<String>,
+}
+
+/// A line that fails verification.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RejectedLine {
+    /// Which line, from 1.
+    pub line: u64,
+    /// Why.
+    pub rejection: Rejection,
+    place: usize,
+}
+
+/// The latest of some records: one, unless they were made side by side or a line is missing.
+pub(super) struct Latest<'a> {
+    pub(super) records: Vec<&'a Record>,
+    /// How many places of the journal, as it now is, their signer had seen.
+    seen: usize,
+}
+
+impl History {
+    /// Verifies what was found in a journal.
+    pub fn verify(found: &[Found], verifier: &Verifier, expect: &Expect) -> Self {
+        Self::read(found, verifier.verify_found(found, expect), None)
+    }
+
+    /// A journal as a signer with no keyring sees it. What other keys signed is taken as no fault,
+    /// and as no evidence.
+    pub fn of_signer<S>(found: &[Found], signer: &Performer<S>) -> Self {
+        let mut keyring = Keyring::new();
+        // A key that no keyring takes verifies nothing, here as at the gate.
+        _ = keyring.trust(signer);
+        let verdicts = Verifier::new(keyring).verify_found(found, &Expect::any());
+        Self::read(found, verdicts, Some(signer.id()))
+    }
+
+    fn read(found: &[Found], verdicts: Vec<Verdict>, signer: Option<&str>) -> Self {
+        let mut history = Self::default();
+        for (place, (found, Verdict { line, result })) in (1..).zip(found.iter().zip(verdicts)) {
+            history.add_to_digest(found, place);
+            let record =
+                |receipt, kid| Record { order: Order::read(&receipt), receipt, line, place, kid };
+            match result {
+                Ok(verified) => {
+                    let kid = verified.kid().into();
+                    history.add(record(verified.into_receipt(), Some(kid)));
+                }
+                Err(rejection) => {
+                    let is_other_key = signer.is_some() && rejection.reason() == Reason::UnknownKey;
+                    match rejection.unverified_receipt().cloned() {
+                        Some(receipt) if is_signed(&rejection) => {
+                            history.add(record(receipt, None))
+                        }
+                        // Perhaps from before a rotation, so the next receipt has to name it. But
+                        // it may be forged, so what it names is not believed.
+                        Some(receipt) if is_other_key && signer == Some(&receipt.performer_id) => {
+                            history.add(record(receipt, None).without_links());
+                        }
+                        _ => {}
+                    }
+                    if !is_other_key {
+                        history.rejected.push(RejectedLine { line, rejection, place });
+                    }
+                }
+            }
+        }
+        history.withdrawals = (history.records.iter().enumerate())
+            .filter_map(|(index, record)| Some((history.corrected_by(record)?.receipt.id, index)))
+            .collect();
+        history
+    }
+
+    /// A repeated receipt is left out, as a bundle leaves it out.
+    fn add_to_digest(&mut self, found: &Found, place: usize) {
+        let hash = found.signed.as_ref().ok().map(|signed| Hash::of(signed.as_bytes()));
+        if hash.is_none_or(|hash| self.signed.insert(hash)) {
+            let line = hash.unwrap_or(Hash::of(""));
+            self.digest = Some(Hash::of([*self.digest().digest(), *line.digest()].as_flattened()));
+        }
+        self.prefixes.insert(self.digest(), place);
+    }
+
+    fn add(&mut self, record: Record) {
+        if record.order.is_none() && record.receipt.ext.corrects.is_none() {
+            return;
+        }
+        let index = *self.by_id.entry(record.receipt.id).or_insert(self.records.len());
+        match self.records.get_mut(index) {
+            Some(copy) if copy.kid.is_none() && record.kid.is_some() => *copy = record,
+            Some(_) => {}
+            None => self.records.push(record),
+        }
+    }
+
+    pub(super) fn digest(&self) -> Hash {
+        self.digest.unwrap_or(Hash::of(""))
+    }
+
+    pub(super) fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    pub(super) fn by<'a>(&'a self, performer: &str) -> impl Iterator<Item = &'a Record> {
+        self.records.iter().filter(move |record| record.receipt.performer_id == performer)
+    }
+
+    /// A performer's runs or acceptances of one check.
+    pub(super) fn about(&self, performer: &str, subject: &Subject) -> Vec<&Record> {
+        self.by(performer).filter(|record| record.subject() == Some(subject)).collect()
+    }
+
+    /// The record that another names, if one performer signed both.
+    fn named_by(&self, record: &Record, id: Hash) -> Option<&Record> {
+        let named = &self.records[*self.by_id.get(&id)?];
+        (named.receipt.performer_id == record.receipt.performer_id).then_some(named)
+    }
+
+    pub(super) fn corrected_by(&self, record: &Record) -> Option<&Record> {
+        self.named_by(record, record.receipt.ext.corrects?)
+    }
+
+    pub(super) fn withdrawal_of(&self, record: &Record) -> Option<&Record> {
+        self.withdrawals.get(&record.receipt.id).map(|index| &self.records[*index])
+    }
+
+    /// How many places of the journal, as it now is, a record's signer had seen.
+    fn seen_by(&self, record: &Record) -> Option<usize> {
+        self.prefixes.get(&record.order.as_ref()?.journal).copied()
+    }
+
+    /// Those of `records` that none of the others follows, however indirectly.
+    pub(super) fn latest<'a>(&'a self, mut records: Vec<&'a Record>) -> Latest<'a> {
+        let (mut earlier, mut pending, mut seen) = (BTreeSet::new(), records.clone(), 0);
+        while let Some(record) = pending.pop() {
+            seen = seen.max(self.seen_by(record).unwrap_or(0));
+            let named = record.links().filter_map(|(id, _)| self.named_by(record, id));
+            pending.extend(named.filter(|named| earlier.insert(named.place)));
+        }
+        records.retain(|record| !earlier.contains(&record.place));
+        Latest { records, seen }
+    }
+
+    /// A line that names a missing receipt on a subject that matters, and that receipt's id;
+    /// unless the latest records were signed in sight of the gap.
+    pub(super) fn gap(
+        &self,
+        performer: &str,
+        matters: impl Fn(&Subject) -> bool,
+        latest: &Latest,
+    ) -> Option<(u64, Hash)> {
+        // If the journal up to a record is as its signer found it, then nothing was taken out:
+        // what it names is there, and fails verification.
+        let mut suspects = (self.by(performer))
+            .filter(|record| record.place > latest.seen && self.seen_by(record).is_none());
+        suspects.find_map(|record| {
+            let is_missing = |id| self.named_by(record, id).is_none();
+            let (id, _) = record.links().find(|(id, about)| matters(about) && is_missing(*id))?;
+            Some((record.line, id))
+        })
+    }
+
+    /// A line that fails verification, and that was not there when the latest records were signed.
+    pub(super) fn rejected_since(&self, latest: &Latest) -> Option<&RejectedLine> {
+        self.rejected.iter().find(|rejected| rejected.place > latest.seen)
+    }
+}
+
+impl Record {
+    pub(super) fn subject(&self) -> Option<&Subject> {
+        self.order.as_ref().map(|order| &order.subject)
+    }
+
+    fn without_links(self) -> Self {
+        let order = self.order.map(|order| Order { previous: None, after: Vec::new(), ..order });
+        Self { order, ..self }
+    }
+
+    fn links(&self) -> impl Iterator<Item = (Hash, &Subject)> {
+        self.order.iter().flat_map(Order::links)
+    }
+}
+
+/// Whether the fault lies outside a good signature. Wrapping a withdrawal in the wrong content, or
+/// giving it a bad proof, must not make it go away.
+fn is_signed(rejection: &Rejection) -> bool {
+    matches!(
+        rejection.reason(),
+        Reason::InputsMismatch
+            | Reason::OutputsMismatch
+            | Reason::AmbiguousContent
+            | Reason::ContextMismatch
+            | Reason::KeyOutOfWindow
+            | Reason::ProofRequired
+            | Reason::BadProof
+    )
+}

@@ -1,0 +1,113 @@
+use alloc::{format, string::String, vec::Vec};
+
+use super::{CheckReport, CheckSet, Correction, History, Manifest, Report, Signed, State};
+use crate::{ContentStore, Hash, input::Found, json::Document, log::Entry, text::Quoted};
+
+/// Judges checks by a [`History`].
+///
+/// A verdict rests on signed hashes alone. The kept documents only explain it.
+#[must_use]
+pub struct Gate<'a> {
+    pub(super) history: &'a History,
+    approver: Option<&'a str>,
+    store: Option<&'a dyn ContentStore>,
+    bundled: &'a [Found<'a>],
+    has_log: bool,
+    log_faults: Vec<String>,
+}
+
+impl<'a> Gate<'a> {
+    /// A gate that demands only the acceptances that the definitions do.
+    pub fn new(history: &'a History) -> Self {
+        let (approver, store, log_faults) = (None, None, Vec::new());
+        Self { history, approver, store, bundled: &[], has_log: false, log_faults }
+    }
+
+    /// Also demands that this performer has accepted every check, and the set of them.
+    pub fn approver(self, id: &'a str) -> Self {
+        Self { approver: Some(id), ..self }
+    }
+
+    /// Looks here for the documents of earlier receipts, to say what has changed.
+    pub fn documents_in(self, store: &'a dyn ContentStore) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// Looks for them in the bundle that the receipts were found in.
+    pub fn documents_with(self, bundled: &'a [Found<'a>]) -> Self {
+        Self { bundled, ..self }
+    }
+
+    /// Takes a log into account. `check` verifies it, and passes each entry to its argument.
+    ///
+    /// The journal must hold the very bytes that were logged, or spoiling a signature would do as
+    /// well as deleting its line.
+    pub fn compare_log(
+        &mut self,
+        name: &str,
+        check: impl FnOnce(&mut dyn FnMut(&Entry)) -> Result<(), String>,
+    ) {
+        let (mut first, mut count) = (None, 0_u64);
+        let checked = check(&mut |entry| {
+            if !self.history.signed.contains(&entry.signed_hash) {
+                first.get_or_insert(entry.receipt_id);
+                count += 1;
+            }
+        });
+        let name = Quoted(name);
+        self.has_log = true;
+        self.log_faults.extend(match checked {
+            Err(fault) => Some(format!("bad_log: {fault}")),
+            Ok(()) => first.map(|id| {
+                format!("withheld: the journal lacks {count} of the receipts in the log {name}; the first is {id}")
+            }),
+        });
+    }
+
+    /// Judges the checks, each with its inputs as they are now.
+    pub fn judge(&self, checks: &[Manifest]) -> Report {
+        let set = || CheckSet::new(checks.iter().map(|check| (check.definition, &check.files)));
+        let corrections = self.history.records().iter().filter_map(|record| {
+            let withdrawn = self.history.corrected_by(record).filter(|it| it.kid.is_some())?;
+            let subject = withdrawn.subject().filter(|_| record.kid.is_some())?;
+            Some(Correction {
+                check: subject.check.clone(),
+                kind: subject.kind,
+                withdrawn: Signed::of(withdrawn),
+                by: Signed::of(record),
+            })
+        });
+        Report {
+            checks: checks.iter().map(|check| self.judge_check(check)).collect(),
+            set: self.approver.map(|approver| self.judge_set(approver, &set())),
+            corrections: corrections.collect(),
+            rejected_lines: self.history.rejected.clone(),
+            log_faults: self.log_faults.clone(),
+            has_log: self.has_log,
+        }
+    }
+
+    fn judge_check(&self, manifest: &Manifest) -> CheckReport {
+        let mut report = self.judge_runs(manifest);
+        let own = manifest.definition.approver.as_deref();
+        for approver in own.into_iter().chain(self.approver.filter(|id| Some(*id) != own)) {
+            match self.acceptance(approver, manifest.definition) {
+                Ok(acceptance) => report.acceptances.push(acceptance),
+                Err(why) => {
+                    report.details.insert(0, why);
+                    if report.state != State::Failed {
+                        report.state = State::NotAccepted;
+                    }
+                }
+            }
+        }
+        report
+    }
+
+    /// A kept document, if it is there and is what was signed.
+    pub(super) fn document(&self, hash: &Hash) -> Option<Document<'static>> {
+        let bundled = self.bundled.iter().find_map(|found| found.unverified_content(hash));
+        let bytes = bundled.map(Vec::from).or_else(|| self.store?.get(hash).ok()?)?;
+        (Hash::of(&bytes) == *hash).then(|| Document::parse_segment(bytes).ok())?
+    }
+}

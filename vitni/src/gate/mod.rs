@@ -1,0 +1,53 @@
+//! Receipts for local commands, and whether they still hold for the files as they are now.
+//!
+//! A [`Definition`] says what a check is, and a [`Manifest`] adds the hashes of its input files.
+//! A [`History`] is a journal that has been verified: it makes the next receipt, and a [`Gate`]
+//! judges by it. Finding the files and running the command are the caller's part.
+//!
+//! ```
+//! use vitni::{gate::*, *};
+//!
+//! let check = Definition::new("unit", vec!["make".into()], vec!["src/**".into()], "ci")?;
+//! let files = |text| [("src/main.c".into(), Input { hash: Hash::of(text), link: None })].into();
+//! let ci = Performer::new("ci", "k1", SigningKey::generate());
+//!
+//! let outcome = Outcome::new(Ending::Code(0), Hash::of("ok\n"), Hash::of(""));
+//! let run = History::default().run("ci", &Manifest::new(&check, files("old")), &outcome)?;
+//! let journal = input::records(ci.sign(run.action)?.as_bytes());
+//!
+//! let mut keyring = Keyring::new();
+//! keyring.trust(&ci)?;
+//! let verifier = Verifier::new(keyring);
+//! let decision = |text| input::with_receipts(&journal, |found| {
+//!     let history = History::verify(found, &verifier, &Expect::any());
+//!     Gate::new(&history).judge(&[Manifest::new(&check, files(text))]).decision()
+//! });
+//! assert_eq!(decision("old"), Decision::Ready);
+//! assert_eq!(decision("new"), Decision::Blocked);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod acceptance;
+mod definition;
+mod history;
+mod json;
+mod judge;
+mod manifest;
+mod order;
+mod outcome;
+mod report;
+mod runs;
+mod sign;
+
+pub use acceptance::CheckSet;
+pub use definition::{Definition, DefinitionError};
+pub use history::{History, RejectedLine};
+pub use judge::Gate;
+pub use manifest::{Change, ChangeKind, IGNORE_FILE, Input, Manifest};
+pub use order::Kind;
+pub use outcome::{Ending, Outcome};
+pub use report::{CheckReport, Correction, Decision, Report, SetReport, Signed, State};
+pub use sign::Draft;
+
+/// The method of an acceptance. No check can have this name, so it is never evidence of a run.
+pub const ACCEPT_METHOD: &str = "local:vitni/accept";

@@ -1,0 +1,115 @@
+//! What the runs of one check say of its inputs as they are now.
+
+use alloc::{format, string::String, vec::Vec};
+
+use super::{
+    CheckReport, Ending, Gate, Manifest, Signed, State,
+    history::Record,
+    order::{Kind, Subject},
+};
+use crate::{Status, text::Quoted};
+
+impl Gate<'_> {
+    /// Judges a check by its runs alone, whether or not it is accepted.
+    pub fn judge_runs(&self, manifest: &Manifest) -> CheckReport {
+        let (history, performer) = (self.history, &manifest.definition.performer);
+        let subject = Subject { kind: Kind::Run, check: manifest.definition.name().into() };
+        let runs = history.about(performer, &subject);
+        let fresh: Vec<_> =
+            runs.iter().copied().filter(|run| run.receipt.inputs_hash == manifest.hash).collect();
+        if fresh.is_empty() {
+            return self.without_fresh_run(manifest, &subject, runs);
+        }
+
+        let failures = fresh.iter().filter(|run| self.evidence(run) == Ok(false)).count();
+        let latest = history.latest(fresh);
+        let gap = history.gap(performer, |other| *other == subject, &latest);
+        let failed: Vec<_> =
+            latest.records.iter().filter(|run| self.evidence(run) == Ok(false)).collect();
+        // Of runs that were made side by side, the worst decides. Across a gap, nobody knows.
+        if let Some(run) = failed.last()
+            && (gap.is_none() || failed.len() == latest.records.len())
+        {
+            return self.report(manifest, State::Failed, Some(run), Vec::new());
+        }
+
+        let mut doubts: Vec<_> =
+            latest.records.iter().filter_map(|run| self.evidence(run).err()).collect();
+        doubts.extend(gap.map(|(line, id)| {
+            format!("line {line} follows {id}, which is missing, so the check has to run again")
+        }));
+        doubts.extend(history.rejected_since(&latest).map(|rejected| {
+            let (line, reason) = (rejected.line, rejected.rejection.reason());
+            format!("line {line} fails verification ({reason}), so the check has to run again")
+        }));
+        let state = if doubts.is_empty() { State::Passed } else { State::Missing };
+        if state == State::Passed && failures > 0 {
+            doubts.push(format!("{failures} of the earlier runs on these same inputs failed"));
+        }
+        self.report(manifest, state, latest.records.last().copied(), doubts)
+    }
+
+    /// Whether a run passed, or why it is no evidence. It then hides the runs before it, so that
+    /// spoiling a run that is about to fail does not bring back an old pass.
+    fn evidence(&self, run: &Record) -> Result<bool, String> {
+        let why = match (self.history.withdrawal_of(run), run.receipt.outcome()) {
+            (Some(by), _) => &format!("it was withdrawn on line {}", by.line),
+            _ if run.kid.is_none() => "it fails verification",
+            (None, Some(Status::Ok)) => return Ok(true),
+            (None, Some(Status::Failed(_))) => return Ok(false),
+            (None, Some(Status::Rejected(_))) => "the inputs changed while it ran",
+            (None, Some(Status::Partial(_)) | None) => "it was interrupted",
+        };
+        Err(format!("the latest run is not evidence: {why}"))
+    }
+
+    fn without_fresh_run(
+        &self,
+        manifest: &Manifest,
+        subject: &Subject,
+        runs: Vec<&Record>,
+    ) -> CheckReport {
+        let Some(run) = self.history.latest(runs).records.pop() else {
+            let mut detail =
+                format!("there is no run by {}", Quoted(&manifest.definition.performer));
+            let mut records = self.history.records().iter();
+            if let Some(other) =
+                records.rfind(|it| it.subject() == Some(subject) && it.kid.is_some())
+            {
+                detail +=
+                    &format!("; those by {} do not count", Quoted(&other.receipt.performer_id));
+            }
+            return self.report(manifest, State::Missing, None, [detail].into());
+        };
+        let since = self.document(&run.receipt.inputs_hash).map(|kept| manifest.since(&kept));
+        let detail = match since {
+            None => "the latest run was on other inputs, and its manifest is missing or damaged",
+            Some((true, _)) => "the definition has changed since the latest run",
+            Some((false, _)) => "the inputs have changed since the latest run",
+        };
+        CheckReport {
+            changes: since.map(|(_, changes)| changes).unwrap_or_default(),
+            ..self.report(manifest, State::Stale, Some(run), [detail.into()].into())
+        }
+    }
+
+    fn report(
+        &self,
+        manifest: &Manifest,
+        state: State,
+        run: Option<&Record>,
+        details: Vec<String>,
+    ) -> CheckReport {
+        let run = run.filter(|run| run.kid.is_some());
+        CheckReport {
+            definition: manifest.definition.clone(),
+            files: manifest.files.len(),
+            state,
+            details,
+            changes: Vec::new(),
+            run: run.map(Signed::of),
+            ending: run.and_then(|run| Ending::read(&self.document(&run.receipt.outputs_hash)?)),
+            acceptances: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The next receipt for a journal.
+
+use alloc::{string::String, vec::Vec};
+
+use super::{
+    ACCEPT_METHOD, CheckSet, Definition, History, Manifest, Outcome, acceptance,
+    history::Record,
+    order::{EXTENSION, Kind, Link, Order, Subject},
+};
+use crate::{
+    Action, Binding, Hash, Method, SignError,
+    json::{self, Document, Object},
+};
+
+/// The most receipts that one names besides its previous one. The next names the rest.
+const MAX_LINKS: usize = 1000;
+
+/// A receipt to sign and append, and the documents to keep under their hashes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Draft {
+    /// What to sign.
+    pub action: Action,
+    /// Its inputs and its outputs.
+    pub documents: [String; 2],
+}
+
+impl History {
+    /// The receipt for a run.
+    ///
+    /// # Errors
+    ///
+    /// If its place in the journal cannot be written as an extension.
+    pub fn run(
+        &self,
+        performer: &str,
+        manifest: &Manifest,
+        outcome: &Outcome,
+    ) -> Result<Draft, SignError> {
+        let subject = Subject { kind: Kind::Run, check: manifest.definition.name().into() };
+        let draft = self.draft(performer, subject, [manifest.text.clone(), outcome.document()])?;
+        Ok(Draft { action: draft.action.status(outcome.status()), ..draft })
+    }
+
+    /// The receipt that accepts a definition, and the set of checks that it is one of.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run).
+    pub fn accept(
+        &self,
+        approver: &str,
+        definition: &Definition,
+        set: &CheckSet,
+    ) -> Result<Draft, SignError> {
+        let documents = [acceptance::document(definition), set.document()];
+        self.draft(approver, acceptance::subject(definition.name()), documents)
+    }
+
+    /// The receipt that takes back the acceptance of a check. None if there is none that stands.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run).
+    pub fn withdraw(
+        &self,
+        approver: &str,
+        check: &str,
+        set: &CheckSet,
+    ) -> Result<Option<Draft>, SignError> {
+        let subject = acceptance::subject(check);
+        let latest = self.latest(self.about(approver, &subject)).records;
+        let stands = |record: &&Record| {
+            record.receipt.ext.corrects.is_none() && self.withdrawal_of(record).is_none()
+        };
+        let Some(accepted) = latest.into_iter().rfind(stands) else { return Ok(None) };
+        let inputs =
+            json::infallible_text(&Object(&[("check", &check), ("vitni_withdrawal", &1_u64)]));
+        let draft = self.draft(approver, subject, [inputs, set.document()])?;
+        Ok(Some(Draft { action: draft.action.corrects(accepted.receipt.id), ..draft }))
+    }
+
+    fn draft(
+        &self,
+        performer: &str,
+        subject: Subject,
+        documents: [String; 2],
+    ) -> Result<Draft, SignError> {
+        let name = match subject.kind {
+            Kind::Run => &subject.check,
+            Kind::Acceptance => &ACCEPT_METHOD["local:".len()..],
+        };
+        let [inputs, outputs] = documents.each_ref().map(Hash::of);
+        let action = Action::from_hashes(Method::new(Binding::Local, name), inputs, outputs);
+        let order = json::infallible_text(&self.next_order(performer, subject));
+        Ok(Draft { action: action.ext(EXTENSION, &Document::parse(order.as_bytes())?)?, documents })
+    }
+
+    fn next_order(&self, performer: &str, subject: Subject) -> Order {
+        let previous = self.latest(self.about(performer, &subject)).records.pop();
+        let previous = previous.map(|record| record.receipt.id);
+        let link = |record: &Record| {
+            let subject = record.subject().or_else(|| self.corrected_by(record)?.subject())?;
+            Some(Link { id: record.receipt.id, subject: subject.clone() })
+        };
+        let unnamed = self.latest(self.by(performer).collect()).records;
+        let after: Vec<_> = (unnamed.into_iter().rev().filter_map(link))
+            .filter(|link| Some(link.id) != previous)
+            .take(MAX_LINKS)
+            .collect();
+        Order { subject, previous, after, journal: self.digest() }
+    }
+}
