@@ -1,0 +1,162 @@
+//! The log's tree and tiles, held to a plain reading of RFC 6962 and of c2sp.org/tlog-tiles.
+
+use std::{collections::HashMap, convert::Infallible};
+
+use vitni::{
+    Hash,
+    log::{
+        merkle::{self, Tree},
+        tile::{Edge, Layer, Tile},
+    },
+};
+
+fn leaves(count: u64) -> Vec<Hash> {
+    (0..count).map(|index| Hash::of([&[0], &index.to_be_bytes()[..]].concat())).collect()
+}
+
+fn split(count: usize) -> usize {
+    count.next_power_of_two() / 2
+}
+
+fn rfc_root(leaves: &[Hash]) -> Hash {
+    match leaves {
+        [] => Hash::of(""),
+        [leaf] => *leaf,
+        _ => {
+            let (left, right) = leaves.split_at(split(leaves.len()));
+            Hash::of([&[1], &rfc_root(left).digest()[..], rfc_root(right).digest()].concat())
+        }
+    }
+}
+
+fn rfc_path(index: usize, leaves: &[Hash]) -> Vec<Hash> {
+    let (left, right) = leaves.split_at(split(leaves.len()));
+    match index.checked_sub(left.len()) {
+        _ if leaves.len() == 1 => Vec::new(),
+        None => [rfc_path(index, left), vec![rfc_root(right)]].concat(),
+        Some(index) => [rfc_path(index, right), vec![rfc_root(left)]].concat(),
+    }
+}
+
+fn rfc_subproof(old: usize, leaves: &[Hash], is_whole: bool) -> Vec<Hash> {
+    let (left, right) = leaves.split_at(split(leaves.len()));
+    if old == leaves.len() {
+        if is_whole { Vec::new() } else { vec![rfc_root(leaves)] }
+    } else if old <= left.len() {
+        [rfc_subproof(old, left, is_whole), vec![rfc_root(right)]].concat()
+    } else {
+        [rfc_subproof(old - left.len(), right, false), vec![rfc_root(left)]].concat()
+    }
+}
+
+struct InMemory(Vec<Hash>, HashMap<(u32, u64), Hash>);
+
+impl Tree for InMemory {
+    type Error = Infallible;
+
+    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Infallible> {
+        let leaves = &self.0[(index as usize) << height..][..1 << height];
+        Ok(*self.1.entry((height, index)).or_insert_with(|| rfc_root(leaves)))
+    }
+}
+
+fn tree(size: u64) -> InMemory {
+    InMemory(leaves(size), HashMap::new())
+}
+
+/// Every proof that differs from this one by a hash changed, added or removed.
+fn damaged(proof: &[Hash]) -> Vec<Vec<Hash>> {
+    let other = [Hash::of("another")];
+    let added = (0..=proof.len()).map(|at| [&proof[..at], &other, &proof[at..]].concat());
+    let others = (0..proof.len()).flat_map(|at| {
+        let (before, after) = (&proof[..at], &proof[at + 1..]);
+        let twice = [proof[at]; 2];
+        [&other[..], &[], &twice].map(|middle| [before, middle, after].concat())
+    });
+    added.chain(others).collect()
+}
+
+#[test]
+fn every_inclusion_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
+    let mut tree = tree(130);
+    for size in 1..=130 {
+        let leaves = leaves(size);
+        let head = (size, rfc_root(&leaves));
+        assert_eq!(tree.root(size), Ok(head.1));
+        for (index, &leaf) in (0..).zip(&leaves) {
+            let Ok(path) = tree.inclusion_proof(index, size);
+            assert_eq!(path, rfc_path(index as usize, &leaves));
+            assert!(merkle::includes(head, index, leaf, &path));
+            assert!(!damaged(&path).iter().any(|path| merkle::includes(head, index, leaf, path)));
+            assert!(!merkle::includes(head, index, Hash::of("another"), &path));
+            for moved in [index.wrapping_sub(1), index + 1, index + size] {
+                assert!(
+                    !merkle::includes(head, moved, leaf, &path),
+                    "{index} as {moved} of {size}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn every_consistency_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
+    let mut tree = tree(130);
+    let heads: Vec<_> = (0..=130).map(|size| (size, rfc_root(&leaves(size)))).collect();
+    for &new in &heads {
+        let leaves = leaves(new.0);
+        for &old in &heads[..=new.0 as usize] {
+            let Ok(proof) = tree.consistency_proof(old.0, new.0);
+            if old.0 > 0 {
+                assert_eq!(proof, rfc_subproof(old.0 as usize, &leaves, true));
+                assert!(!merkle::extends((new.0, Hash::of("another")), old, &proof));
+            }
+            assert!(merkle::extends(new, old, &proof));
+            assert!(!damaged(&proof).iter().any(|proof| merkle::extends(new, old, proof)));
+            assert!(!merkle::extends(new, (old.0, Hash::of("another")), &proof));
+            assert_eq!(merkle::extends(old, new, &proof), old == new);
+        }
+    }
+}
+
+#[test]
+fn the_largest_sizes_do_not_overflow() {
+    let hash = Hash::of("");
+    for size in [u64::MAX, 1 << 63, (1 << 63) + 1] {
+        for other in [0, 1, size - 1, size, u64::MAX] {
+            assert!(!merkle::includes((size, hash), other, hash, &[hash; 64]));
+            assert!(!merkle::extends((size, hash), (other, hash), &[hash; 64]));
+        }
+        assert_eq!(Layer::of_hashes(size).count(), 8);
+    }
+}
+
+#[test]
+fn an_edge_has_the_root_of_its_tree_around_256_and_65536() {
+    let (leaves, mut edge) = (leaves(65_538), Edge::default());
+    for (size, leaf) in (0..).zip(&leaves) {
+        if matches!(size, 0..=3 | 254..=258 | 511..=513 | 65_535..) {
+            assert_eq!(edge.root(), rfc_root(&leaves[..size]), "size {size}");
+        }
+        edge.push(*leaf, &mut Vec::new());
+    }
+}
+
+#[test]
+fn a_tree_of_70000_has_the_tiles_that_the_specification_lists() {
+    let (mut edge, mut filled) = (Edge::default(), Vec::new());
+    leaves(70_000).into_iter().for_each(|leaf| edge.push(leaf, &mut filled));
+    let full = |level| filled.iter().filter(|(tile, _)| tile.layer == Layer::Hashes(level)).count();
+    assert_eq!([0, 1, 2].map(full), [273, 1, 0]);
+    assert!(filled.iter().all(|(_, file)| file.len() == 8192));
+    let partial: Vec<_> = edge.partial_tiles().map(|(tile, _)| tile.path()).collect();
+    assert_eq!(partial, ["tile/0/273.p/112", "tile/1/001.p/17", "tile/2/000.p/1"]);
+}
+
+#[test]
+fn a_tile_number_is_written_in_groups_of_three_digits() {
+    let path = |index| Tile { layer: Layer::Entries, index, width: 256 }.path();
+    assert_eq!(path(5), "tile/entries/005");
+    assert_eq!(path(1000), "tile/entries/x001/000");
+    assert_eq!(path(1_234_067), "tile/entries/x001/x234/067");
+}
