@@ -35,3 +35,15 @@ for (const file of readdirSync(VECTORS)) {
 
 // This target reads its input as a structure. Runs of one small byte select the keys with wide tables.
 for (const byte of [0x01, 0x81]) save("tables", Buffer.alloc(256, byte));
+
+// The log's targets start from the fixture whose keys they trust.
+const LOG_SEEDS = {
+  checkpoint: ["log/checkpoint", "trust.txt", "log/tile/entries/000.p/2"],
+  proof: ["receipt.tlog-proof"],
+  bundle: ["bundle.json"],
+};
+for (const [target, files] of Object.entries(LOG_SEEDS)) {
+  for (const file of files) {
+    save(target, readFileSync(new URL(`../vitni-verify/tests/fixtures/log-1/${file}`, import.meta.url)));
+  }
+}

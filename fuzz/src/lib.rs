@@ -1,5 +1,7 @@
 //! What the fuzz targets share.
 
+pub mod log;
+
 use base64ct::{Base64UrlUnpadded, Encoding};
 use serde_json::Value;
 

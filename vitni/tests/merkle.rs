@@ -49,6 +49,11 @@ fn rfc_subproof(old: usize, leaves: &[Hash], is_whole: bool) -> Vec<Hash> {
     }
 }
 
+/// The RFC's way of making a proof hashes the whole tree, so it is asked about only these sizes.
+fn is_sampled(size: u64) -> bool {
+    !(34..127).contains(&size)
+}
+
 struct InMemory(Vec<Hash>, HashMap<(u32, u64), Hash>);
 
 impl Tree for InMemory {
@@ -85,7 +90,9 @@ fn every_inclusion_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
         assert_eq!(tree.root(size), Ok(head.1));
         for (index, &leaf) in (0..).zip(&leaves) {
             let Ok(path) = tree.inclusion_proof(index, size);
-            assert_eq!(path, rfc_path(index as usize, &leaves));
+            if is_sampled(size) {
+                assert_eq!(path, rfc_path(index as usize, &leaves));
+            }
             assert!(merkle::includes(head, index, leaf, &path));
             assert!(!damaged(&path).iter().any(|path| merkle::includes(head, index, leaf, path)));
             assert!(!merkle::includes(head, index, Hash::of("another"), &path));
@@ -107,10 +114,10 @@ fn every_consistency_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
         let leaves = leaves(new.0);
         for &old in &heads[..=new.0 as usize] {
             let Ok(proof) = tree.consistency_proof(old.0, new.0);
-            if old.0 > 0 {
+            if old.0 > 0 && is_sampled(new.0) {
                 assert_eq!(proof, rfc_subproof(old.0 as usize, &leaves, true));
-                assert!(!merkle::extends((new.0, Hash::of("another")), old, &proof));
             }
+            assert!(old.0 == 0 || !merkle::extends((new.0, Hash::of("another")), old, &proof));
             assert!(merkle::extends(new, old, &proof));
             assert!(!damaged(&proof).iter().any(|proof| merkle::extends(new, old, proof)));
             assert!(!merkle::extends(new, (old.0, Hash::of("another")), &proof));

@@ -7,6 +7,7 @@ mod interop;
 mod issue;
 mod keys;
 mod large;
+mod log;
 mod transcripts;
 
 use std::{

@@ -58,3 +58,8 @@ fn the_page_on_auditing_runs_as_written() {
 fn the_page_on_the_gate_runs_as_written() {
     run_page("docs/gate.md");
 }
+
+#[test]
+fn the_page_on_the_log_runs_as_written() {
+    run_page("docs/log.md");
+}

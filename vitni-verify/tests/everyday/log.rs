@@ -1,0 +1,271 @@
+//! `log`, `bundle`, and the L2 flags of `check` and `audit`.
+
+use std::{fs, path::Path, process::Command};
+
+use vitni::{
+    Action, Hash, Stamp, Timestamp,
+    log::{Entry, Proof},
+};
+
+use crate::{Folder, Ran};
+
+/// With a log called `log`, its key, and its vkeys in `trust`.
+fn with_log() -> Folder {
+    let folder = Folder::new();
+    folder.write("trust", folder.ok("log init log --origin example.com/log --out log.key"));
+    folder
+}
+
+fn journal(folder: &Folder, name: &str, count: usize) -> Vec<String> {
+    let (performer, action) = (folder.performer(), Action::local("x", "in", "out").unwrap());
+    let lines: Vec<_> =
+        (0..count).map(|_| format!("{}\n", performer.sign(action.clone()).unwrap())).collect();
+    folder.write(name, lines.concat());
+    lines
+}
+
+fn copy(from: &Path, to: &Path) {
+    if from.is_dir() {
+        fs::create_dir_all(to).unwrap();
+        fs::read_dir(from)
+            .unwrap()
+            .flatten()
+            .for_each(|file| copy(&file.path(), &to.join(file.file_name())));
+    } else {
+        fs::copy(from, to).unwrap();
+    }
+}
+
+fn findings(folder: &Folder, words: &str) -> Vec<String> {
+    let report =
+        folder.run(&format!("audit --format json --trust trust {words}")).json_lines().remove(0);
+    let reasons = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["reason"].as_str().unwrap().into());
+    reasons.collect()
+}
+
+#[test]
+fn a_stolen_key_is_revoked_and_only_what_was_logged_before_stays_valid() {
+    let folder = with_log();
+    journal(&folder, "honest", 1);
+    folder.ok("log add log honest --key log.key");
+    let safe_until = Timestamp::now().checked_add(std::time::Duration::from_secs(1)).unwrap();
+    while Timestamp::now().unix_millis() / 1000 <= safe_until.unix_millis() / 1000 {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    let backdated = Stamp { ts: "2026-01-01T00:00:00Z".parse().unwrap(), ..Stamp::now() };
+    let forged = folder.performer().sign_at(Action::local("x", "in", "out").unwrap(), backdated);
+    folder.write("forged", forged.unwrap().as_str());
+    folder.ok("log add log forged --key log.key");
+    folder.ok(&format!("key revoke --performer srv --kid k1 --since {safe_until}"));
+
+    assert_eq!(folder.reasons("honest forged"), ["revoked_key"; 2]);
+    assert_eq!(folder.reasons("honest forged --trust trust --log log"), ["ok", "revoked_key"]);
+    let audit =
+        folder.run("audit honest forged --trust trust --log log").expect(1, "1 receipt counted");
+    assert!(audit.stdout.contains("whoever holds the log's key can backdate"));
+}
+
+#[test]
+fn a_logged_required_receipt_needs_a_proof_from_a_file_a_log_or_a_bundle() {
+    let folder = with_log();
+    folder.issue("r", "--logged-required");
+    assert_eq!(folder.reasons("r --trust trust --log log"), ["proof_required"]);
+    assert_eq!(folder.run("log prove log r").status, 1);
+    folder.ok("log add log r --key log.key");
+    folder.write("proof", folder.ok("log prove log r"));
+    folder.write("bundle", folder.ok("bundle r --log log"));
+    for input in ["r --proof proof", "r --log log", "bundle"] {
+        folder
+            .run(&format!("check {input} --trust trust"))
+            .expect(0, "level L2, entry 0 of example.com/log");
+        assert_eq!(folder.reasons(&format!("{input} --trust trust --witnesses 1")), ["bad_proof"]);
+    }
+    assert_eq!(folder.reasons("r bundle"), ["proof_required"; 2]);
+    folder.run("check r --proof proof").expect(2, "--trust");
+}
+
+#[test]
+fn a_line_deleted_from_a_journal_is_withheld() {
+    let folder = with_log();
+    let lines = journal(&folder, "journal", 3);
+    folder.ok("log add log journal --key log.key");
+    folder
+        .run("audit journal --trust trust --log log")
+        .expect(0, "example.com/log at size 3, signed 20");
+
+    folder.write("journal", [&*lines[0], &lines[2]].concat());
+    let id = Entry::of(lines[1].trim()).unwrap().receipt_id;
+    folder.ok("audit journal");
+    for format in ["text", "json", "markdown", "csv"] {
+        let ran = folder.run(&format!("audit journal --trust trust --log log --format {format}"));
+        assert!(ran.expect(1, "withheld").stdout.contains(&id.to_string()));
+    }
+    folder
+        .run("audit journal --trust trust --log log --partial")
+        .expect(0, "1 of the log's 3 entries");
+
+    // Hiding it in the log as well shows as damage.
+    let tile = "log/tile/entries/000.p/3";
+    let first = Entry::of(lines[0].trim()).unwrap().receipt_id;
+    folder.write(tile, folder.read(tile).replace(&id.to_string(), &first.to_string()));
+    assert_eq!(findings(&folder, "journal --log log"), ["bad_log"]);
+    folder.run("log check log --trust trust").expect(1, "000.p");
+}
+
+#[test]
+fn a_rolled_back_or_forked_log_fails_since_and_the_witness_refuses_it() {
+    let folder = with_log();
+    ["a", "b", "c"].into_iter().for_each(|name| _ = journal(&folder, name, 2));
+    folder.ok("log witness-key --name witness --out witness.key");
+    let cosign = |log| {
+        folder.run(&format!("log cosign {log} --key witness.key --trust trust --state state"))
+    };
+    folder.ok("log add log a --key log.key");
+    copy(&folder.path("log"), &folder.path("fork"));
+    folder.ok("log add log b --key log.key");
+    folder.write("saved", cosign("log").expect(0, "\u{2014} witness ").stdout);
+    folder.ok("log check log --trust trust --since saved");
+
+    assert!(findings(&folder, "a --log fork").is_empty());
+    assert_eq!(findings(&folder, "a --log fork --since saved"), ["bad_log"]);
+    for complaint in ["rolled back", "forked"] {
+        folder.ok("log check fork --trust trust");
+        folder.run("log check fork --trust trust --since saved").expect(1, complaint);
+        cosign("fork").expect(1, complaint);
+        folder.ok("log add fork c --key log.key");
+    }
+}
+
+#[test]
+fn receipts_in_two_trusted_logs_are_checked_together() {
+    let folder = with_log();
+    let second = folder.ok("log init second --origin example.com/second --out second.key");
+    ["a", "b"].into_iter().for_each(|name| _ = journal(&folder, name, 1));
+    folder.ok("log add log a --key log.key");
+    folder.ok("log add second b --key second.key");
+    let words = "a b --trust trust --log log --log second --require-log";
+    assert_eq!(folder.reasons(words), ["ok", "bad_proof"]);
+    folder.write("trust", folder.read("trust") + &second);
+    assert_eq!(folder.reasons(words), ["ok", "ok"]);
+    assert_eq!(findings(&folder, "a --log log --log second"), ["withheld"]);
+}
+
+#[test]
+fn a_bad_line_is_reported_and_the_rest_are_added() {
+    let folder = with_log();
+    let lines = journal(&folder, "journal", 2);
+    folder.write("journal", format!("{}eyJ cut short\r\n\r\n{}", lines[0], lines[1]));
+    let ran = folder.run("log add log journal --key log.key").expect(1, "");
+    assert!(ran.stderr.contains("journal:2  malformed") && ran.stderr.contains("Added 2 receipts"));
+    folder.run("log prove log journal").expect(2, "more than one receipt");
+}
+
+#[test]
+fn a_bundle_holds_one_leafs_path_with_its_content() {
+    let folder = with_log();
+    folder.issue("root", "");
+    folder.issue("leaf", "--parent root");
+    folder.issue("other", "--parent root");
+    let leaf = vitni::Receipt::read_unverified(folder.read("leaf").trim()).unwrap();
+    fs::create_dir(folder.path("kept")).unwrap();
+    folder.write(&format!("kept/{}", leaf.outputs_hash), folder.read("out.json"));
+    folder.write(&format!("kept/{}", Hash::of("unrelated")), "unrelated");
+    folder.ok("log add log root leaf other --key log.key");
+
+    let bundle = folder
+        .ok(&format!("bundle root other leaf leaf --log log --content kept --leaf {}", leaf.id));
+    folder.write("bundle", &bundle);
+    folder
+        .run("audit bundle --trust trust --require-log")
+        .expect(0, "2 receipts counted in 1 tree");
+    folder.run("check bundle --trust trust").expect(0, "outputs match");
+    folder.write("bundle", bundle.replace(r#"\"5\""#, r#"\"6\""#));
+    assert_eq!(folder.reasons("bundle --trust trust"), ["outputs_mismatch"; 2]);
+    folder.run(&format!("bundle leaf --leaf {}", leaf.id)).expect(2, "ancestor");
+}
+
+#[test]
+fn a_private_key_in_the_wrong_place_is_refused_and_not_shown() {
+    let folder = with_log();
+    let line = folder.read("log.key").lines().next().unwrap().to_owned();
+    for words in [
+        "log check log --trust log.key".into(),
+        format!("log add log --key {line}"),
+        "log cosign log --key log.key --trust trust --state state".into(),
+        "log add log --key srv.key".into(),
+    ] {
+        assert!(!folder.run(&words).expect(2, "key").stderr.contains(&line[line.len() - 20..]));
+    }
+    folder.run("log init new --origin new --out new/key").expect(2, "published");
+    folder.run("log check nowhere --trust trust").expect(2, "log init");
+}
+
+/// Later releases have to open these files as they are.
+#[test]
+fn the_first_release_s_log_keys_proof_and_bundle_still_work() {
+    let folder = Folder::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/log-1"), folder.0.path());
+    let flags = "--trust trust.txt --witnesses 1";
+    assert_eq!(folder.reasons(&format!("bundle.json {flags}")), ["ok"; 2]);
+    assert_eq!(
+        folder.ok("log prove log receipt.jws --witnesses 1"),
+        folder.read("receipt.tlog-proof")
+    );
+    assert_eq!(
+        Proof::parse(folder.ok("log prove log receipt.jws").as_bytes()).unwrap().checkpoint.size(),
+        1
+    );
+    journal(&folder, "new", 1);
+    folder.ok("log add log new --key log.key");
+    folder.ok("log cosign log --key witness.key --trust trust.txt --state witness.state");
+    folder.run("log check log --trust trust.txt --since receipt.tlog-proof").expect(0, "at size 3");
+}
+
+fn tlog_scales(folder: &Folder, words: &str) -> String {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut python = Command::new(root.join("../.tools/venv/bin/python"));
+    python.arg(root.join("tests/everyday/with_tlog_scales.py")).args(words.split(' '));
+    Ran::of(python.current_dir(&folder.0).env("NO_PROXY", "127.0.0.1")).expect(0, "").stdout
+}
+
+#[test]
+#[ignore = "needs tlog-scales in .tools/venv"]
+fn tlog_scales_reads_our_folder_from_a_web_server_and_verifies_our_proofs() {
+    let folder = with_log();
+    folder
+        .write("trust", folder.read("trust") + &folder.ok("log witness-key --name w --out w.key"));
+    let lines = [journal(&folder, "early", 70), journal(&folder, "late", 450)].concat();
+    folder.ok("log add log early --key log.key");
+    folder.write("saved", folder.read("log/checkpoint"));
+    folder.ok("log add log late --key log.key");
+    folder.ok("log cosign log --key w.key --trust trust --state state");
+    let mut entries = String::new();
+    for index in [0, 69, 255, 256, 519] {
+        folder.write("r", &lines[index]);
+        folder.write(&format!("{index}.tlog-proof"), folder.ok("log prove log r"));
+        entries += str::from_utf8(&Entry::of(lines[index].trim()).unwrap().to_bytes()).unwrap();
+    }
+    assert_eq!(
+        tlog_scales(&folder, "read 0 69 255 256 519"),
+        format!("520 entries, 3 signatures\n{entries}")
+    );
+}
+
+#[test]
+#[ignore = "needs tlog-scales in .tools/venv"]
+fn we_verify_a_proof_from_a_log_that_tlog_scales_wrote() {
+    let folder = Folder::new();
+    folder.issue("r", "--logged-required");
+    folder.write("entry", Entry::of(folder.read("r").trim()).unwrap().to_bytes());
+    folder.write("trust", tlog_scales(&folder, "write"));
+    for source in ["--proof their.tlog-proof", "--log theirs"] {
+        folder.run(&format!("check r --trust trust {source}")).expect(0, "level L2, entry 300 of");
+    }
+    assert_eq!(folder.ok("log prove theirs r"), folder.read("their.tlog-proof"));
+    folder.run("log check theirs --trust trust").expect(0, "at size 601, with no trusted time");
+    folder.ok("audit r --trust trust --log theirs");
+}
