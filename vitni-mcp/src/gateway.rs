@@ -14,12 +14,13 @@ use std::{
 use vitni::{
     Keyring, Performer, SignError, Signature, SignedReceipt, Signer, SignerError, Stamp, Timestamp,
     UnsignedReceipt,
-    mcp::{Channel, Checking, Draft, Forward, Relay, Seal, Side, Signing, Step},
+    mcp::{Channel, Checking, Draft, Forward, Relay, Side, Signing, Step},
 };
 use vitni_store::{ContentDir, Journal};
 
 use crate::{
     frames::Frame,
+    logging::Proofs,
     records::{Records, Unrecorded},
 };
 
@@ -233,13 +234,13 @@ impl Core {
         let (mut batch, mut sealed) = (Unrecorded::default(), Vec::with_capacity(frames.len()));
         for frame in frames {
             let mut step = self.step(from, &frame, channel, wait).await;
-            let seals = self.seal(&mut step, &mut batch).await;
-            sealed.push((frame, step, seals));
+            let signed = self.seal(&mut step, &mut batch).await;
+            sealed.push((frame, step, signed));
         }
-        self.record(batch, wait).await;
-        let finish = |(frame, mut step, seals): (Frame, Step, Vec<Seal>)| Passed {
-            back: step.reply.take(),
-            onward: frame.forwarded(step.finish(&seals)),
+        let proofs = self.record(batch, wait).await;
+        let finish = |(frame, mut step, signed): (Frame, Step, Vec<String>)| {
+            let seals = proofs.seals(&step.drafts, &signed);
+            Passed { back: step.reply.take(), onward: frame.forwarded(step.finish(&seals)) }
         };
         sealed.into_iter().map(finish).collect()
     }
@@ -251,8 +252,8 @@ impl Core {
     /// Signs and records what a step holds, and gives what to pass on.
     pub(crate) async fn settle(&self, mut step: Step, wait: Wait) -> Forward {
         let mut batch = Unrecorded::default();
-        let seals = self.seal(&mut step, &mut batch).await;
-        self.record(batch, wait).await;
+        let signed = self.seal(&mut step, &mut batch).await;
+        let seals = self.record(batch, wait).await.seals(&step.drafts, &signed);
         step.finish(&seals)
     }
 
@@ -266,17 +267,20 @@ impl Core {
         }
     }
 
-    async fn seal(&self, step: &mut Step, batch: &mut Unrecorded) -> Vec<Seal> {
+    async fn seal(&self, step: &mut Step, batch: &mut Unrecorded) -> Vec<String> {
         step.warnings.iter().for_each(|warning| self.warn(warning));
         batch.kept.append(&mut step.kept);
         batch.lines.extend(step.accepted.drain(..).flat_map(|accepted| accepted.journal_lines));
+        if self.records.log.is_some() {
+            batch.unlogged.extend(step.drafts.iter().filter_map(Draft::started).map(String::from));
+        }
         self.sign(&step.drafts, &mut batch.lines).await
     }
 
     /// Signs drafts until one fails. The rest then wait in the backlog.
-    async fn sign(&self, drafts: &[Draft], lines: &mut Vec<String>) -> Vec<Seal> {
+    async fn sign(&self, drafts: &[Draft], lines: &mut Vec<String>) -> Vec<String> {
         let Some(key) = &self.key else { return Vec::new() };
-        let mut seals = Vec::with_capacity(drafts.len());
+        let mut receipts = Vec::with_capacity(drafts.len());
         for (index, draft) in drafts.iter().enumerate() {
             // A receipt that cannot be prepared would fail again, so it does not wait.
             let (signed, first_to_hold) = match draft.prepare(&key.performer) {
@@ -285,7 +289,7 @@ impl Core {
             };
             match signed {
                 Ok(signed) => {
-                    seals.push(Seal::new(&signed));
+                    receipts.push(signed.as_str().into());
                     lines.push(signed.into());
                 }
                 Err(error) => {
@@ -303,17 +307,17 @@ impl Core {
                 }
             }
         }
-        seals
+        receipts
     }
 
-    pub(crate) async fn record(&self, batch: Unrecorded, wait: Wait) {
+    pub(crate) async fn record(&self, batch: Unrecorded, wait: Wait) -> Proofs {
         match wait {
-            _ if !self.records.has_work(&batch) => {}
+            _ if !self.records.has_work(&batch) => Proofs::default(),
             Wait::Here => self.records.write(batch),
             Wait::InPool => {
                 let records = self.records.clone();
                 // This fails only when the runtime is shutting down, and then nothing is released.
-                _ = tokio::task::spawn_blocking(move || records.write(batch)).await;
+                tokio::task::spawn_blocking(move || records.write(batch)).await.unwrap_or_default()
             }
         }
     }

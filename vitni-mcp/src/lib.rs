@@ -41,6 +41,7 @@ mod gateway;
 mod headers;
 #[cfg(feature = "http-proxy")]
 pub mod http;
+mod logging;
 mod records;
 #[cfg(feature = "server")]
 mod server;

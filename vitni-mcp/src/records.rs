@@ -5,8 +5,13 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use vitni::mcp::{Draft, Kept};
-use vitni_store::{ContentDir, Journal};
+use vitni::{
+    LogPolicy,
+    mcp::{Draft, Kept},
+};
+use vitni_store::{ContentDir, Journal, LogWriter};
+
+use crate::logging::Proofs;
 
 /// What has yet to be signed or written.
 #[derive(Debug, Default)]
@@ -14,6 +19,8 @@ pub(crate) struct Unrecorded {
     pub(crate) drafts: Vec<Draft>,
     pub(crate) lines: Vec<String>,
     pub(crate) kept: Vec<Kept>,
+    /// Receipts that are in the journal already, and need only their proofs.
+    pub(crate) unlogged: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -26,6 +33,7 @@ struct Backlog {
 #[derive(Clone)]
 pub(crate) struct Records {
     pub(crate) journal: Option<Arc<Journal>>,
+    pub(crate) log: Option<Arc<LogWriter>>,
     pub(crate) content: Option<Arc<ContentDir>>,
     pub(crate) warn: Arc<dyn Fn(&str) + Send + Sync>,
     backlog: Arc<Mutex<Backlog>>,
@@ -40,15 +48,29 @@ impl Records {
                 format!("vitni: {warning}\n").as_bytes(),
             );
         };
-        Self { journal: None, content: None, warn: Arc::new(warn), backlog: Arc::default() }
+        Self {
+            journal: None,
+            log: None,
+            content: None,
+            warn: Arc::new(warn),
+            backlog: Arc::default(),
+        }
     }
 
     pub(crate) fn has_work(&self, batch: &Unrecorded) -> bool {
-        (self.journal.is_some() && !batch.lines.is_empty()) || !batch.kept.is_empty()
+        let has_receipts = !batch.lines.is_empty() || !batch.unlogged.is_empty();
+        ((self.journal.is_some() || self.log.is_some()) && has_receipts) || !batch.kept.is_empty()
+    }
+
+    pub(crate) fn log_policy(&self) -> LogPolicy {
+        if self.log.is_some() { LogPolicy::LoggedRequired } else { LogPolicy::BestEffort }
     }
 
     /// Writes the lines and the content, and waits for the disk. What fails goes to the backlog.
-    pub(crate) fn write(&self, Unrecorded { mut kept, lines, .. }: Unrecorded) {
+    pub(crate) fn write(
+        &self,
+        Unrecorded { mut kept, mut lines, mut unlogged, .. }: Unrecorded,
+    ) -> Proofs {
         let mut fault = None;
         kept.retain(|Kept { hash, bytes }| {
             let failure =
@@ -61,8 +83,18 @@ impl Records {
         if let Some(journal) = self.journal.as_ref().filter(|_| !lines.is_empty())
             && let Err(error) = journal.append_all(&lines)
         {
+            // They wait for the log too, or an audit of the journal would find them withheld.
+            let lines = mem::take(&mut lines);
             self.hold(Unrecorded { lines, ..Unrecorded::default() }, error.to_string());
         }
+        unlogged.append(&mut lines);
+        let log = self.log.as_ref().filter(|_| !unlogged.is_empty());
+        log.map_or(Ok(Proofs::default()), |log| Proofs::of(&unlogged, log)).unwrap_or_else(
+            |error| {
+                self.hold(Unrecorded { unlogged, ..Unrecorded::default() }, error.to_string());
+                Proofs::default()
+            },
+        )
     }
 
     pub(crate) fn hold(&self, more: Unrecorded, fault: String) {
@@ -70,6 +102,7 @@ impl Records {
         backlog.unrecorded.drafts.extend(more.drafts);
         backlog.unrecorded.lines.extend(more.lines);
         backlog.unrecorded.kept.extend(more.kept);
+        backlog.unrecorded.unlogged.extend(more.unlogged);
         if backlog.fault.replace(fault.clone()).is_none() {
             (self.warn)(&format!("{fault}; tool calls are refused until that works again"));
         }
@@ -94,8 +127,9 @@ impl Records {
 
     /// Tells the receipts that never reached the journal, so that they are not lost with us.
     pub(crate) fn give_up(&self) {
-        let Unrecorded { drafts, lines, .. } = self.take_backlog().unwrap_or_default();
+        let Unrecorded { drafts, lines, unlogged, .. } = self.take_backlog().unwrap_or_default();
         lines.iter().for_each(|line| (self.warn)(&format!("not in the journal: {line}")));
+        unlogged.iter().for_each(|line| (self.warn)(&format!("not in the log: {line}")));
         if !drafts.is_empty() {
             (self.warn)(&format!("{} receipts could not be signed", drafts.len()));
         }
@@ -108,6 +142,9 @@ impl Records {
 
 impl Unrecorded {
     fn is_empty(&self) -> bool {
-        self.drafts.is_empty() && self.lines.is_empty() && self.kept.is_empty()
+        self.drafts.is_empty()
+            && self.lines.is_empty()
+            && self.kept.is_empty()
+            && self.unlogged.is_empty()
     }
 }

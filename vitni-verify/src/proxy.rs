@@ -17,6 +17,7 @@ use crate::{
     cli::example,
     exit::{Exit, advise, tell},
     flags::{self, KeyFlag, KeyringFlag, apply},
+    log::{LogTrustFlags, open_writer},
 };
 
 pub(crate) const EXAMPLE: &str =
@@ -37,6 +38,12 @@ pub(crate) enum Command {
 pub(crate) struct SignArgs {
     #[command(flatten)]
     key: KeyFlag,
+    /// Append every receipt to this log, mark it logged_required, and send its proof with it
+    #[arg(long, value_name = "DIR", requires = "log_key")]
+    log: Option<PathBuf>,
+    /// The log's private key file
+    #[arg(long, value_name = "KEY", requires = "log")]
+    log_key: Option<PathBuf>,
     #[command(flatten)]
     server: ServerFlags,
 }
@@ -51,6 +58,8 @@ pub(crate) struct CheckArgs {
     /// How long before its call a receipt may be dated, such as 90s [default: 5m]
     #[arg(long, value_name = "AGE", value_parser = flags::duration)]
     max_age: Option<Duration>,
+    #[command(flatten)]
+    logs: LogTrustFlags,
     #[command(flatten)]
     server: ServerFlags,
 }
@@ -79,8 +88,14 @@ struct ServerFlags {
 
 pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Sign(SignArgs { key, server }) => server.serve(Gateway::signing(key.read()?)),
-        Command::Check(CheckArgs { keys, performer, max_age, server }) => {
+        Command::Sign(SignArgs { key, log, log_key, server }) => {
+            let gateway = server.recording(Gateway::signing(key.read()?))?;
+            server.serve(match log.zip(log_key) {
+                Some((log, key)) => gateway.log(open_writer(&log, &key)?)?,
+                None => gateway,
+            })
+        }
+        Command::Check(CheckArgs { keys, performer, max_age, logs, server }) => {
             let keyring = keys.read()?;
             if !keyring.iter().any(|(id, ..)| id == performer) {
                 return Err(advise(
@@ -88,17 +103,23 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
                     "See the performers with `vitni-verify key list`, or add a key with `vitni-verify key import`.",
                 ));
             }
-            let checking = Checking::new(Verifier::new(keyring), performer);
-            server.serve(Gateway::checking(apply(checking, max_age, Checking::max_age)))
+            let verifier = apply(Verifier::new(keyring), logs.read()?, Verifier::trusting_logs);
+            let checking = apply(Checking::new(verifier, performer), max_age, Checking::max_age);
+            let checking = if logs.require_log { checking.logged() } else { checking };
+            let gateway = server.recording(Gateway::checking(checking))?;
+            server.serve(gateway)
         }
     }
 }
 
 impl ServerFlags {
+    fn recording<Role>(&self, gateway: Gateway<Role>) -> anyhow::Result<Gateway<Role>> {
+        let journal = self.journal.as_ref().map(Journal::open).transpose()?;
+        let kept = self.keep.as_ref().map(ContentDir::create).transpose()?;
+        Ok(apply(apply(gateway, journal, Gateway::journal), kept, Gateway::keep))
+    }
+
     fn serve<Role>(self, gateway: Gateway<Role>) -> anyhow::Result<Exit> {
-        let gateway =
-            apply(gateway, self.journal.map(Journal::open).transpose()?, Gateway::journal);
-        let gateway = apply(gateway, self.keep.map(ContentDir::create).transpose()?, Gateway::keep);
         if let Some((address, upstream)) = self.listen.zip(self.upstream) {
             let proxy = http::Proxy::new(&gateway, &upstream).context("cannot use --upstream")?;
             let proxy = self.allow_origin.iter().fold(proxy, |proxy, it| proxy.allow_origin(it));

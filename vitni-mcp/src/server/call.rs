@@ -57,8 +57,8 @@ impl Call {
     pub async fn parent(&self) -> Result<Parent, StartError> {
         let start = async || {
             let key = self.core.key.as_ref().expect("only a signing gateway wraps a server");
-            let started =
-                (key.complete)(key.performer.prepare(self.work.start(), Stamp::now())?).await?;
+            let action = self.work.start().log_policy(self.core.records.log_policy());
+            let started = (key.complete)(key.performer.prepare(action, Stamp::now())?).await?;
             let lines = vec![started.as_str().into()];
             self.core.record(Unrecorded { lines, ..Unrecorded::default() }, Wait::InPool).await;
             let parent = Parent::from(&started);

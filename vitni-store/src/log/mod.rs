@@ -8,6 +8,7 @@
 //! | `lock` | nothing; whoever changes the folder locks it, and readers take no lock |
 
 mod append;
+mod catch_up;
 mod check;
 mod durable;
 mod history;

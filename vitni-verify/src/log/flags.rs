@@ -17,8 +17,9 @@ use crate::{
     flags::{apply, read_file, refuse_inline_secret},
 };
 
+/// Whose proofs count, and whether one is needed.
 #[derive(clap::Args)]
-pub(crate) struct LogFlags {
+pub(crate) struct LogTrustFlags {
     /// Verify log proofs, trusting the vkeys of logs and witnesses in this file
     #[arg(long, id = "trust_file", value_name = "FILE")]
     trust: Option<PathBuf>,
@@ -27,7 +28,14 @@ pub(crate) struct LogFlags {
     witnesses: Option<usize>,
     /// Reject a receipt that has no proof
     #[arg(long)]
-    require_log: bool,
+    pub(crate) require_log: bool,
+}
+
+/// Those, and where to find proofs that did not come with their receipts.
+#[derive(clap::Args)]
+pub(crate) struct LogFlags {
+    #[command(flatten)]
+    trusting: LogTrustFlags,
     /// A proof from `log prove`; may be repeated
     #[arg(long, value_name = "FILE", requires = "trust_file")]
     proof: Vec<PathBuf>,
@@ -44,18 +52,24 @@ pub(crate) struct Logs {
     is_required: bool,
 }
 
+impl LogTrustFlags {
+    pub(crate) fn read(&self) -> anyhow::Result<Option<Trust>> {
+        let trust = self.trust.as_deref().map(read_trust).transpose()?;
+        Ok(trust.map(|trust| apply(trust, self.witnesses, Trust::witnesses)))
+    }
+}
+
 impl LogFlags {
     pub(crate) fn load(&self) -> anyhow::Result<Logs> {
-        let trust = self.trust.as_deref().map(read_trust).transpose()?;
         Ok(Logs {
-            trust: trust.map(|trust| apply(trust, self.witnesses, Trust::witnesses)),
+            trust: self.trusting.read()?,
             folders: self.log.iter().map(|folder| open_log(folder)).collect::<Result<_, _>>()?,
             proofs: self
                 .proof
                 .iter()
                 .map(|path| read_file("--proof", path))
                 .collect::<Result<_, _>>()?,
-            is_required: self.require_log,
+            is_required: self.trusting.require_log,
         })
     }
 }

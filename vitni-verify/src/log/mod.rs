@@ -23,7 +23,7 @@ use crate::{
     output::{self, bad, good, grouped},
 };
 pub(crate) use add::{entries_in, report_fault};
-pub(crate) use flags::{LogFlags, Logs, open_log, open_writer, read_since};
+pub(crate) use flags::{LogFlags, LogTrustFlags, Logs, open_log, open_writer, read_since};
 use flags::{explain, read_trust};
 
 pub(crate) const EXAMPLE: &str = "vitni-verify log add log journal.jsonl --key log.key";

@@ -10,7 +10,7 @@ use vitni::{
 use crate::{Folder, Ran};
 
 /// With a log called `log`, its key, and its vkeys in `trust`.
-fn with_log() -> Folder {
+pub(crate) fn with_log() -> Folder {
     let folder = Folder::new();
     folder.write("trust", folder.ok("log init log --origin example.com/log --out log.key"));
     folder

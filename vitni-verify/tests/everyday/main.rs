@@ -8,6 +8,7 @@ mod issue;
 mod keys;
 mod large;
 mod log;
+mod log_proxy;
 mod transcripts;
 
 use std::{

@@ -9,10 +9,11 @@ use super::{
     message::{Flaw, Message, ambiguity},
 };
 use crate::{
-    Expect, Hash, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Verified, Verifier, Work,
+    Expect, Hash, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Verified, Verifier, Work, bundle,
     content::ContentHash,
     input::STARTED_MEMBER,
     json::{Json, Node},
+    log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
 };
 
 /// How long before its call was sent a receipt may be dated, unless the checker is told otherwise.
@@ -41,7 +42,8 @@ pub struct Checking {
 pub struct Accepted {
     /// What it says.
     pub verified: Verified,
-    /// The lines for a journal: its started receipt, if that came along, and then itself.
+    /// The lines for a journal: its started receipt, if that came along, and then itself. One
+    /// that came with a proof is in an [envelope](bundle::envelope) with it.
     pub journal_lines: Vec<String>,
 }
 
@@ -117,13 +119,20 @@ impl Checking {
         let member = |name| holder?.get(name)?.as_str().map(String::from);
         let started = member(STARTED_MEMBER);
         if let Some(started) = &started {
-            let id = self.verifier.verify(started, &expect())?.id;
+            let expect = member(STARTED_PROOF_MEMBER).iter().fold(expect(), Expect::proof);
+            let id = self.verifier.verify(started, &expect)?.id;
             if verified.parent.as_ref().is_none_or(|parent| parent.receipt_id != id) {
                 let detail = "the started receipt that came along is not this receipt's parent";
                 return Err(Rejection::new(Reason::MissingParent, detail));
             }
         }
-        let journal_lines = started.into_iter().chain(member(RECEIPT_MEMBER)).collect();
+        let line = |signed: String, proof| match member(proof) {
+            Some(proof) => bundle::envelope(&signed, Some(&proof)),
+            None => signed,
+        };
+        let own = member(RECEIPT_MEMBER).map(|signed| line(signed, PROOF_MEMBER));
+        let started = started.map(|signed| line(signed, STARTED_PROOF_MEMBER));
+        let journal_lines = started.into_iter().chain(own).collect();
         Ok(Accepted { verified, journal_lines })
     }
 

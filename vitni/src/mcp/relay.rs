@@ -131,6 +131,13 @@ impl Relay {
         }
     }
 
+    /// Has a signer give every receipt this policy from now on.
+    pub fn log_policy(&mut self, log_policy: crate::LogPolicy) {
+        if let Role::Sign(signing) = &mut self.role {
+            signing.log_policy = log_policy;
+        }
+    }
+
     /// Answers new tool calls with this error, such as while the journal cannot be written; or,
     /// given `None`, lets them through again.
     pub fn refuse_calls(&mut self, why: Option<String>) {

@@ -30,7 +30,7 @@ const INVALID_PARAMS: &str = "-32602";
 #[must_use]
 pub struct Signing {
     pub(super) advertisement: String,
-    log_policy: LogPolicy,
+    pub(super) log_policy: LogPolicy,
     nonce: [u8; 32],
 }
 
@@ -68,7 +68,18 @@ impl Seal {
         Self(json::infallible_text(&signed))
     }
 
-    /// Adds a member beside it, such as a log's proof.
+    /// Adds a string beside it, such as a log's proof.
+    #[must_use]
+    pub fn with_text(self, name: &str, text: &str) -> Self {
+        Self(format!(
+            "{},{}:{}",
+            self.0,
+            json::infallible_text(&name),
+            json::infallible_text(&text)
+        ))
+    }
+
+    /// Adds a member beside it.
     ///
     /// # Errors
     ///
@@ -91,6 +102,11 @@ impl Draft {
     /// If the receipt would pass a limit.
     pub fn prepare<S>(&self, performer: &Performer<S>) -> Result<UnsignedReceipt, SignError> {
         performer.prepare(self.action.clone(), Stamp { ts: self.ts, nonce: self.nonce })
+    }
+
+    /// The started receipt that travels with this one, if any does.
+    pub fn started(&self) -> Option<&str> {
+        self.attachment.as_ref()?.started.as_deref()
     }
 
     /// What fills this draft's hole, if it has one.
