@@ -113,7 +113,23 @@ impl<S> Performer<S> {
     ///
     /// If the receipt would pass a limit.
     pub fn prepare(&self, action: Action, stamp: Stamp) -> Result<UnsignedReceipt, SignError> {
-        let payload = action.payload(&self.id, &stamp)?;
+        self.prepare_text(action.payload(&self.id, &stamp)?)
+    }
+
+    /// The same for a receipt that was put together elsewhere. It is made canonical and is not
+    /// checked in any other way, so prefer [`prepare`](Self::prepare).
+    ///
+    /// # Errors
+    ///
+    /// If it has no canonical form, or would pass a limit.
+    pub fn prepare_unchecked<'a>(
+        &self,
+        receipt: impl Into<json::Json<'a>>,
+    ) -> Result<UnsignedReceipt, SignError> {
+        self.prepare_text(json::canonical(receipt)?)
+    }
+
+    fn prepare_text(&self, payload: String) -> Result<UnsignedReceipt, SignError> {
         let signing_input = jws::signing_input(&self.encoded_header, &payload);
         let length = signing_input.len() + jws::SIGNATURE_LENGTH;
         if length > MAX_RECEIPT_BYTES {

@@ -246,3 +246,16 @@ fn an_extension_may_not_take_a_reserved_name_or_lose_digits() {
     let rounded = action().ext("com.example/id", &json!(9007199254740993_u64));
     assert!(matches!(rounded, Err(SignError::RoundedExtension(_))));
 }
+
+#[test]
+fn a_receipt_put_together_elsewhere_is_signed_in_canonical_form() {
+    let performer = Performer::new("srv", "k1", SigningKey::generate());
+    let unsigned = performer.prepare_unchecked(&json!({"performer_id": "srv", "a": 1.0})).unwrap();
+    let signed = performer.complete(unsigned).unwrap();
+    assert_eq!(signed.id(), Hash::of(r#"{"a":1,"performer_id":"srv"}"#));
+
+    let jwk = vitni::json::Document::serialize(&performer.public_key().to_jwk()).unwrap();
+    let mut registry = Registry::default();
+    registry.insert("srv", "k1", PublicKey::from_jwk(jwk.root()).unwrap());
+    assert!(bare::verify(&signed, &registry, &Policy::default()).is_ok());
+}

@@ -106,6 +106,15 @@ impl ContentHash {
     }
 }
 
+/// The text that is hashed for an A2A message or artifact: `{"parts":[descriptor,…]}`.
+///
+/// # Errors
+///
+/// If it has no `parts`, or a part that cannot be described.
+pub fn describe_parts<'a>(holder: impl Into<Json<'a>>) -> Result<String, ContentError> {
+    Ok(Writer::text(&parts::describe_any(holder.into())?, Options::STRICT)?)
+}
+
 impl From<Hash> for ContentHash {
     fn from(hash: Hash) -> Self {
         Self { hash, exact: None }

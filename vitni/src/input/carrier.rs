@@ -71,6 +71,11 @@ pub(crate) fn attached(content: Json) -> Result<(Cow<str>, Carrier), Rejection> 
     Ok((as_signed(member)?, carrier))
 }
 
+/// The receipt inside an MCP result, an A2A artifact or a local output, **not verified**.
+pub fn attached_receipt<'a>(output: impl Into<Json<'a>>) -> Option<Cow<'a, str>> {
+    attached(output.into()).ok().map(|(signed, _)| signed)
+}
+
 /// Why a receipt cannot be put inside an output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AttachError {

@@ -19,7 +19,7 @@ mod split;
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 
 use crate::{Reason, Rejection, bundle::Contents, json::Document};
-pub use carrier::{AttachError, STARTED_MEMBER, attach};
+pub use carrier::{AttachError, STARTED_MEMBER, attach, attached_receipt};
 pub(crate) use carrier::{Carrier, attached};
 pub use split::Splitter;
 

@@ -108,6 +108,17 @@ impl AnyKey {
     }
 }
 
+impl PublicKey {
+    /// The public half of a JWK.
+    ///
+    /// # Errors
+    ///
+    /// If it is neither Ed25519 nor P-256, is not on its curve, or is of small order.
+    pub fn from_jwk(jwk: Node) -> Result<Self, KeyError> {
+        AnyKey::from_jwk(jwk)?.public.validated()
+    }
+}
+
 impl Performer {
     /// Reads a private key file: a JWK with `d`, `kid` and `performer_id`.
     ///
