@@ -1,0 +1,79 @@
+// Inputs and outputs on their way to the core, and receipts on their way into outputs.
+
+import { NO_BYTES, fileBytes, isBytes, json } from "./bytes.js";
+import { VitniError, requireObject } from "./error.js";
+import type { Binding } from "./types.js";
+
+/** The member in which a receipt travels. */
+export const RECEIPT_META_KEY = "dev.vitni/receipt";
+
+const HOLDERS = { mcp: "_meta", a2a: "metadata", local: undefined };
+
+/** Puts a signed receipt where its binding carries one in `output`, and returns `output`. */
+export function attachReceipt<Output extends object>(
+  binding: Binding,
+  output: Output,
+  signed: string,
+): Output {
+  requireObject("the output", output);
+  if (!Object.hasOwn(HOLDERS, binding)) {
+    throw new VitniError("invalid_input", "the binding is not mcp, a2a or local");
+  }
+  const name = HOLDERS[binding];
+  const holder = (name && (output as Record<string, unknown>)[name]) ?? {};
+  requireObject(`the output's ${name}`, holder);
+  // The holder is copied, since one constant often serves many results.
+  const added = { ...holder, [RECEIPT_META_KEY]: signed };
+  return Object.assign(output, name ? { [name]: added } : added);
+}
+
+/** Options as JSON, then their inputs and their outputs, which the core takes apart from them. */
+export function splitContent(options: {
+  method?: string;
+  inputs?: unknown;
+  outputs?: unknown;
+}): [options: Uint8Array, inputs: Uint8Array, outputs: Uint8Array] {
+  const mayBeA2a = String(options.method ?? "a2a:").startsWith("a2a:");
+  const encode = (name: "inputs" | "outputs"): [form: string | null, bytes: Uint8Array] => {
+    if (!(name in options)) return [null, NO_BYTES];
+    // An MCP call may have no arguments. Anywhere else, undefined must not turn a comparison off.
+    const content = options[name] ?? null;
+    if (typeof content === "string" || isBytes(content)) return ["bytes", fileBytes(name, content)];
+    return ["value", json(mayBeA2a ? partsOnTheWire(content) : content)];
+  };
+  const [[inputs, inputBytes], [outputs, outputBytes]] = [encode("inputs"), encode("outputs")];
+  return [json({ ...options, inputs, outputs }), inputBytes, outputBytes];
+}
+
+interface SdkPart {
+  content?: { $case?: string; value?: unknown };
+}
+
+const WIRE_MEMBERS = ["kind", "text", "data", "raw", "url"];
+
+/** The A2A 1.0 SDK holds a part as `{content: {$case, value}}`, and sends it as `{[$case]: value}`. */
+export function partsOnTheWire(holder: unknown): unknown {
+  const parts = (holder as { parts?: unknown } | null | undefined)?.parts;
+  if (!Array.isArray(parts)) return holder;
+  const onTheWire = (part: SdkPart | null): unknown => {
+    const { content, ...rest } = part ?? {};
+    if (typeof content?.$case !== "string") return part;
+    // With content in both forms, a reader might show the one that the hash left out.
+    if (WIRE_MEMBERS.some((name) => name in rest)) return {};
+    return {
+      ...rest,
+      [content.$case]: isBytes(content.value) ? base64(content.value) : content.value,
+    };
+  };
+  return { ...(holder as object), parts: parts.map(onTheWire) };
+}
+
+function base64(bytes: Uint8Array): string {
+  // A multiple of three, so that the pieces join without padding.
+  const PIECE = 3 << 10;
+  let text = "";
+  for (let at = 0; at < bytes.length; at += PIECE) {
+    text += btoa(String.fromCharCode(...bytes.subarray(at, at + PIECE)));
+  }
+  return text;
+}

@@ -1,0 +1,57 @@
+// Canonical JSON and hashes.
+
+import { json, requireBytes } from "./bytes.js";
+import { partsOnTheWire } from "./content.js";
+import { call, host } from "./core.js";
+import { requireObject } from "./error.js";
+import type { WithParts } from "./types.js";
+
+const decoder = new TextDecoder();
+
+/** The canonical form (RFC 8785) of what `JSON.stringify` would send, as UTF-8. */
+export function jcsBytes(value: unknown): Uint8Array {
+  return call((core) => core.canonical(json(value)));
+}
+
+/** The canonical form (RFC 8785) of what `JSON.stringify` would send. */
+export function jcsString(value: unknown): string {
+  return decoder.decode(jcsBytes(value));
+}
+
+/** The hash string for a SHA-256 digest. */
+export function encodeHashstring(digest: Uint8Array): string {
+  return call((core) => core.hashstring(requireBytes("the digest", digest)));
+}
+
+/** The hash string of some bytes. */
+export function digestBytes(bytes: Uint8Array): string {
+  requireBytes("the argument", bytes);
+  return encodeHashstring(host.sha256?.(bytes) ?? call((core) => core.sha256(bytes)));
+}
+
+/** The hash string of a value's canonical form. */
+export function hashOf(value: unknown): string {
+  return digestBytes(jcsBytes(value));
+}
+
+/** A shallow copy of an MCP result, without its `_meta`. */
+export function stripMeta<Result extends object>(result: Result): Omit<Result, "_meta"> {
+  requireObject("the result", result);
+  const { _meta, ...rest } = result as Result & { _meta?: unknown };
+  return rest;
+}
+
+/** The hash of an MCP result without its `_meta`. */
+export function computeOutputsHash(result: object): string {
+  return hashOf(stripMeta(result));
+}
+
+/** What stands for an A2A artifact or message in its hash. */
+export function buildDescriptor(artifact: WithParts): { parts: Record<string, unknown>[] } {
+  return JSON.parse(call((core) => core.describe_parts(json(partsOnTheWire(artifact)))));
+}
+
+/** The hash of an A2A artifact's or message's parts. */
+export function computeArtifactHash(parts: readonly object[]): string {
+  return hashOf(buildDescriptor({ parts }));
+}

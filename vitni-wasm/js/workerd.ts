@@ -1,0 +1,8 @@
+// The entry point for Cloudflare Workers, which run only wasm that was imported as a module.
+
+import { setHost } from "./core.js";
+import module from "./vitni.wasm";
+
+export * from "./index.js";
+
+setHost({ wasm: () => module });

@@ -1,0 +1,133 @@
+// Verifies off the page's thread, and keeps the outcome.
+
+import { type FileVerdict, Verifier, decodeUnverified } from "../js/browser.js";
+import { costRows, findingRows, keyOf, timeRows, treeRows } from "./layout.js";
+import type {
+  Detail,
+  FindingRow,
+  Inputs,
+  ReceiptKey,
+  Reply,
+  Requests,
+  Row,
+  State,
+  Summary,
+  View,
+} from "./model.js";
+import { sample } from "./sample.js";
+
+interface Kept {
+  source: string;
+  signed: string | null;
+  proof: string | null;
+  verdict: Detail["verdict"];
+}
+
+let verifier = new Verifier({});
+let proofs: string[] = [];
+let kept = new Map<ReceiptKey, Kept>();
+let states = new Map<ReceiptKey, State>();
+let views: Record<View, Row[]> = { findings: [], trees: [], timeline: [], costs: [] };
+
+const isProof = (file: File) => file.name.toLowerCase().endsWith(".tlog-proof");
+const reply = (message: Reply) => postMessage(message);
+const bytesOf = async (file: File) => new Uint8Array(await file.arrayBuffer());
+
+function keep(found: FileVerdict): void {
+  // The payload is decoded again when it is shown, rather than kept 100,000 times.
+  const {
+    source,
+    signed_receipt,
+    proof,
+    receipt: _receipt,
+    ...verdict
+  } = { receipt: null, ...found };
+  const key = keyOf(found);
+  if (!kept.get(key)?.verdict.valid)
+    kept.set(key, { source, signed: signed_receipt, proof, verdict });
+}
+
+async function audit(inputs: Inputs): Promise<Summary> {
+  const keyring = await bytesOf(inputs.keyring);
+  const files = await Promise.all(
+    inputs.receipts
+      .filter((file) => !isProof(file))
+      .map(async (file) => ({ name: file.name, content: await bytesOf(file) })),
+  );
+  verifier = new Verifier(keyring, {
+    trust: await inputs.trust?.text(),
+    witnesses: inputs.witnesses,
+  });
+  proofs = await Promise.all(inputs.receipts.filter(isProof).map((file) => file.text()));
+  kept = new Map();
+  const { entries = [], ...report } = verifier.audit(files, {
+    proofs,
+    requireLog: inputs.requireLog,
+    entries: true,
+    onVerdict: keep,
+    onProgress: (done, total) => reply({ progress: done / (total || 1) }),
+  });
+  const trees = treeRows(entries);
+  views = {
+    findings: findingRows(report),
+    trees,
+    timeline: timeRows(entries),
+    costs: costRows(report),
+  };
+  states = new Map(trees.map((row) => [row.key, row.state]));
+
+  const counted = trees.flatMap(({ key, state }) => {
+    const verdict = kept.get(key)?.verdict;
+    return state === "valid" && verdict?.valid ? [verdict] : [];
+  });
+  const { valid, receipts, left_out, proved, totals, caveats } = report;
+  const lengths = Object.entries(views).map(([view, rows]) => [view, rows.length]);
+  return {
+    ...{ valid, receipts, left_out, proved, totals, caveats },
+    findings: report.findings.length,
+    trees: report.trees.length,
+    outputsCompared: counted.filter((verdict) => verdict.outputs_matched).length,
+    notOk: counted.filter(({ status }) => status !== "OK" && status !== "started").length,
+    rows: Object.fromEntries(lengths),
+  };
+}
+
+function detail(key: ReceiptKey): Detail | undefined {
+  const found = kept.get(key);
+  if (!found) return undefined;
+  const { source, signed, verdict } = found;
+  const findings = (views.findings as FindingRow[]).filter((finding) => finding.key === key);
+  const isReadable =
+    signed !== null && verdict.receipt_id !== undefined && verdict.reason !== "malformed";
+  return {
+    source,
+    verdict,
+    state: verdict.valid ? (states.get(key) ?? "valid") : "invalid",
+    findings: findings.slice(0, 20),
+    decoded: isReadable ? decodeUnverified(signed) : undefined,
+  };
+}
+
+const requests: Requests = {
+  audit,
+  detail,
+  sample,
+  rows: (view, from, to) => views[view].slice(from, to),
+  async compare(key, side, file) {
+    const content = await bytesOf(file);
+    const { signed, proof } = kept.get(key) ?? {};
+    return verifier.verify(signed ?? "", {
+      [side]: content,
+      proofs: proof ? [proof, ...proofs] : proofs,
+    });
+  },
+};
+
+onmessage = async ({ data }: MessageEvent<{ id: number; name: keyof Requests; args: never[] }>) => {
+  try {
+    const request: (...args: never[]) => unknown = requests[data.name];
+    reply({ id: data.id, value: await request(...data.args) });
+  } catch (error) {
+    reply({ id: data.id, error: error instanceof Error ? error.message : String(error) });
+  }
+};

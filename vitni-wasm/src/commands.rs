@@ -1,0 +1,68 @@
+//! The protocol's commands, and the other functions that keep no state.
+
+use serde_json::json;
+use vitni::{
+    Hash, content,
+    contract::{self, Answer, Command, ErrorCode, Outcome},
+    json::{self, Document},
+    unverified::Decoded,
+};
+use wasm_bindgen::prelude::wasm_bindgen;
+
+use crate::{
+    fault::{Fault, Result},
+    verdict::text,
+};
+
+/// Runs a protocol command. Answers with its line and, if that is an error, a second with the cause.
+#[wasm_bindgen]
+pub fn run(command: &str, stdin: &[u8], random: &[u8]) -> String {
+    let Answer { line, outcome, cause } = match Command::from_word(command) {
+        Some(command) => contract::run(command, stdin, || random.try_into().ok()),
+        None => Answer::error(ErrorCode::UnsupportedCommand, "there is no such command"),
+    };
+    match cause {
+        Some(cause) if outcome == Outcome::Unchecked => line + "\n" + &cause,
+        _ => line,
+    }
+}
+
+#[wasm_bindgen]
+pub fn reads_stdin(command: &str) -> bool {
+    Command::from_word(command).is_some_and(|command| command != Command::Profiles)
+}
+
+/// The most that a command reads.
+#[wasm_bindgen]
+pub fn max_input_bytes() -> usize {
+    contract::MAX_INPUT_BYTES
+}
+
+#[wasm_bindgen]
+pub fn canonical(value: &[u8]) -> Result<Vec<u8>> {
+    Ok(json::canonical(&Document::parse(value)?)?.into())
+}
+
+#[wasm_bindgen]
+pub fn sha256(bytes: &[u8]) -> Vec<u8> {
+    Hash::of(bytes).digest().into()
+}
+
+#[wasm_bindgen]
+pub fn hashstring(digest: &[u8]) -> Result<String> {
+    let digest = digest.try_into().map_err(|_| Fault::invalid("a SHA-256 digest has 32 bytes"))?;
+    Ok(Hash::from_digest(digest).to_string())
+}
+
+#[wasm_bindgen]
+pub fn describe_parts(holder: &[u8]) -> Result<String> {
+    Ok(content::describe_parts(&Document::parse(holder)?)?)
+}
+
+/// `[receipt_id, header, payload]`, not verified.
+#[wasm_bindgen]
+pub fn decode(signed: &str) -> Result<String> {
+    let decoded = Decoded::new(signed).map_err(|fault| Fault::new("malformed", &fault.detail()))?;
+    let id = text(&json!(decoded.id().to_string()));
+    Ok(format!("[{id},{},{}]", decoded.header().raw(), decoded.payload().raw()))
+}

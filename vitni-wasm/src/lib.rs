@@ -1,0 +1,14 @@
+//! The WebAssembly half of the npm package. It moves bytes between JavaScript and the `vitni` crate.
+//!
+//! Only the TypeScript in `../js` calls it. Arguments and answers are JSON text, which crosses the
+//! boundary in one copy, and in which an unpaired surrogate stays an escape that the core refuses.
+
+mod action;
+mod audit;
+mod commands;
+mod fault;
+mod mcp;
+mod options;
+mod performer;
+mod verdict;
+mod verifier;

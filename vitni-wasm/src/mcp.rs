@@ -1,0 +1,131 @@
+//! The core's MCP relay, for the transport wrappers to drive.
+
+use std::{mem, time::Duration};
+
+use serde_json::json;
+use vitni::{
+    Keyring, Verdict, input,
+    json::Document,
+    mcp::{self, Accepted, Channel, Checking, Forward, Seal, Signing},
+    token_hash,
+};
+use wasm_bindgen::prelude::wasm_bindgen;
+
+use crate::{
+    action,
+    fault::{Fault, Result},
+    options::{self, Options},
+    performer::{Performer, Unsigned},
+    verdict::{array, text, with_receipt},
+    verifier::Verifier,
+};
+
+#[wasm_bindgen]
+pub struct Relay(mcp::Relay);
+
+#[wasm_bindgen]
+impl Relay {
+    pub fn signing(performer: &Performer, seed: &[u8]) -> Result<Self> {
+        let mut keys = Keyring::new();
+        keys.trust(&performer.public)?;
+        Ok(Self(mcp::Relay::signing(Signing::new(&keys, options::random(seed)?))))
+    }
+
+    pub fn checking(verifier: &Verifier, options: &[u8]) -> Result<Self> {
+        let document = Document::parse(options)?;
+        let options = Options::new(document.root(), &["performerId", "maxAgeMs", "requireLog"])?;
+        let id = options.string("performerId")?.ok_or_else(|| {
+            Fault::invalid("performerId is missing: name the server that you expect to answer")
+        })?;
+        let mut checking = Checking::new(verifier.0.clone(), id).already_rounded();
+        if let Some(millis) = options.parsed("maxAgeMs")? {
+            checking = checking.max_age(Duration::from_millis(millis));
+        }
+        if options.flag("requireLog")? {
+            checking = checking.logged();
+        }
+        Ok(Self(mcp::Relay::checking(checking)))
+    }
+
+    pub fn client_sent(&mut self, message: &[u8], token: Option<String>, now: f64) -> Result<Step> {
+        let channel = Channel { token: token.map(token_hash), ..Channel::default() };
+        Ok(Step(self.0.client_sent(message, &channel, options::timestamp(now)?)))
+    }
+
+    pub fn server_sent(&mut self, message: &[u8], now: f64) -> Result<Step> {
+        Ok(Step(self.0.server_sent(message, &Channel::default(), options::timestamp(now)?)))
+    }
+
+    pub fn close(&mut self, now: f64) -> Result<Step> {
+        Ok(Step(self.0.close(None, options::timestamp(now)?)))
+    }
+}
+
+/// What to do about one message.
+#[wasm_bindgen]
+pub struct Step(mcp::Step);
+
+#[wasm_bindgen]
+impl Step {
+    /// `[{drafts, reply, warnings}, accepted]`.
+    pub fn summary(&self) -> String {
+        let mcp::Step { drafts, reply, warnings, accepted, .. } = &self.0;
+        let summary = json!({"drafts": drafts.len(), "reply": reply, "warnings": warnings});
+        array([text(&summary), array(accepted.iter().map(verdict_and_lines))])
+    }
+
+    /// The tool call that the message opened, if it opened one.
+    pub fn take_call(&mut self) -> Option<Work> {
+        self.0.calls.pop().map(Work)
+    }
+
+    pub fn prepare(&self, draft: usize, performer: &Performer) -> Result<Unsigned> {
+        let draft = self.0.drafts.get(draft).ok_or_else(|| Fault::invalid("no such draft"))?;
+        Ok(Unsigned(draft.prepare(&performer.public)?))
+    }
+
+    /// Takes the signed receipts, one a line. Answers with the text to pass on, which is empty if
+    /// the message is dropped; or with none if it goes on unchanged.
+    pub fn finish(&mut self, receipts: &str) -> Option<String> {
+        let seals: Vec<_> = receipts.lines().map(Seal::new).collect();
+        match mem::take(&mut self.0).finish(&seals) {
+            Forward::Unchanged => None,
+            Forward::Rewritten(text) => Some(text),
+            Forward::Dropped => Some(String::new()),
+        }
+    }
+}
+
+/// `[[verdict, receipt], journal lines]`.
+fn verdict_and_lines(Accepted { verified, journal_lines, .. }: &Accepted) -> String {
+    let verdict = Verdict { line: 1, result: Ok(verified.clone()) };
+    let own_line = input::records(journal_lines.last().map_or(&[], |line| line.as_bytes()));
+    let verdict = input::with_receipts(&own_line, |found| {
+        let signed = found.first().and_then(|found| found.signed.as_deref().ok());
+        with_receipt(&verdict, signed.unwrap_or_default(), "")
+    });
+    array([verdict, text(&json!(journal_lines))])
+}
+
+/// A tool call that is under way.
+#[wasm_bindgen]
+pub struct Work(vitni::Work);
+
+#[wasm_bindgen]
+impl Work {
+    /// Records what only the tool knows: all of it or, if any is faulty, none.
+    pub fn report(&self, report: &[u8]) -> Result<()> {
+        let document = Document::parse(report)?;
+        let names = ["tokens", "usdMicros", "railRef", "requesterId", "status", "reason"];
+        let report = Options::new(document.root(), &names)?;
+        let (tokens, usd_micros) = (report.parsed("tokens")?, report.parsed("usdMicros")?);
+        let (rail_ref, requester) = (report.string("railRef")?, report.string("requesterId")?);
+        let status = action::status(report)?;
+
+        let work = self.0.add_tokens(tokens.unwrap_or(0)).add_usd_micros(usd_micros.unwrap_or(0));
+        rail_ref.map(|reference| work.set_rail_ref(reference));
+        requester.map(|id| work.set_requester(id));
+        status.map(|status| work.set_status(status));
+        Ok(())
+    }
+}

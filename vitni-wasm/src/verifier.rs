@@ -1,0 +1,165 @@
+//! Full verification.
+
+use std::{borrow::Cow, fmt::Display, time::Duration};
+
+use serde_json::json;
+use vitni::{
+    Expect, Keyring, Method, Status, Verdict, Verified, input, json::Document, log::Trust,
+};
+use wasm_bindgen::prelude::wasm_bindgen;
+
+use crate::{
+    fault::{Fault, Result},
+    options::{self, Given, Options},
+    verdict::{array, text, with_receipt},
+};
+
+#[wasm_bindgen]
+pub struct Verifier(pub(crate) vitni::Verifier);
+
+#[wasm_bindgen]
+impl Verifier {
+    #[wasm_bindgen(constructor)]
+    pub fn new(keyring: &[u8], options: &[u8]) -> Result<Self> {
+        let verifier = vitni::Verifier::new(Keyring::parse(keyring)?);
+        let document = Document::parse(options)?;
+        let options = Options::new(document.root(), &["trust", "witnesses"])?;
+        let witnesses = options.parsed("witnesses")?.unwrap_or(0);
+        let invalid = |problem: &dyn Display| Fault::new("invalid_trust", problem);
+        match options.string("trust")? {
+            Some(vkeys) => {
+                let trust = Trust::parse(vkeys.as_bytes()).map_err(|error| invalid(&error))?;
+                Ok(Self(verifier.trusting_logs(trust.witnesses(witnesses))))
+            }
+            None if witnesses > 0 => Err(invalid(&"witnesses are demanded, but none is trusted")),
+            None => Ok(Self(verifier)),
+        }
+    }
+
+    /// A verdict for each of an array of signed receipts.
+    pub fn verify_all(&self, receipts: &[u8], expected: &Expected) -> Result<String> {
+        let document = Document::parse(receipts)?;
+        let receipts = strings(&document)?;
+        let results = expected.with(|expect| self.0.verify_all(&receipts, &expect))?;
+        Ok(verdicts(results, &receipts))
+    }
+
+    /// `[verdict, receipt]` for the receipt inside `output`, a JavaScript value.
+    pub fn verify_attached(&self, output: &[u8], expected: &Expected) -> Result<String> {
+        let output = Document::parse(output)?;
+        let result =
+            expected.with(|expect| self.0.verify_attached(&output, &expect.already_rounded()))?;
+        let signed = input::attached_receipt(&output).unwrap_or_default();
+        Ok(with_receipt(&Verdict { line: 1, result }, &signed, ""))
+    }
+
+    /// `[summary, verdicts]` for a path from leaf to root.
+    pub fn verify_chain(&self, receipts: &[u8], expected: &Expected) -> Result<String> {
+        let document = Document::parse(receipts)?;
+        let receipts = strings(&document)?;
+        Ok(array(match expected.with(|expect| self.0.verify_chain(&receipts, &expect))? {
+            Ok(path) => [
+                text(&json!({"valid": true, "reason": "ok"})),
+                verdicts(path.into_iter().map(Ok).collect(), &receipts),
+            ],
+            Err(fault) => {
+                let (reason, detail) = (fault.reason(), fault.to_string());
+                [text(&json!({"valid": false, "reason": reason, "detail": detail})), array([])]
+            }
+        }))
+    }
+}
+
+fn strings<'a>(receipts: &'a Document) -> Result<Vec<Cow<'a, str>>> {
+    let receipts = options::items("receipts", receipts.root())?;
+    receipts.map(|signed| options::string("a signed receipt", signed)).collect()
+}
+
+fn verdicts(
+    results: Vec<std::result::Result<Verified, vitni::Rejection>>,
+    receipts: &[Cow<str>],
+) -> String {
+    let verdicts = results.into_iter().map(|result| Verdict { line: 1, result });
+    array(verdicts.zip(receipts).map(|(verdict, signed)| with_receipt(&verdict, signed, "")))
+}
+
+/// What a receipt has to say, as the caller gave it.
+#[wasm_bindgen]
+pub struct Expected {
+    options: Vec<u8>,
+    inputs: Vec<u8>,
+    outputs: Vec<u8>,
+    now: f64,
+}
+
+#[wasm_bindgen]
+impl Expected {
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: Vec<u8>, inputs: Vec<u8>, outputs: Vec<u8>, now: f64) -> Self {
+        Self { options, inputs, outputs, now }
+    }
+}
+
+impl Expected {
+    const NAMES: &[&str] = &[
+        "method",
+        "performerId",
+        "inputs",
+        "outputs",
+        "token",
+        "status",
+        "maxAgeMs",
+        "proofs",
+        "requireLog",
+    ];
+
+    pub fn with<T>(&self, verify: impl FnOnce(Expect) -> T) -> Result<T> {
+        let document = Document::parse(&self.options)?;
+        let options = Options::new(document.root(), Self::NAMES)?;
+        let inputs = Given::read(options, "inputs", &self.inputs)?;
+        let outputs = Given::read(options, "outputs", &self.outputs)?;
+        Ok(verify(self.expect(options, inputs.as_ref(), outputs.as_ref())?))
+    }
+
+    fn expect<'a>(
+        &self,
+        options: Options<'a>,
+        inputs: Option<&'a Given>,
+        outputs: Option<&'a Given>,
+    ) -> Result<Expect<'a>> {
+        let method = options.parsed::<Method>("method")?;
+        let mut expect = method.as_ref().map_or_else(Expect::any, Expect::method);
+        if let Some(id) = options.string("performerId")? {
+            expect = expect.performer(id);
+        }
+        if let Some(inputs) = inputs {
+            expect = expect.inputs(inputs.content());
+        }
+        if let Some(outputs) = outputs {
+            expect = expect.outputs(outputs.content());
+        }
+        if [inputs, outputs].iter().any(|given| matches!(given, Some(Given::Value(_)))) {
+            expect = expect.already_rounded();
+        }
+        if let Some(token) = options.string("token")? {
+            expect = expect.token(&*token);
+        }
+        if let Some(status) = options.string("status")? {
+            if !Status::WORDS.contains(&&*status) {
+                let words = Status::WORDS.join(", ");
+                return Err(Fault::invalid(format_args!("status is not one of {words}")));
+            }
+            expect = expect.status(status);
+        }
+        if let Some(millis) = options.parsed("maxAgeMs")? {
+            expect =
+                expect.max_age_at(Duration::from_millis(millis), options::timestamp(self.now)?);
+        }
+        if let Some(proofs) = options.get("proofs") {
+            for proof in options::items("proofs", proofs)? {
+                expect = expect.proof(&*options::string("a proof", proof)?);
+            }
+        }
+        Ok(if options.flag("requireLog")? { expect.logged() } else { expect })
+    }
+}

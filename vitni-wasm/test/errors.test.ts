@@ -1,0 +1,141 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import * as vitni from "vitni-wasm";
+
+import { hasCode, performer } from "./support.ts";
+
+const srv = performer();
+const verifier = new vitni.Verifier(srv.keyring());
+const action = { method: "local:t", inputs: "in", outputs: "out" } as const;
+const signed = srv.sign(action);
+const nested = (depth: number): unknown => JSON.parse("[".repeat(depth) + "]".repeat(depth));
+
+test("a command's error is thrown with the protocol's code", () => {
+  assert.throws(
+    () => vitni.receiptId({ receipt: { receipt_id: null } }),
+    hasCode("receipt_id_must_be_absent"),
+  );
+  assert.throws(
+    () => vitni.costCanon({ cost: { tokens: 1 } }),
+    hasCode("cost_must_be_string_int", /tokens/),
+  );
+  assert.throws(() => vitni.computeArtifactHash([{ kind: "video" }]), hasCode("unsupported_part"));
+  assert.throws(() => vitni.keygen({ seed_b64: undefined }), hasCode("invalid_seed"));
+});
+
+test("values that JSON cannot hold are refused", () => {
+  const cyclic: unknown[] = [];
+  cyclic.push(cyclic);
+  for (const value of [
+    NaN,
+    { a: [Infinity] },
+    { toJSON: () => NaN },
+    1n,
+    undefined,
+    cyclic,
+    nested(129),
+    nested(100_000),
+  ]) {
+    assert.throws(() => vitni.hashOf(value), hasCode("invalid_input"));
+  }
+});
+
+test("content may nest the full 128 deep", () => {
+  const inputs = nested(128);
+  assert.ok(verifier.verify(srv.sign({ ...action, inputs }), { inputs }).valid);
+});
+
+test("an unpaired surrogate is refused wherever a string goes in", () => {
+  const lone = "a\ud800";
+  const uses = [
+    () => vitni.jcsString(lone),
+    () => vitni.hashOf({ [lone]: 1 }),
+    () => vitni.verify({ signed_receipt: lone }),
+    () => vitni.decodeUnverified(lone),
+    () => vitni.generateKey(lone, "k"),
+    () => new vitni.Verifier(`{"${lone}": {}}`),
+    () => srv.sign({ ...action, inputs: lone }),
+    () => srv.sign({ ...action, token: lone }),
+    () => srv.sign({ ...action, method: `local:${lone}` }),
+    () => verifier.verify(lone),
+    () => verifier.verify(signed, { outputs: lone }),
+    () => verifier.audit(lone),
+    () => verifier.audit({ name: lone, content: signed }),
+  ];
+  for (const use of uses) assert.throws(use, hasCode("invalid_input", /surrogate/), String(use));
+});
+
+test("an option that is misspelt or of the wrong kind is an error, never a check that is skipped", () => {
+  for (const expect of [
+    { performer: "other" },
+    { status: "ok" },
+    { method: "t" },
+    { maxAgeMs: -1 },
+    { requireLog: 1 },
+  ]) {
+    assert.throws(() => verifier.verify(signed, expect as never), hasCode("invalid_input"));
+  }
+  assert.throws(
+    () => verifier.audit(signed, { requireLogs: true } as never),
+    hasCode("invalid_input", /requireLogs/),
+  );
+  assert.equal(verifier.verify(signed, { outputs: undefined }).reason, "outputs_mismatch");
+});
+
+test("any function given any junk throws only VitniError, and the module stays usable", () => {
+  const junk = [
+    undefined,
+    null,
+    0,
+    true,
+    "",
+    "x",
+    [],
+    [null],
+    {},
+    { parts: [null] },
+    { sign: 1 },
+    new Uint8Array(3),
+    1n,
+  ];
+  type Use = (...args: unknown[]) => unknown;
+  const methods = (object: object) =>
+    Object.getOwnPropertyNames(Object.getPrototypeOf(object))
+      .filter((name) => name !== "constructor" && name !== "signAsync")
+      .map((name): [string, Use] => [name, Reflect.get(object, name).bind(object)]);
+  const uses = [
+    ...Object.entries(vitni).filter(
+      ([name, value]) => /^[a-z]/.test(name) && typeof value === "function",
+    ),
+    ...methods(verifier),
+    ...methods(srv),
+    ["Verifier", (...args: [never]) => new vitni.Verifier(...args)],
+    ["Performer", (options: never) => new vitni.Performer(options)],
+    ["fromKeyFile", vitni.Performer.fromKeyFile],
+  ] as [string, Use][];
+  assert.ok(uses.length > 35);
+  for (const [name, use] of uses) {
+    for (const args of junk.flatMap((first) => junk.map((second) => [first, second, second]))) {
+      try {
+        use(...args);
+      } catch (error) {
+        assert.ok(error instanceof vitni.VitniError, `${name}: ${(error as Error).stack}`);
+      }
+    }
+  }
+  assert.ok(verifier.verify(srv.sign(action)).valid);
+});
+
+test("an error about a key never quotes it", () => {
+  const key = vitni.generateKey("srv", "k1");
+  const isSilent = (error: Error) => !`${error.stack}${error.cause}`.includes(key.d.slice(0, 6));
+  assert.throws(
+    () => vitni.Performer.fromKeyFile(JSON.stringify(key).replace('"d":"', '"d":')),
+    isSilent,
+  );
+  assert.throws(
+    () => new vitni.Verifier({ srv: { k1: key } }),
+    (error: Error) => hasCode("invalid_keyring")(error) && isSilent(error),
+  );
+});

@@ -1,0 +1,224 @@
+// The transport wrappers, with both versions of the official SDK.
+
+import assert from "node:assert/strict";
+import { generateKeyPairSync, sign } from "node:crypto";
+import { test } from "node:test";
+
+import * as client2 from "@modelcontextprotocol/client";
+import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
+import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { McpServer as Server1 } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { McpServer as Server2, createMcpHandler } from "@modelcontextprotocol/server";
+import * as vitni from "vitni-wasm";
+
+import { hasCode, hashOfBytes, hashOfJson, payloadOf, performer, textResult } from "./support.ts";
+
+const key = vitni.generateKey("srv", "k1");
+const srv = vitni.Performer.fromKeyFile(key);
+const other = performer("other");
+const verifier = new vitni.Verifier({ ...srv.keyring(), ...other.keyring() });
+const info = { name: "test", version: "1" };
+const url = new URL("http://127.0.0.1/mcp");
+const rejected = (reason: string) => (error: { code: number; data: { reason: string } }) => {
+  assert.deepEqual([error.code, error.data.reason], [-31001, reason]);
+  return true;
+};
+
+function checked<T extends vitni.McpTransport>(
+  transport: T,
+  accepted: vitni.Valid[] = [],
+  trusting = verifier,
+): T {
+  return vitni.verifyingTransport(transport, trusting, {
+    performerId: "srv",
+    onReceipt: (verdict) => accepted.push(verdict),
+  });
+}
+
+function withPing<S extends Server1 | Server2>(server: S): S {
+  (server as Server1).registerTool("ping", {}, () => textResult("pong"));
+  (server as Server1).registerTool("hang", {}, () => new Promise(() => {}));
+  return server;
+}
+
+for (const [version, Client, Stdio] of [
+  ["1", Client1, Stdio1],
+  ["2", client2.Client, Stdio2],
+] as const) {
+  test(`version ${version} signs and verifies what is on the wire, over stdio`, async (t) => {
+    const [client, accepted] = [new Client(info), [] as vitni.Valid[]];
+    const args = ["--import", "tsx", "mcp-server.ts", version];
+    t.after(() => client.close());
+    await client.connect(
+      checked(
+        new Stdio({
+          command: process.execPath,
+          args,
+          env: { VITNI_KEY_JSON: JSON.stringify(key) },
+        }),
+        accepted,
+      ),
+    );
+    assert.ok(
+      JSON.stringify(client.getServerCapabilities()?.experimental?.["dev.vitni/keys"]).includes(
+        key.x!,
+      ),
+    );
+
+    // The SDK fills in b and drops unknown before the tool sees them.
+    const [sent, parent] = [
+      { a: 2, unknown: 1 },
+      { receipt_id: hashOfBytes("cause"), performer_id: "boss" },
+    ];
+    const result = await client.callTool({
+      name: "add",
+      arguments: sent,
+      _meta: { "dev.vitni/parent": parent },
+    });
+    assert.deepEqual([result.content, result._meta?.["mine"]], [textResult("5").content, true]);
+    await client.callTool({ name: "fail" });
+
+    const [added, failed] = accepted.map(({ receipt }) => receipt);
+    assert.deepEqual(
+      [added?.inputs_hash, added?.parent_receipt_hash],
+      [hashOfJson(sent), parent.receipt_id],
+    );
+    assert.deepEqual([added?.cost.usd_micros, added?.cost.rail_ref], ["150", "ch_1"]);
+    assert.deepEqual([failed?.status, failed?.cost.usd_micros], ["FAILED", "0"]);
+  });
+
+  /** A client and a server in one process. `meddle` sees each of the server's messages on its way. */
+  async function connected(
+    by: vitni.Performer | null,
+    meddle = (text: string) => text,
+    options: vitni.SigningOptions = {},
+    trusting = verifier,
+  ) {
+    const [near, far] = InMemoryTransport.createLinkedPair();
+    const send = far.send.bind(far);
+    far.send = (message) => send(JSON.parse(meddle(JSON.stringify(message))));
+    const server = withPing(version === "1" ? new Server1(info) : new Server2(info));
+    await server.connect(by ? vitni.signingTransport(far, by, options) : far);
+    const client = new Client(info);
+    await client.connect(checked(near, [], trusting));
+    return client;
+  }
+
+  test(`a version ${version} client gets an error for a result that is unsigned, changed, another's or replayed`, async () => {
+    const ping = { name: "ping" };
+    await assert.rejects((await connected(null)).callTool(ping), rejected("missing_receipt"));
+    await assert.rejects(
+      (await connected(srv, (text) => text.replace("pong", "gong"))).callTool(ping),
+      rejected("outputs_mismatch"),
+    );
+    await assert.rejects((await connected(other)).callTool(ping), rejected("performer_mismatch"));
+
+    let first: string;
+    const client = await connected(srv, (text) =>
+      text.replace(/eyJ[\w.-]+/, (signed) => (first ??= signed)),
+    );
+    await client.callTool(ping);
+    await assert.rejects(client.callTool(ping), rejected("replayed"));
+  });
+
+  test(`a version ${version} server journals a call that was cut off, and delivers a result that it cannot journal`, async () => {
+    const journal: string[] = [];
+    let onCutOff: () => void;
+    const cutOff = new Promise<void>((resolve) => (onCutOff = resolve));
+    const onReceipt = (signed: string) =>
+      journal.push(signed) === 1 ? assert.fail("the disk is full") : onCutOff();
+    const client = await connected(srv, undefined, { onReceipt });
+    const hanging = assert.rejects(client.callTool({ name: "hang" }));
+    assert.deepEqual((await client.callTool({ name: "ping" })).content, textResult("pong").content);
+    await client.close();
+    await Promise.all([hanging, cutOff]);
+    assert.deepEqual(
+      journal.map((signed) => payloadOf(signed).reason),
+      [null, "DELIVERY_FAIL"],
+    );
+  });
+
+  test(`a version ${version} server signs concurrent calls with a remote key`, async () => {
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    let delay = 20;
+    const remote = new vitni.Performer({
+      performerId: "srv",
+      kid: "kms",
+      publicJwk: publicKey.export({ format: "jwk" }),
+      sign: (message) =>
+        new Promise((resolve) => setTimeout(resolve, delay--, sign(null, message, privateKey))),
+    });
+    const client = await connected(remote, undefined, {}, new vitni.Verifier(remote.keyring()));
+    const results = await Promise.all(
+      Array.from({ length: 10 }, (_, n) => client.callTool({ name: "ping", arguments: { n } })),
+    );
+    const hashes = results.map(
+      (result) => payloadOf(result._meta?.[vitni.RECEIPT_META_KEY]).inputs_hash,
+    );
+    assert.deepEqual(
+      hashes,
+      results.map((_, n) => hashOfJson({ n })),
+    );
+  });
+}
+
+test("version 1 over HTTP keeps its session, and records the token's hash", async (t) => {
+  const http = new WebStandardStreamableHTTPServerTransport({
+    sessionIdGenerator: () => "session-1",
+  });
+  const transport = vitni.signingTransport(http, srv);
+  await withPing(new Server1(info)).connect(transport);
+  const authInfo = { token: "secret", clientId: "c", scopes: [] };
+  const fetch = (to: string | URL, init?: RequestInit) =>
+    transport.handleRequest(new Request(to, init), { authInfo });
+
+  const [client, accepted] = [new Client1(info), [] as vitni.Valid[]];
+  t.after(() => Promise.all([client.close(), transport.close()]));
+  await client.connect(checked(new Http1(url, { fetch }), accepted));
+  await client.callTool({ name: "ping" });
+  assert.deepEqual(
+    [client.transport?.sessionId, accepted[0]?.receipt.action_ref],
+    ["session-1", hashOfBytes("secret")],
+  );
+  assert.throws(
+    () => transport.report(1, { tokens: 1 }),
+    hasCode("invalid_input", /no open tool call/),
+  );
+});
+
+for (const revision of ["2025-11-25", "2026-07-28"]) {
+  test(`version 2 over HTTP at revision ${revision}, where the SDK makes the transport`, async (t) => {
+    const handler = createMcpHandler(() => {
+      const server = withPing(new Server2(info));
+      const connect = server.connect.bind(server);
+      server.connect = (transport) => connect(vitni.signingTransport(transport, srv));
+      return server;
+    });
+    const fetch = (to: string | URL, init?: RequestInit) => handler.fetch(new Request(to, init));
+    const client = new client2.Client(info, {
+      versionNegotiation: { mode: revision < "2026" ? "legacy" : "auto" },
+    });
+    const accepted: vitni.Valid[] = [];
+    t.after(() => client.close());
+    await client.connect(
+      checked(new client2.StreamableHTTPClientTransport(url, { fetch }), accepted),
+    );
+    await client.callTool({ name: "ping" });
+    assert.deepEqual(
+      [client.getNegotiatedProtocolVersion(), accepted[0]?.method],
+      [revision, "mcp:ping"],
+    );
+  });
+}
+
+test("a verifying transport has to name its performer", () => {
+  const [transport] = InMemoryTransport.createLinkedPair();
+  assert.throws(
+    () => vitni.verifyingTransport(transport, verifier, {} as never),
+    hasCode("invalid_input", /performerId/),
+  );
+});

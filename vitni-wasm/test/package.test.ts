@@ -1,0 +1,89 @@
+// The tarball itself, and its command.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, test } from "node:test";
+
+const tarball = resolve("vitni-wasm.tgz");
+const empty = mkdtempSync(join(tmpdir(), "vitni-"));
+after(() => rmSync(empty, { recursive: true }));
+
+function succeeds(cwd: string, command: string, ...args: string[]): string {
+  const { status, stdout, stderr } = spawnSync(command, args, { cwd, encoding: "utf8" });
+  assert.equal(status, 0, stdout + stderr);
+  return stdout;
+}
+
+test("it installs alone in an empty folder, where it can be imported, required and run", () => {
+  writeFileSync(join(empty, "package.json"), '{"type": "module"}');
+  succeeds(empty, "npm", "install", "--offline", "--no-audit", tarball);
+  assert.deepEqual(
+    readdirSync(join(empty, "node_modules")).filter((name) => !name.startsWith(".")),
+    ["vitni-wasm"],
+  );
+  assert.equal(
+    succeeds(
+      empty,
+      "node",
+      "-e",
+      'import("vitni-wasm").then((v) => console.log(v.jcsString([1.0])))',
+    ),
+    "[1]\n",
+  );
+  assert.equal(succeeds(empty, "node", "-p", 'require("vitni-wasm").jcsString([1.0])'), "[1]\n");
+  assert.match(succeeds(empty, "node_modules/.bin/vitni-verify", "profiles"), /^\["alg:ES256"/);
+});
+
+test("its types need neither Node's nor the DOM's, and have no any", () => {
+  writeFileSync(
+    join(empty, "use.ts"),
+    'import { verify } from "vitni-wasm"; export const valid: boolean = verify({}).valid;',
+  );
+  const options = { strict: true, noEmit: true, module: "nodenext", lib: ["es2022"], types: [] };
+  writeFileSync(join(empty, "tsconfig.json"), JSON.stringify({ compilerOptions: options }));
+  succeeds(".", "npx", "tsc", "-p", empty);
+
+  const dist = "node_modules/vitni-wasm/dist";
+  const declarations = readdirSync(dist).filter((name) => name.endsWith(".d.ts"));
+  assert.ok(declarations.includes("index.d.ts"));
+  for (const name of declarations) {
+    assert.doesNotMatch(
+      readFileSync(join(dist, name), "utf8").replace(/\/\*[^]*?\*\//g, ""),
+      /\bany\b/,
+      name,
+    );
+  }
+});
+
+test("its types take the real keys, transports and artifacts", () => {
+  const flags =
+    "--strict --noEmit --skipLibCheck --module nodenext --target es2022 --types node".split(" ");
+  succeeds(".", "npx", "tsc", ...flags, "typed-use.ts");
+});
+
+test("publint and attw find nothing wrong", () => {
+  succeeds(".", "npx", "publint", "--strict", tarball);
+  succeeds(
+    ".",
+    "npx",
+    "attw",
+    tarball,
+    "--profile",
+    "esm-only",
+    "--exclude-entrypoints",
+    "verify.html",
+  );
+});
+
+test("the command never exits 0 for a command line that was meant to check something else", () => {
+  for (const args of [["check"], ["verify", "r.jws"], ["verify", "--exit-code"]]) {
+    const { status, stdout } = spawnSync("node_modules/.bin/vitni-verify", args, {
+      input: "{}",
+      encoding: "utf8",
+    });
+    assert.deepEqual([status, stdout], [2, ""]);
+  }
+});
