@@ -86,12 +86,16 @@ pub(super) fn subject(check: &str) -> Subject {
     Subject { kind: Kind::Acceptance, check: check.into() }
 }
 
+fn is_acceptance(subject: &Subject) -> bool {
+    subject.kind == Kind::Acceptance
+}
+
 impl Gate<'_> {
     /// The acceptance that stands, or why none does.
     pub(super) fn acceptance(&self, approver: &str, check: &Definition) -> Result<Signed, String> {
         let (subject, wanted) = (subject(check.name()), Hash::of(document(check)));
         let latest = self.history.latest(self.history.about(approver, &subject));
-        let accepted = self.standing(approver, &latest, |other| *other == subject)?;
+        let accepted = self.standing(approver, &latest)?;
         let who = Quoted(approver);
         match latest.records.iter().find(|record| record.receipt.inputs_hash != wanted) {
             None => Ok(accepted),
@@ -104,7 +108,6 @@ impl Gate<'_> {
 
     /// Whether `set` is the one in an approver's latest acceptance of any check.
     pub fn judge_set(&self, approver: &str, set: &CheckSet) -> SetReport {
-        let is_acceptance = |subject: &Subject| subject.kind == Kind::Acceptance;
         let all = self.history.by(approver).filter(|it| it.subject().is_some_and(is_acceptance));
         let (latest, wanted) = (self.history.latest(all.collect()), Hash::of(set.document()));
         let other = latest.records.iter().find(|record| record.receipt.outputs_hash != wanted);
@@ -114,7 +117,7 @@ impl Gate<'_> {
             differences
                 .unwrap_or(["it is not the same set, and that one was not kept".into()].into())
         });
-        let standing = self.standing(approver, &latest, is_acceptance);
+        let standing = self.standing(approver, &latest);
         SetReport {
             approver: approver.into(),
             problem: standing.as_ref().err().cloned(),
@@ -123,15 +126,11 @@ impl Gate<'_> {
         }
     }
 
-    /// Only the approver can close a gap among acceptances: running the check again does not.
-    fn standing(
-        &self,
-        approver: &str,
-        latest: &Latest,
-        matters: impl Fn(&Subject) -> bool,
-    ) -> Result<Signed, String> {
+    /// A gap may hide the withdrawal of any check, so it casts doubt on all. Only the approver can
+    /// close it: running the check again does not.
+    fn standing(&self, approver: &str, latest: &Latest) -> Result<Signed, String> {
         let who = Quoted(approver);
-        if let Some((line, id)) = self.history.gap(approver, matters, latest) {
+        if let Some((line, id)) = self.history.gap(approver, is_acceptance, latest) {
             return Err(format!(
                 "line {line} follows {id}, which is missing, so {who} has to accept again"
             ));

@@ -112,6 +112,16 @@ fn running_again_does_not_bury_a_withdrawal() {
 }
 
 #[test]
+fn accepting_another_check_does_not_bury_a_withdrawal() {
+    let folder = ready_project();
+    folder.accept("lint --withdraw");
+    folder.accept("unit unit");
+    folder.edit_journal(|lines| drop(lines.drain(4..6)));
+    folder.accept("unit");
+    folder.gate_for_lead(3, "lint: not accepted").expect(3, "unit: passed");
+}
+
+#[test]
 fn comments_and_line_ends_are_no_part_of_a_definition() {
     let config = format!("{UNIT}limits = '''\nOne line\nand another'''\n");
     let folder = project(&config);

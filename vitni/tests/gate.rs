@@ -1,0 +1,88 @@
+//! The gate's order, against a plain list of what really happened.
+
+mod support;
+
+use proptest::{collection::vec, prelude::*, sample::Index};
+use support::{config, performer, stamp};
+use vitni::{
+    Algorithm, Expect, Hash, Keyring, Verifier,
+    gate::{Decision, Definition, Ending, Gate, History, Input, Manifest, Outcome},
+    input,
+};
+
+/// Which of two checks ran, on which of two versions of the input, and whether it passed.
+type Run = (usize, u8, bool);
+
+fn runs() -> impl Strategy<Value = Vec<Run>> {
+    vec((0..2_usize, 0..2_u8, prop::bool::weighted(0.7)), 1..12)
+}
+
+fn checks() -> [Definition; 2] {
+    ["unit", "lint"]
+        .map(|name| Definition::new(name, vec!["true".into()], vec!["*".into()], "srv").unwrap())
+}
+
+fn manifest(check: &Definition, version: u8) -> Manifest<'_> {
+    Manifest::new(check, [("file".into(), Input { hash: Hash::of([version]), link: None })].into())
+}
+
+fn journal(runs: &[Run]) -> Vec<String> {
+    let (signer, checks, mut lines) = (performer(Algorithm::ALL[0]), checks(), Vec::new());
+    for (number, &(check, version, passed)) in (0..).zip(runs) {
+        let records = input::records(lines.join("\n").as_bytes());
+        let history = input::with_receipts(&records, |found| History::of_signer(found, &signer));
+        let outcome = Outcome::new(Ending::Code((!passed).into()), Hash::of(""), Hash::of(""));
+        let draft = history.run("srv", &manifest(&checks[check], version), &outcome).unwrap();
+        lines.push(String::from(signer.sign_at(draft.action, stamp(number)).unwrap()));
+    }
+    lines
+}
+
+/// On the first version of the input.
+fn decision(lines: &[String]) -> Decision {
+    let (mut keyring, checks) = (Keyring::new(), checks());
+    keyring.trust(&performer(Algorithm::ALL[0])).unwrap();
+    input::with_receipts(&input::records(lines.join("\n").as_bytes()), |found| {
+        let history = History::verify(found, &Verifier::new(keyring), &Expect::any());
+        Gate::new(&history).judge(&checks.each_ref().map(|check| manifest(check, 0))).decision()
+    })
+}
+
+fn truth(runs: &[Run]) -> Decision {
+    match [0, 1].map(|check| runs.iter().rfind(|run| (run.0, run.1) == (check, 0)).map(|run| run.2))
+    {
+        [Some(true), Some(true)] => Decision::Ready,
+        [Some(false), _] | [_, Some(false)] => Decision::Rejected,
+        _ => Decision::Blocked,
+    }
+}
+
+proptest! {
+    #![proptest_config(config(200))]
+
+    #[test]
+    fn moving_and_repeating_lines_changes_no_verdict(
+        runs in runs(),
+        moves in vec(any::<(Index, Index, bool)>(), 0..8),
+    ) {
+        let mut lines = journal(&runs);
+        for (from, to, is_copy) in moves {
+            let from = from.index(lines.len());
+            let line = if is_copy { lines[from].clone() } else { lines.remove(from) };
+            lines.insert(to.index(lines.len() + 1), line);
+        }
+        prop_assert_eq!(decision(&lines), truth(&runs));
+    }
+
+    #[test]
+    fn no_journal_is_ready_that_has_lost_lines_but_not_its_last(
+        runs in runs(),
+        losses in vec(any::<(Index, bool)>(), 1..4),
+    ) {
+        let mut lines = journal(&[&runs[..], &[(1, 0, true)]].concat());
+        for (place, is_deleted) in losses {
+            lines[place.index(runs.len())].truncate(if is_deleted { 0 } else { 200 });
+        }
+        prop_assert_ne!(decision(&lines), Decision::Ready);
+    }
+}
