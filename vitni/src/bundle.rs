@@ -181,7 +181,7 @@ impl<'a> Contents<'a> {
 /// A bundle's list of envelopes, and its contents.
 pub(crate) fn open(bundle: Node<'_>) -> Result<(Node<'_>, Contents<'_>), Rejection> {
     let [version, receipts, contents] = bundle.get_each([MEMBER, "receipts", "contents"]);
-    if version.is_none_or(|version| version.raw() != VERSION) {
+    if version.is_none_or(|version| json::canonical(version).as_deref() != Ok(VERSION)) {
         return Err(malformed(format_args!(
             "is not of version {VERSION}; a later release may read it"
         )));

@@ -339,9 +339,12 @@ fn files_as_editors_save_them_give_the_same_verdict() {
     let resaved = |text: &str| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
     world.trust = resaved(&format!("# our log\n\n{}", world.trust));
     let proof = world.prove(&signed, day(1), &[(0, day(2))]);
-    for proof in
-        [resaved(&proof), proof.trim_end().into(), proof.replace("index", "extra aGk=\nindex")]
-    {
+    for proof in [
+        resaved(&proof),
+        proof.replace('\n', " \r"),
+        proof.trim_end().into(),
+        proof.replace("index", "extra aGk=\nindex"),
+    ] {
         assert_eq!(outcome(world.verify(&signed, &proof, 1)), Ok(Level::L2));
     }
 }
@@ -349,7 +352,7 @@ fn files_as_editors_save_them_give_the_same_verdict() {
 #[test]
 fn a_checkpoint_has_one_spelling_of_its_size_and_may_have_more_lines() {
     let text = World::new().log.sign(7, merkle::empty(), day(1)).to_string();
-    for size in ["07", "+7", "7 ", "", "18446744073709551616"] {
+    for size in ["07", "+7", " 7", "", "18446744073709551616"] {
         assert!(
             Checkpoint::parse(text.replace("\n7\n", &format!("\n{size}\n")).as_bytes()).is_err()
         );

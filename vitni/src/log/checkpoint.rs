@@ -47,11 +47,17 @@ impl Checkpoint {
     ///
     /// If it is not one, or is over a limit.
     pub fn parse(file: &[u8]) -> Result<Self, Error> {
-        Self::from_lines(syntax::text(file)?.lines())
+        Self::from_lines(syntax::lines(syntax::text(file)?))
     }
 
     pub(super) fn from_lines<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Self, Error> {
-        let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+        // Only a further line of the body can end in a space that was signed.
+        let (mut text, mut is_body) = (String::with_capacity(512), true);
+        for (number, line) in (1..).zip(lines) {
+            let trimmed = line.trim_ascii_end();
+            is_body &= !trimmed.is_empty();
+            text.extend([if is_body && number > 3 { line } else { trimmed }, "\n"]);
+        }
         let refuse = |problem| Error::new(format_args!("the checkpoint {problem}"));
         if text.bytes().any(|byte| byte < b' ' && byte != b'\n') {
             return Err(refuse("has a control character"));

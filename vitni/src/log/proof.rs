@@ -47,17 +47,18 @@ impl Proof {
     ///
     /// If it is not one, or is over a limit.
     pub fn parse(file: &[u8]) -> Result<Self, Error> {
-        let mut lines = syntax::text(file)?.lines().peekable();
+        let mut rest = syntax::lines(syntax::text(file)?);
+        let lines = rest.by_ref().map(str::trim_ascii_end).take_while(|line| !line.is_empty());
+        let mut lines = lines.peekable();
         if lines.next() != Some(FIRST_LINE) {
             return Err(Error::new(format_args!("the proof does not begin with {FIRST_LINE}")));
         }
         lines.next_if(|line| line.strip_prefix("extra ").and_then(base64::decode_padded).is_some());
         let index = (lines.next().and_then(|line| syntax::decimal(line.strip_prefix("index ")?)))
             .ok_or_else(|| Error::new("the proof has no index where one belongs"))?;
-        let path = lines.by_ref().take_while(|line| !line.is_empty()).map(syntax::hash);
-        let path = (path.collect::<Option<_>>())
+        let path = (lines.map(syntax::hash).collect::<Option<_>>())
             .ok_or_else(|| Error::new("a line of the proof's path is not a hash"))?;
-        Ok(Self { index, path, checkpoint: Checkpoint::from_lines(lines)? })
+        Ok(Self { index, path, checkpoint: Checkpoint::from_lines(rest)? })
     }
 
     /// Whether the path leads from this entry to the checkpoint, whoever may have signed that.

@@ -14,11 +14,16 @@ pub(super) fn text(file: &[u8]) -> Result<&str, Error> {
     Ok(text.trim_start_matches('\u{feff}').trim_ascii())
 }
 
+/// Lines, whichever way they end. No format here allows a carriage return of its own.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// The lines of a key file that hold keys, with their numbers.
 pub(super) fn key_lines(file: &[u8]) -> Result<impl Iterator<Item = (usize, &str)>, Error> {
     let skipped = file.len() - file.trim_ascii_start().len();
     let first = 1 + memchr::memchr_iter(b'\n', &file[..skipped]).count();
-    let lines = text(file)?.lines().map(|line| line.trim_start_matches('\u{feff}').trim_ascii());
+    let lines = lines(text(file)?).map(|line| line.trim_start_matches('\u{feff}').trim_ascii());
     Ok((first..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')))
 }
 
