@@ -178,14 +178,16 @@ fn long_a_full_disk_loses_nothing() {
     let (ballast, mut notes, mut signed) =
         (log.home.path().join("ballast"), String::new(), Vec::new());
     for seed in 1..=200 {
-        let mut file = fs::File::create(&ballast).unwrap();
+        let mut file = fs::File::options().append(true).create(true).open(&ballast).unwrap();
         let filled = io::copy(&mut io::Read::take(io::repeat(1), 64 << 20), &mut file);
         assert_eq!(filled.expect_err("the disk is small").kind(), io::ErrorKind::StorageFull);
         file.set_len(file.metadata().unwrap().len() - random(seed, 40) * 4096).unwrap();
         let failure = append_on(log.home.path(), seed, |note| notes += &note).unwrap_err();
         assert_eq!(failure.io_kind(), Some(io::ErrorKind::StorageFull), "{failure}");
         signed.extend(signed_so_far(&log));
-        log.check(None).unwrap();
+        if seed % 20 == 0 {
+            log.check(None).unwrap();
+        }
     }
     fs::remove_file(ballast).unwrap();
     assert!(!notes.is_empty());

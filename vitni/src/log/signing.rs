@@ -56,7 +56,8 @@ impl NoteKey {
 
     fn file(keys: &[Self]) -> Zeroizing<String> {
         // Room for all of it, so that growing leaves no copy of a secret behind.
-        let mut file = Zeroizing::new(String::with_capacity(2 * keys.len() * (MAX_NAME_BYTES + 70)));
+        let mut file =
+            Zeroizing::new(String::with_capacity(2 * keys.len() * (MAX_NAME_BYTES + 70)));
         for Self { vkey, secret } in keys {
             let bytes = Zeroizing::new([&[vkey.kind as u8], &secret.as_bytes()[..]].concat());
             let encoded = Zeroizing::new(Base64::encode_string(&bytes));
