@@ -372,6 +372,28 @@ fn a_checker_answers_every_faulty_reply_with_an_error() {
 }
 
 #[test]
+fn a_line_of_the_servers_log_does_not_end_a_call() {
+    let mut signer = Rig::signer();
+    let mut checker = signer.checker("srv");
+    signer.client(&checker.client(&call("1")).unwrap());
+    for noise in [&format!("sending {}", reply("1", RESULT)), r#"{"id":1}"#, r#"{"id":1,"x":NaN}"#]
+    {
+        assert_eq!(signer.server(noise).unwrap(), noise);
+        assert_eq!(checker.server(noise), None);
+    }
+    checker.server(&signer.server(&reply("1", RESULT)).unwrap());
+    assert_eq!([signer.statuses(), checker.statuses()], [[Status::Ok]; 2]);
+}
+
+#[test]
+fn a_batch_past_the_limit_is_refused_whole() {
+    let mut signer = Rig::signer();
+    assert!(signer.client(&format!("[{}]", ["0"; 10_000].join(","))).is_some());
+    assert_eq!(signer.client(&format!("[{}]", ["0"; 10_001].join(","))), None);
+    assert_eq!(signer.replies[0]["error"]["code"], -32600);
+}
+
+#[test]
 fn age_counts_from_when_the_call_was_sent() {
     let mut signer = Rig::signer();
     let good = signer.exchange(&reply("1", RESULT));

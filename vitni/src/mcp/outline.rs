@@ -10,11 +10,14 @@ use crate::{json::Document, work::MAX_NAME_BYTES};
 /// some SDKs write that last.
 #[derive(Debug, Default)]
 pub struct Outline {
+    /// Whether it begins as an object does. A line of a log may only quote a message.
+    is_object: Option<bool>,
     depth: usize,
     in_string: bool,
     is_escaped: bool,
     /// The members being read, at the top level and one level down, without what they nest.
     members: [Vec<u8>; 2],
+    has_outcome: bool,
     id: Option<String>,
     method: Option<String>,
     tool: Option<String>,
@@ -23,6 +26,12 @@ pub struct Outline {
 impl Outline {
     /// Reads the next bytes of the message.
     pub fn push(&mut self, bytes: &[u8]) {
+        // A byte-order mark is not ASCII.
+        let first = || bytes.iter().find(|byte| byte.is_ascii_graphic()).map(|byte| *byte == b'{');
+        self.is_object = self.is_object.or_else(first);
+        if self.is_object != Some(true) {
+            return;
+        }
         for &byte in bytes {
             if self.in_string {
                 self.in_string = self.is_escaped || byte != b'"';
@@ -51,6 +60,8 @@ impl Outline {
             && member.len() < MAX_NAME_BYTES
         {
             member.push(byte);
+            self.has_outcome |=
+                self.depth == 1 && matches!(&member[..], br#""result":"# | br#""error":"#);
         }
     }
 
@@ -82,7 +93,8 @@ impl Outline {
             Some(method) => {
                 format!(r#"{{"id":{id},"method":{method},"params":{{"name":{tool}}}}}"#)
             }
-            None => format!(r#"{{"id":{id},"result":{{}}}}"#),
+            None if self.has_outcome => format!(r#"{{"id":{id},"result":{{}}}}"#),
+            None => "{}".into(),
         }
     }
 }

@@ -23,6 +23,8 @@ use crate::{
 const MAX_OPEN: usize = 100_000;
 /// How many cancelled requests, and how many replies that may be sent again, are remembered.
 const MAX_CLOSED: usize = 10_000;
+/// The most messages in a batch. A tiny one can call for a long error or warning.
+const MAX_BATCH: usize = 10_000;
 
 /// Stands between MCP clients and one server, and signs or checks the result of every tool call.
 #[derive(Debug)]
@@ -320,6 +322,12 @@ fn each_message(bytes: &[u8], mut handle: impl FnMut(&Message, &mut Step) -> For
     if !root.is_array() {
         step.forward = handle(&message, &mut step);
         return step;
+    }
+    if root.items().nth(MAX_BATCH).is_some() {
+        let why = format!("a batch has over {MAX_BATCH} messages");
+        step.reply = Some(message::error(None, INVALID_REQUEST, &why));
+        step.warnings.push(format!("dropped a message: {why}"));
+        return Step { forward: Forward::Dropped, ..step };
     }
     let (mut forwards, mut replies, mut is_changed) = (Vec::new(), Vec::new(), false);
     for item in root.items() {

@@ -31,7 +31,7 @@ impl Relay {
         // The server's own requests have ids too, which have nothing to do with the client's.
         let root = message.document.root();
         let is_reply = root.get("result").or(message.get("error")).is_some()
-            || message.get("method").is_none();
+            || (message.get("method").is_none() && message.get("jsonrpc").is_some());
         let id = message.id().filter(|_| is_reply);
         let request = id.as_ref().and_then(|id| self.answer(id, channel));
         let reply = Reply { relay: self, message, channel, now, step };
