@@ -47,3 +47,15 @@ for (const [target, files] of Object.entries(LOG_SEEDS)) {
     save(target, readFileSync(new URL(`../vitni-verify/tests/fixtures/log-1/${file}`, import.meta.url)));
   }
 }
+
+const result = { content: [], _meta: { "dev.vitni/receipt": "e30.e30." } };
+const task = { id: 1, result: { resultType: "task", taskId: "t" } };
+const artifact = { artifactId: "a", parts: [{ text: "hi" }], metadata: result._meta };
+for (const messages of [
+  [{ jsonrpc: "2.0", id: 1, result }],
+  [[{ id: "1", error: { code: -32602 } }, { method: "notifications/cancelled", params: { requestId: 1 } }]],
+  [task, { method: "notifications/tasks", params: { taskId: "t", status: "completed", result } }],
+  [{ artifactUpdate: { artifact, append: true, lastChunk: true } }, { task: { artifacts: [artifact] } }],
+]) {
+  save("mcp", Buffer.from(messages.map((message) => JSON.stringify(message)).join("\n")));
+}

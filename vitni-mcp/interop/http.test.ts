@@ -1,0 +1,181 @@
+// The HTTP proxies in front of mock servers.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import * as http from "node:http";
+import * as https from "node:https";
+import type { AddressInfo } from "node:net";
+import { type TestContext, test } from "node:test";
+import { Scratch, call, hash, listening, until } from "./support.ts";
+
+const SSE = { "content-type": "text/event-stream" };
+const JSON_BODY = { "content-type": "application/json" };
+const REPLY = '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}';
+
+async function serve(t: TestContext, server: http.Server): Promise<string> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
+}
+
+async function start(t: TestContext, role: "sign" | "check", handle: http.RequestListener, flags: string[] = []) {
+  const s = new Scratch(t);
+  const upstream = `http://${await serve(t, http.createServer(handle))}`;
+  const proxy = listening(t, [...s[role], ...flags], upstream);
+  return { s, proxy, url: await proxy.url() };
+}
+
+function post(url: string, headers = {}, more: RequestInit = {}): Promise<Response> {
+  return fetch(url, { method: "POST", headers: { ...JSON_BODY, ...headers }, body: JSON.stringify(call(1, "add")), ...more });
+}
+
+const replying: http.RequestListener = (_, response) => response.writeHead(200, JSON_BODY).end(REPLY);
+const dataOf = (stream: string) => JSON.parse(/^data: (.+)$/m.exec(stream)![1]);
+
+test("headers and methods are forwarded, and a bearer token is only hashed", async (t) => {
+  const seen: http.IncomingMessage[] = [];
+  const { s, url } = await start(t, "sign", (request, response) => {
+    seen.push(request);
+    response.writeHead(200, { ...JSON_BODY, "mcp-session-id": "s" }).end(request.method === "POST" ? REPLY : "");
+  });
+  assert.match(url, /^http:\/\/127\.0\.0\.1:/);
+  const headers = {
+    authorization: "Bearer secret-token",
+    "mcp-protocol-version": "2026-07-28",
+    "mcp-method": "tools/call",
+    "mcp-name": "add",
+    "mcp-param-region": "eu",
+    "mcp-session-id": "s",
+    "last-event-id": "4",
+  };
+  const response = await post(url, headers);
+  assert.equal(response.headers.get("mcp-session-id"), "s");
+  await s.verify("add", {}, (await response.json()).result);
+  for (const method of ["GET", "DELETE"]) await fetch(url, { method, headers });
+  assert.deepEqual(seen.map((request) => request.method), ["POST", "GET", "DELETE"]);
+  for (const request of seen) assert.deepEqual({ ...request.headers, ...headers }, { ...request.headers });
+  assert.equal((await s.open(s.lines()[0])).action_ref, hash("secret-token"));
+});
+
+test("a page from a foreign origin is refused unless it is allowed", async (t) => {
+  const { url } = await start(t, "sign", replying, ["--allow-origin", "https://app.example/"]);
+  const origins = {
+    "https://other.example": 403,
+    "http://localhost.other.example": 403,
+    null: 403,
+    "http://localhost:6274": 200,
+    "https://app.example": 200,
+  };
+  for (const [origin, status] of Object.entries(origins)) assert.equal((await post(url, { origin })).status, status);
+});
+
+test("clients with no session may all use the id 1 at once", async (t) => {
+  const waiting: http.ServerResponse[] = [];
+  const { s, url } = await start(t, "sign", (request, response) => {
+    if (waiting.push(response) === 20) waiting.reverse().forEach((it) => replying(request, it));
+  });
+  const ask = async (_: unknown, n: number) => {
+    const response = await post(url, {}, { body: JSON.stringify(call(1, "add", { n })) });
+    await s.verify("add", { n }, (await response.json()).result);
+  };
+  await Promise.all(Array.from({ length: 20 }, ask));
+});
+
+test("a stream that is cut and resumed twice gives one receipt", async (t) => {
+  const { s, url } = await start(t, "sign", (request, response) => {
+    const events = request.method === "POST" ? "id: 1\r\ndata:\r\n\r\n" : `id: 2\ndata: ${REPLY.replace(",", ",\ndata:")}\n\n`;
+    response.writeHead(200, SSE).end(events);
+  });
+  const checker = await listening(t, s.check, url).url();
+  assert.equal(await (await post(checker, { "mcp-session-id": "s" })).text(), "id: 1\ndata: \n\n");
+  const resume = async () => (await fetch(checker, { headers: { "mcp-session-id": "s", "last-event-id": "1" } })).text();
+  const first = await resume();
+  assert.equal(await resume(), first);
+  await s.verify("add", {}, dataOf(first.replace("\ndata: \"", '"')).result);
+  assert.equal(s.lines().length, 1);
+});
+
+test("a call is journalled as undelivered when its stream, its session or the proxy ends", async (t) => {
+  let isCut = true;
+  const { s, proxy, url } = await start(t, "sign", (request, response) => {
+    response.writeHead(200, SSE).write(": open\n\n");
+    if (isCut || request.method === "DELETE") response.end();
+  });
+  assert.match(dataOf(await (await post(url)).text()).error.message, /no reply/);
+  isCut = false;
+  await (await post(url)).body!.cancel();
+  await until(() => s.lines().length === 2);
+  await post(url, { "mcp-session-id": "s" });
+  await fetch(url, { method: "DELETE", headers: { "mcp-session-id": "s" } });
+  await until(() => s.lines().length === 3);
+  const open = await post(url);
+  proxy.child.kill("SIGTERM");
+  assert.deepEqual([await proxy.exit, open.status], [0, 200]);
+  assert.deepEqual(await s.outcomes(), Array(4).fill("mcp:add FAILED DELIVERY_FAIL"));
+});
+
+test("a request that the server turns away leaves no receipt, and can be sent again", async (t) => {
+  const { s, url } = await start(t, "sign", (request, response) => {
+    if (request.headers.authorization) return replying(request, response);
+    response.writeHead(401, { "www-authenticate": "Bearer" }).end("who are you?");
+  });
+  const refused = await post(url, { "mcp-session-id": "s" });
+  assert.deepEqual([refused.status, refused.headers.get("www-authenticate"), await refused.text()], [401, "Bearer", "who are you?"]);
+  await post(url, { "mcp-session-id": "s", authorization: "Basic YTpi" });
+  assert.deepEqual(await s.outcomes(), ["mcp:add OK null"]);
+  assert.equal((await s.open(s.lines()[0])).action_ref, null);
+});
+
+test("a checker lets no unsigned result through, however it is dressed", async (t) => {
+  const dresses: [number, http.OutgoingHttpHeaders, string][] = [
+    [200, JSON_BODY, REPLY],
+    [200, JSON_BODY, `\ufeff${REPLY}`],
+    [200, JSON_BODY, `[${REPLY}]`],
+    [200, { "content-type": "text/plain; x=text/event-stream" }, `data: ${REPLY}\n\n`],
+    [200, SSE, `\ufeffdata: ${REPLY}\r\r`],
+    [200, SSE, `:\u2028data: ${REPLY}\n\n`],
+    [400, JSON_BODY, REPLY],
+    [307, { location: "/elsewhere" }, REPLY],
+  ];
+  const queue = [...dresses];
+  const { url } = await start(t, "check", (_, response) => {
+    const [status, headers, body] = queue.shift()!;
+    response.writeHead(status, headers).end(body);
+  });
+  for (const dress of dresses) {
+    const text = await (await post(url)).text();
+    assert.ok(text.includes('"error"') && !text.includes('"content"'), `${dress}: ${text}`);
+  }
+});
+
+test("a result of 20 MB is signed, and one over 128 MiB gets an error", async (t) => {
+  const sizes = [20e6, 129 << 20];
+  const { s, url } = await start(t, "sign", (_, response) => {
+    response.writeHead(200, SSE).end(`data: {"result":{"text":"${"x".repeat(sizes.shift()!)}"},"id":1}\n\n`);
+  });
+  await s.verify("add", {}, dataOf(await (await post(url)).text()).result);
+  const { id, error } = dataOf(await (await post(url)).text());
+  assert.deepEqual([id, error.message], [1, "vitni: the message is over 128 MiB"]);
+});
+
+test("an https upstream is used only if its certificate is trusted", async (t) => {
+  const s = new Scratch(t);
+  const certify = (name: string) => {
+    const [key, cert] = [s.path(`${name}.key`), s.path(`${name}.pem`)];
+    const flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test";
+    const extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    execFileSync("openssl", [...`${flags} ${extensions}`.split(" "), "-keyout", key, "-out", cert], { stdio: "pipe" });
+    return { key: readFileSync(key), cert: readFileSync(cert) };
+  };
+  const upstream = `https://${await serve(t, https.createServer(certify("server"), replying))}`;
+  const trusting = async (name: string) => post(await listening(t, s.sign, upstream, { SSL_CERT_FILE: s.path(`${name}.pem`) }).url());
+  await s.verify("add", {}, (await (await trusting("server")).json()).result);
+
+  certify("other");
+  const refused = await trusting("other");
+  assert.equal(refused.status, 502);
+  assert.match((await refused.json()).error.message, /certificate/);
+  assert.equal(s.lines().length, 1);
+});
