@@ -1,0 +1,101 @@
+//! What the proxies and the `rmcp` wrapper add to a call's round trip.
+//!
+//! The peer is always the same server with no receipts, which is this program run again.
+
+mod client;
+mod server;
+
+use std::{env, process::Command, time::Duration};
+
+use client::Client;
+use vitni_bench::{Target, heading, percentile, process::vitni_verify, row, time};
+
+const PEER: &str = "the bare server";
+
+/// A way to get receipts, and its target for a small call at the median.
+struct Contender(&'static str, Client, Target);
+
+fn main() {
+    let arguments: Vec<_> = env::args().collect();
+    if let [_, transport, key @ ..] = &arguments[..] {
+        return server::run(transport, key.first().map(String::as_str));
+    }
+
+    // Beside the build, since the system's temporary folder may be in memory and sync nothing.
+    let this = env::current_exe().unwrap();
+    let folder = tempfile::tempdir_in(this.parent().unwrap()).unwrap();
+    let files = ["key", "keys", "journal"].map(|name| folder.path().join(name));
+    let program = vitni_verify();
+    let [key, keys, journal, this, program] =
+        [&files[0], &files[1], &files[2], &this, &program].map(|path| path.to_str().unwrap());
+    let new_key = ["key", "new", "--performer", "srv", "--out", key, "--keys", keys];
+    assert!(Command::new(program).args(new_key).output().unwrap().status.success());
+
+    let sign = [program, "proxy", "sign", "--key", key];
+    let check = [program, "proxy", "check", "--keys", keys, "--performer", "srv"];
+    let adds = |micros| Target::Adds(Duration::from_micros(micros));
+    let stdio = |proxy: &[&str], rest: &[&str]| Client::stdio(&[proxy, rest].concat());
+
+    heading("MCP over stdio");
+    let mut bare = stdio(&[], &[this, "stdio"]);
+    let mut contenders = [
+        Contender("`rmcp` wrapper", stdio(&[], &[this, "stdio", key]), adds(40)),
+        Contender("`proxy sign`", stdio(&sign, &["--", this, "stdio"]), adds(100)),
+        Contender(
+            "`proxy check` on the wrapper",
+            stdio(&check, &["--", this, "stdio", key]),
+            Target::None,
+        ),
+    ];
+    compare_sizes(&mut bare, &mut contenders);
+    let journalled = stdio(&sign, &["--journal", journal, "--", this, "stdio"]);
+    let mut journalled = [Contender("`proxy sign --journal`", journalled, Target::None)];
+    compare("small call", (1, 1, 500), &mut bare, &mut journalled);
+    compare("200 calls at once", (200, 1, 30), &mut bare, &mut journalled);
+
+    heading("MCP over HTTP on loopback");
+    let mut bare = Client::http(&[this, "http"]);
+    let proxy = Client::http(&[&sign[..], &["--listen", "0", "--upstream", &bare.url]].concat());
+    let mut contenders = [
+        Contender("`rmcp` wrapper", Client::http(&[this, "http", key]), Target::None),
+        Contender("`proxy sign`", proxy, Target::None),
+    ];
+    compare_sizes(&mut bare, &mut contenders);
+}
+
+fn compare_sizes(bare: &mut Client, contenders: &mut [Contender]) {
+    compare("small call", (1, 1, 5000), bare, contenders);
+    compare("1 MB result", (1, 1_000_000, 60), bare, contenders);
+    compare("20 MB result", (1, 20_000_000, 7), bare, contenders);
+}
+
+/// Times rounds of `count` calls with results of `bytes`. All take turns, in runs of calls, so that
+/// a busy spell hits all alike.
+fn compare(
+    what: &str,
+    (count, bytes, rounds): (usize, usize, usize),
+    bare: &mut Client,
+    contenders: &mut [Contender],
+) {
+    let run = (rounds / 50).max(1);
+    let mut times = vec![Vec::new(); contenders.len() + 1];
+    for _ in 0..rounds / run {
+        let clients = contenders.iter_mut().map(|contender| &mut contender.1).chain([&mut *bare]);
+        for (client, times) in clients.zip(&mut times) {
+            times.extend((0..run).map(|_| time(|| client.call(count, bytes))));
+        }
+    }
+    let peers = times.pop().unwrap();
+    let is_small = (count, bytes) == (1, 1);
+    for (Contender(name, client, target), ours) in contenders.iter().zip(times) {
+        assert!(client.got_a_receipt());
+        let report = |label, percent, target| {
+            let [ours, peers] = [&ours, &peers].map(|times| percentile(times.clone(), percent));
+            row(&format!("{name}, {what}{label}"), ours, PEER, peers, target);
+        };
+        report("", 50, if is_small { *target } else { Target::None });
+        if is_small {
+            report(", 99th percentile", 99, Target::None);
+        }
+    }
+}
