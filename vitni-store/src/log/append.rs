@@ -142,16 +142,17 @@ impl Appender {
             paths.extend(within.take(if is_first { usize::MAX } else { 2 }).map(Path::to_path_buf));
         }
         durable::sync(&Vec::from_iter(paths))?;
-
-        let head = self.key.sign(frontier.edge.size(), frontier.edge.root(), Timestamp::now());
-        durable::publish(&tiles.folder, &head, HISTORY)?;
-        tiles.head = head;
+        // Before the checkpoint, so that after a crash the next append gets here again.
         for (tile, _) in changed {
             if tile.width == WIDTH && tile.layer.tile(tile.index, before).width > 0 {
                 // If this fails, the partial tiles only take up room.
                 _ = fs::remove_dir_all(tiles.folder.join(tile.partials_path()));
             }
         }
+
+        let head = self.key.sign(frontier.edge.size(), frontier.edge.root(), Timestamp::now());
+        durable::publish(&tiles.folder, &head, HISTORY)?;
+        tiles.head = head;
         Ok(())
     }
 }
