@@ -40,7 +40,7 @@ where
         let table = Table::<C>::new(C::GENERATOR, bits);
         for scalar in scalars(bits) {
             let mut sum = C::Point::default();
-            table.terms(&scalar).for_each(|(entry, negate)| C::add(&mut sum, &entry, negate));
+            table.terms(&scalar).for_each(|(entry, negate)| C::add(&mut sum, entry, negate));
             assert_eq!(sum, C::GENERATOR * scalar, "{bits} bits, {scalar:?}");
         }
     }
