@@ -6,7 +6,10 @@ mod markdown;
 mod sections;
 mod text;
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    mem::ManuallyDrop,
+};
 
 use vitni::{
     Expect,
@@ -78,7 +81,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         Format::Csv => csv::write(&report, &mut out)?,
     }
     out.flush()?;
-    Ok(Exit::of_verdict(report.is_valid()))
+    // The process is about to end, and freeing a million rows one by one would only delay that.
+    Ok(Exit::of_verdict(ManuallyDrop::new(report).is_valid()))
 }
 
 fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {

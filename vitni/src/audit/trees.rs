@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use super::Audit;
-use crate::Reason;
+use crate::{Reason, bulk};
 
 /// How a receipt that verifies stands to its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,15 +53,21 @@ pub(super) struct Trees {
 
 impl Trees {
     pub(super) fn new(audit: &Audit) -> Self {
-        let rows = 0..audit.rows.len() as u32;
-        let links: Vec<_> = rows.clone().map(|row| link(audit, row)).collect();
+        let rows: Vec<_> = (0..audit.rows.len() as u32).collect();
+        let links =
+            bulk::in_batches(&rows, |rows| rows.iter().map(|&row| link(audit, row)).collect());
 
-        // Ties go by id, so that the order of the input makes no difference.
+        // Ties go by id, so that the order of the input makes no difference. An id's first bytes
+        // nearly always decide, and save looking it up.
+        let key = |row| {
+            Some((audit.valid(row)?.ts, u64::from_be_bytes(*audit.id(row).digest().first_chunk()?)))
+        };
         let mut by_time: Vec<_> =
-            rows.filter_map(|row| Some((audit.valid(row)?.ts, row))).collect();
+            rows.into_iter().filter_map(|row| Some((key(row)?, row))).collect();
         by_time
             .sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| audit.id(a.1).cmp(&audit.id(b.1))));
-        let mut timeline: Vec<_> = by_time.into_iter().map(|(_, row)| row).collect();
+        let mut timeline: Vec<_> = by_time.iter().map(|(_, row)| *row).collect();
+        drop(by_time);
 
         let visits = walk(&links, &timeline);
         let mut positions = vec![None; links.len()];
