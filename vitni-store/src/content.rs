@@ -38,7 +38,7 @@ impl ContentDir {
     }
 
     /// Stores `content` under its hash, in a file that only its owner can read, and waits until it
-    /// is on disk. Content that is there already is left alone.
+    /// is on disk. A file of that name that holds anything else is replaced.
     ///
     /// # Errors
     ///
@@ -47,13 +47,11 @@ impl ContentDir {
         // Contents that differ only in rounded digits share the plain hash.
         let ContentHash { hash, exact } = hash.into();
         let path = self.0.join(exact.unwrap_or(hash).to_string());
-        if path.exists() {
+        let is_same = |kept: Vec<u8>| kept == content;
+        if path.is_file() && files::read_limited(&path, content.len()).is_ok_and(is_same) {
             return Ok(());
         }
-        match files::create_private(&path, content) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            written => written.map_err(Error::io("keep the content as", &path)),
-        }
+        files::replace_private(&path, content).map_err(Error::io("keep the content as", &path))
     }
 }
 

@@ -44,6 +44,12 @@ pub(crate) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     sync_folder(folder_of(path))
 }
 
+/// Replaces or creates a file in one step, so that only its owner can read it.
+pub(crate) fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    written(NamedTempFile::new_in(folder_of(path))?, bytes)?.persist(path)?;
+    sync_folder(folder_of(path))
+}
+
 /// Replaces a file in one step, keeping its permissions; or creates it with the usual ones.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let file = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;

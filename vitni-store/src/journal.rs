@@ -33,8 +33,16 @@ const SIGNATURE_CHARACTERS: usize = 86;
 #[derive(Debug)]
 pub struct Journal {
     path: PathBuf,
+    torn: Torn,
     queue: Mutex<Queue>,
     written: Condvar,
+}
+
+/// What becomes of a half-written last line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Torn {
+    SetAside,
+    Kept,
 }
 
 #[derive(Debug, Default)]
@@ -53,11 +61,23 @@ impl Journal {
     ///
     /// If it cannot be opened for writing.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
+        Self::open_with(path.as_ref(), Torn::SetAside)
+    }
+
+    /// Opens a journal in which damage is evidence, so that a half-written line stays where it is.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be opened for writing.
+    pub fn open_keeping_damage(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(path.as_ref(), Torn::Kept)
+    }
+
+    fn open_with(path: &Path, torn: Torn) -> Result<Self, Error> {
         let opened =
-            std::path::absolute(path).and_then(|absolute| lock(&absolute).and(Ok(absolute)));
+            std::path::absolute(path).and_then(|absolute| lock(&absolute, torn).and(Ok(absolute)));
         let path = opened.map_err(Error::io("open the journal", path))?;
-        Ok(Self { path, queue: Mutex::default(), written: Condvar::new() })
+        Ok(Self { path, torn, queue: Mutex::default(), written: Condvar::new() })
     }
 
     /// Where it is.
@@ -96,7 +116,7 @@ impl Journal {
             // Nobody has taken our lines, so we write them, with all that gathered meanwhile.
             let batch = mem::replace(&mut *queue, Queue { is_writing: true, ..Queue::default() });
             drop(queue);
-            outcome.get_or_init(|| write(&self.path, &batch.lines));
+            outcome.get_or_init(|| write(&self.path, self.torn, &batch.lines));
             self.queue().is_writing = false;
             self.written.notify_all();
         }
@@ -109,8 +129,8 @@ impl Journal {
     }
 }
 
-fn write(path: &Path, lines: &str) -> io::Result<()> {
-    let (mut file, length) = lock(path)?;
+fn write(path: &Path, torn: Torn, lines: &str) -> io::Result<()> {
+    let (mut file, length) = lock(path, torn)?;
     if let Err(error) = file.write_all(lines.as_bytes()) {
         // Should this fail too, the next writer finds a torn line.
         _ = file.set_len(length);
@@ -122,14 +142,14 @@ fn write(path: &Path, lines: &str) -> io::Result<()> {
 }
 
 /// The locked file, ending in a whole line and positioned there, and its length.
-fn lock(path: &Path) -> io::Result<(File, u64)> {
+fn lock(path: &Path, torn: Torn) -> io::Result<(File, u64)> {
     // Windows cannot shorten a file that was opened for appending.
     let mut file =
         File::options().read(true).write(true).append(cfg!(unix)).create(true).open(path)?;
     file.lock()?;
     let length = file.metadata()?.len();
     let tail = unended_line(&mut file, length)?;
-    if is_whole(&tail) {
+    if is_whole(&tail) || (torn == Torn::Kept && !tail.is_empty()) {
         file.seek(SeekFrom::End(0))?;
         file.write_all(b"\n")?;
     } else if !tail.is_empty() {

@@ -5,6 +5,7 @@ use std::{collections::HashMap, io::Write, path::PathBuf};
 use vitni::{
     Hash, Receipt,
     bundle::{Bundle, BundleError},
+    input::Found,
     log::Entry,
 };
 use vitni_store::{ContentDir, Log};
@@ -31,7 +32,8 @@ pub(crate) struct Args {
     /// Only the receipt with this id, and those on its path to the root
     #[arg(long, value_name = "ID")]
     leaf: Option<Hash>,
-    /// Include the receipts' inputs and outputs from this folder, where they are named by their hashes
+    /// Include the receipts' inputs and outputs from this folder, where they are named by their hashes.
+    /// Nothing else is included, not even what the receipts came with
     #[arg(long, value_name = "DIR")]
     content: Option<PathBuf>,
 }
@@ -84,16 +86,17 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
 }
 
 /// Each distinct signed receipt, with any proof that some copy came with; and how many lines were
-/// no receipt.
+/// no receipt, or came with other content than it names.
 fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Item>, usize)> {
     let (mut items, mut places, mut faults, mut bytes) = (Vec::<Item>::new(), HashMap::new(), 0, 0);
     files.for_each(
         |_, found| {
-            entries_in(found, |found, entry| Item {
-                entry,
-                signed: found.signed.as_deref().unwrap_or_default().into(),
-                proof: found.proof.as_deref().map(String::from),
-            })
+            let item = |found: &Found, entry| {
+                found.compare_unverified().map_err(|fault| (found.line, fault))?;
+                let signed = found.signed.as_deref().unwrap_or_default().into();
+                Ok(Item { entry, signed, proof: found.proof.as_deref().map(String::from) })
+            };
+            entries_in(found, item).into_iter().map(Result::flatten).collect::<Vec<_>>()
         },
         |file, read| {
             for item in read.into_iter().filter_map(|it| report_fault(file, it, &mut faults)) {

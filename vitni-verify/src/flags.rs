@@ -62,29 +62,10 @@ pub(crate) struct KeyFlag {
 
 impl KeyFlag {
     pub(crate) fn read(&self) -> anyhow::Result<Performer> {
-        refuse_inline_secret(&self.key)?;
         vitni_store::read_key(&self.key).map_err(|error| {
             advise(error, "Make a private key file with `vitni-verify key new`, or `vitni-verify key import --out`.")
         })
     }
-}
-
-/// An error names the path, so a key that was given in place of its path must not get that far.
-pub(crate) fn refuse_inline_secret(path: &Path) -> anyhow::Result<()> {
-    let text = path.to_string_lossy();
-    let is_seed = text.len() == 44 && text.ends_with('=');
-    if (is_seed
-        || text.contains("\"d\"")
-        || text.contains("PRIVATE KEY")
-        || text.contains("PRIVATE+KEY"))
-        && !path.exists()
-    {
-        return Err(advise(
-            "a key was given where the path of its file belongs",
-            "Save it in a file, and give that file's path.",
-        ));
-    }
-    Ok(())
 }
 
 /// What `check` and `audit` verify receipts against.

@@ -107,9 +107,19 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let unhashable = |flag: &str, path: &Path| {
         format!("cannot hash {flag} {} for the {binding} binding", path.display())
     };
-    let inputs = ContentHash::of_inputs(binding, &flags::read_file("--input", &args.input)?);
+    let input = flags::read_file("--input", &args.input)?;
+    let inputs = ContentHash::of_inputs(binding, &input);
     let inputs = inputs.with_context(|| unhashable("--input", &args.input))?;
     let output = args.output.as_ref().map(|path| flags::read_file("--output", path)).transpose()?;
+    if binding == Binding::Mcp {
+        refuse_whole_messages(&input, output.as_deref())?;
+    }
+    let started = args
+        .links
+        .finishes
+        .as_deref()
+        .map(|path| read_started(path, &args.method, inputs))
+        .transpose()?;
 
     let mut action = match args.output.as_ref().zip(output.as_ref()) {
         Some((path, output)) => Action::with_outputs(args.method, inputs, output)
@@ -130,12 +140,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let signed = performer.sign(args.links.apply(args.outcome.apply(action)?, performer.id())?)?;
 
     let text = match output.filter(|_| args.attach) {
-        Some(output) => attached(&output, binding, &signed).map_err(|error| {
-            advise(
-                format_args!("cannot attach the receipt to --output: {error}"),
-                "Leave out --attach, and keep the receipt in a file beside the output.",
-            )
-        })?,
+        Some(output) => {
+            attached(&output, binding, &signed, started.as_deref()).map_err(|error| {
+                advise(
+                    format_args!("cannot attach the receipt to --output: {error}"),
+                    "Leave out --attach, and keep the receipt in a file beside the output.",
+                )
+            })?
+        }
         None => signed.into(),
     };
     let mut out = output::stdout();
@@ -144,12 +156,38 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn attached(output: &[u8], binding: Binding, signed: &str) -> anyhow::Result<String> {
+/// Hashing a whole message would give a receipt that matches no call, and would hide `isError`.
+fn refuse_whole_messages(input: &[u8], output: Option<&[u8]>) -> anyhow::Result<()> {
+    let member =
+        |file, name| Some(Document::parse_file(file).ok()?.root().get_str(name)?.into_owned());
+    if member(input, "jsonrpc").and(member(input, "method")).as_deref() == Some("tools/call") {
+        return Err(advise(
+            "--input is a whole JSON-RPC request",
+            "Give only its params.arguments.",
+        ));
+    }
+    if output.and_then(|output| member(output, "jsonrpc")).is_some() {
+        return Err(advise("--output is a whole JSON-RPC response", "Give only its result."));
+    }
+    Ok(())
+}
+
+fn attached(
+    output: &[u8],
+    binding: Binding,
+    signed: &str,
+    started: Option<&str>,
+) -> anyhow::Result<String> {
     let document = Document::parse_file(output)?;
     if let Some(name) = document.root().repeated_name() {
         bail!("it repeats the member name {name:?}");
     }
-    Ok(input::attach(&document, document.root(), binding, &[(RECEIPT_MEMBER, signed)])?)
+    // In a local output, any member but the receipt's own would change the hash.
+    let started = started
+        .filter(|_| binding != Binding::Local)
+        .map(|started| (input::STARTED_MEMBER, started));
+    let members: Vec<_> = [(RECEIPT_MEMBER, signed)].into_iter().chain(started).collect();
+    Ok(input::attach(&document, document.root(), binding, &members)?)
 }
 
 impl OutcomeFlags {
@@ -180,11 +218,6 @@ impl LinkFlags {
         }
         if let Some(path) = &self.finishes {
             let started = own("--finishes", path)?;
-            anyhow::ensure!(
-                started.is_started(),
-                "--finishes {} was not issued with --started",
-                path.display()
-            );
             let children = self.child.iter().map(|path| Ok(read_receipt("--child", path)?.id));
             action = action
                 .finishes(Parent::from(&started), children.collect::<anyhow::Result<Vec<Hash>>>()?);
@@ -196,15 +229,33 @@ impl LinkFlags {
     }
 }
 
-/// The one receipt in a file. It is only being named, so it is not verified.
+/// The started receipt in a file, if it is for this action.
+fn read_started(path: &Path, method: &Method, inputs: ContentHash) -> anyhow::Result<String> {
+    let (signed, started) = read_signed("--finishes", path)?;
+    let name = path.display();
+    anyhow::ensure!(started.is_started(), "--finishes {name} was not issued with --started");
+    let is_same = (&started.method, started.inputs_hash, started.ext.exact_inputs)
+        == (method, inputs.hash, inputs.exact);
+    anyhow::ensure!(is_same, "--finishes {name} is for another method or input");
+    Ok(signed)
+}
+
 fn read_receipt(flag: &str, path: &Path) -> anyhow::Result<Receipt> {
+    Ok(read_signed(flag, path)?.1)
+}
+
+/// The one receipt in a file. It is only being named, so it is not verified.
+fn read_signed(flag: &str, path: &Path) -> anyhow::Result<(String, Receipt)> {
     let records = input::records(&flags::read_file(flag, path)?);
     input::with_receipts(&records, |found| {
         let found: Vec<_> = found.iter().filter(|found| !found.is_companion).collect();
         let [only] = &found[..] else {
             bail!("{flag} {} has to hold one receipt, and holds {}", path.display(), found.len());
         };
-        let receipt = only.signed.clone().and_then(|signed| Receipt::read_unverified(&signed));
+        let receipt = only
+            .signed
+            .clone()
+            .and_then(|signed| Ok((signed.to_string(), Receipt::read_unverified(&signed)?)));
         receipt.with_context(|| format!("cannot read {flag} {}:{}", path.display(), only.line))
     })
 }

@@ -15,6 +15,7 @@ mod manual;
 mod output;
 mod protocol;
 mod proxy;
+mod secrets;
 mod show;
 
 use std::{env, process::ExitCode};
@@ -27,16 +28,17 @@ use cli::Cli;
 fn main() -> ExitCode {
     let arguments: Vec<_> =
         env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
+    let run_with_flags = || secrets::refuse_misplaced(&arguments).and_then(|()| Cli::parse().run());
     // The protocol's contract covers no argument and a lone one, and wants an answer on stdout even
     // to a name that is no command. Any other slip is for clap to refuse.
     let result = match &arguments[..] {
         [] => protocol::refuse(ErrorCode::MissingCommand),
         [name] => match contract::Command::from_word(name) {
             Some(command) => protocol::run(command, false),
-            None if cli::recognizes(name) => Cli::parse().run(),
+            None if cli::recognizes(name) => run_with_flags(),
             None => protocol::refuse(ErrorCode::UnsupportedCommand),
         },
-        _ => Cli::parse().run(),
+        _ => run_with_flags(),
     };
     exit::report(result).into()
 }

@@ -2,8 +2,10 @@
 
 use std::{
     ffi::OsString,
+    fs::File,
+    io::Read,
     net::{TcpListener, ToSocketAddrs},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{self, ExitStatus},
     time::Duration,
 };
@@ -112,9 +114,30 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
     }
 }
 
+/// Appending to some other file, such as a key or a keyring, would ruin it.
+fn open_journal(path: &Path) -> anyhow::Result<Journal> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        _ = File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+    }
+    let start = String::from_utf8_lossy(&start);
+    let start = start.trim_start_matches('\u{feff}').trim();
+    // A crash may have cut the very first line short.
+    let begins_as = |line: &str| start.starts_with(line) || line.starts_with(start);
+    if !start.contains("eyJ")
+        && !["eyJ", r#"{"proof""#, r#"{"signed_receipt""#].into_iter().any(begins_as)
+    {
+        return Err(advise(
+            format_args!("{} is not a journal", path.display()),
+            "Give --journal a journal, or a new file.",
+        ));
+    }
+    Ok(Journal::open(path)?)
+}
+
 impl ServerFlags {
     fn recording<Role>(&self, gateway: Gateway<Role>) -> anyhow::Result<Gateway<Role>> {
-        let journal = self.journal.as_ref().map(Journal::open).transpose()?;
+        let journal = self.journal.as_deref().map(open_journal).transpose()?;
         let kept = self.keep.as_ref().map(ContentDir::create).transpose()?;
         Ok(apply(apply(gateway, journal, Gateway::journal), kept, Gateway::keep))
     }

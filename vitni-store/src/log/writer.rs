@@ -17,7 +17,7 @@ use vitni::{
 };
 
 use super::{
-    CHECKPOINT, HISTORY,
+    CHECKPOINT, HISTORY, LOCK,
     append::{Appender, Placed},
     durable,
     reader::Prover,
@@ -121,6 +121,15 @@ impl LogWriter {
         let real = real.map_err(Error::io("make the folder", folder))?;
         if files::is_inside(key_path, folder) {
             return refuse("its private key would be inside it, and be published with it");
+        }
+        let is_other = |entry: fs::DirEntry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            entry.path().is_file() && !name.starts_with('.') && name != LOCK
+        };
+        if !folder.join(CHECKPOINT).exists()
+            && fs::read_dir(folder).into_iter().flatten().flatten().any(is_other)
+        {
+            return refuse("it has other files, which would be published with the log");
         }
         let _lock = durable::lock(folder)?;
         if [CHECKPOINT, HISTORY, "tile"].iter().any(|name| folder.join(name).exists()) {

@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 use vitni::{
     gate::{Definition, IGNORE_FILE},
@@ -75,9 +75,8 @@ impl Walk {
         let entries: Vec<_> = fs::read_dir(folder)
             .and_then(Iterator::collect)
             .with_context(|| format!("cannot read the folder ./{}", Printable(prefix)))?;
-        // As in git, a line that is no pattern ignores nothing.
         let own = Some(folder.join(IGNORE_FILE)).filter(|path| path.is_file());
-        let own = own.map(|path| Gitignore::new(path).0);
+        let own = own.map(|path| read_rules(folder, &path)).transpose()?;
         let rules: Vec<_> = rules.iter().copied().chain(&own).collect();
 
         let (mut files, mut folders) = (Vec::new(), Vec::new());
@@ -132,6 +131,19 @@ impl Walk {
         }
         Ok(Entry::File(File { path, link }))
     }
+}
+
+fn read_rules(folder: &Path, file: &Path) -> anyhow::Result<Gitignore> {
+    let bytes = crate::flags::read_file("the ignore file", file)?;
+    let mut rules = GitignoreBuilder::new(folder);
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        // To git, braces are plain characters. The matcher would take them for a choice.
+        let line =
+            line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}");
+        // As in git, a line that is no pattern ignores nothing.
+        _ = rules.add_line(None, &line);
+    }
+    Ok(rules.build()?)
 }
 
 /// The nearest `.gitignore` with anything to say decides.

@@ -49,7 +49,9 @@ impl Store {
         self.refuse_links()?;
         fs::create_dir_all(&self.0)
             .with_context(|| format!("cannot create {}", self.0.display()))?;
-        Ok((Journal::open(self.0.join(JOURNAL))?, ContentDir::create(self.0.join(CONTENT))?))
+        // A line that was cut short may have been a failure, so it has to go on blocking.
+        let journal = Journal::open_keeping_damage(self.0.join(JOURNAL))?;
+        Ok((journal, ContentDir::create(self.0.join(CONTENT))?))
     }
 
     /// Signs and appends what `draft` makes of the journal. Signers take turns, so that each
@@ -80,7 +82,7 @@ impl Store {
 
     /// Whoever writes the checkout must not steer a signer's writes into a key or the keyring.
     fn refuse_links(&self) -> anyhow::Result<()> {
-        let names = [JOURNAL, "journal.jsonl.torn", CONTENT, LOCK];
+        let names = [JOURNAL, CONTENT, LOCK];
         for path in names.iter().map(|name| self.0.join(name)).chain([self.0.clone()]) {
             if path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
                 let error = format!("{} is a link or a special file", path.display());

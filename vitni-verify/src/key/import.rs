@@ -14,7 +14,7 @@ use super::{describe, save_with_key};
 use crate::{
     cli::example,
     exit::{advise, tell},
-    flags::{KeyringFlag, refuse_inline_secret},
+    flags::KeyringFlag,
 };
 
 #[derive(clap::Args)]
@@ -40,6 +40,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let name = args.file.display();
     let mut keys = ImportedKey::read_all(&read(&args.file)?, &args.performer)
         .with_context(|| format!("cannot import {name}"))?;
+    if args.out.is_none() && keys.iter().any(|key| key.may_be_public) {
+        return Err(advise(
+            format_args!("{name} could be either a private seed or a public key"),
+            "If it is a seed, add --out. If it is a public key, give it as PEM or a JWK.",
+        ));
+    }
     if let [only] = &mut keys[..] {
         only.kid = args.kid.or(only.kid.take());
     } else if let Some(kid) = &args.kid {
@@ -106,7 +112,6 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 }
 
 fn read(path: &Path) -> anyhow::Result<Zeroizing<Vec<u8>>> {
-    refuse_inline_secret(path)?;
     if path != Path::new("-") {
         return vitni_store::read_secret(path)
             .with_context(|| format!("cannot read {}", path.display()));

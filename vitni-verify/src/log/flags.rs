@@ -14,7 +14,7 @@ use vitni_store::{Error, Log, LogWriter};
 
 use crate::{
     exit::advise,
-    flags::{apply, read_file, refuse_inline_secret},
+    flags::{apply, read_file},
 };
 
 /// Whose proofs count, and whether one is needed.
@@ -88,7 +88,6 @@ impl Logs {
 }
 
 pub(super) fn read_trust(path: &Path) -> anyhow::Result<Trust> {
-    refuse_inline_secret(path)?;
     vitni_store::read_trust(path).map_err(|error| {
         advise(
             error,
@@ -112,7 +111,6 @@ pub(crate) fn open_log(folder: &Path) -> anyhow::Result<Log> {
 }
 
 pub(crate) fn open_writer(folder: &Path, key: &Path) -> anyhow::Result<LogWriter> {
-    refuse_inline_secret(key)?;
     let key = vitni_store::read_log_key(key).map_err(|error| {
         advise(error, "Give the file that `vitni-verify log init` wrote with --out.")
     })?;

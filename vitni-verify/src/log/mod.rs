@@ -19,7 +19,6 @@ use vitni_store::{Error, LogWriter};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    flags::refuse_inline_secret,
     output::{self, bad, good, grouped},
 };
 pub(crate) use add::{entries_in, report_fault};
@@ -142,7 +141,6 @@ fn check(args: CheckArgs) -> anyhow::Result<Exit> {
 }
 
 fn cosign(args: CosignArgs) -> anyhow::Result<Exit> {
-    refuse_inline_secret(&args.key)?;
     let key = vitni_store::read_witness_key(&args.key)
         .map_err(|error| advise(error, "Make one with `vitni-verify log witness-key`."))?;
     let cosigned = vitni_store::cosign(&args.dir, &key, &read_trust(&args.trust)?, &args.state)

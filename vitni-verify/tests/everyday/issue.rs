@@ -103,3 +103,59 @@ fn a_key_given_in_the_wrong_place_is_not_printed() {
         assert!(!format!("{ran:?}").contains(&secret), "{words}");
     }
 }
+
+#[test]
+fn bundling_does_not_hide_a_changed_result() {
+    let folder = Folder::new();
+    folder.issue("good", "--attach");
+    folder.issue("other", "--attach");
+    folder.write("changed", folder.read("other").replace("\"5\"", "\"6\""));
+    let ran = folder.run("bundle good changed").expect(1, "");
+    assert!(ran.stderr.contains("left out changed:1  outputs_mismatch"), "{ran:?}");
+    folder.write("bundle", ran.stdout);
+    assert_eq!(folder.reasons("bundle"), ["ok"]);
+}
+
+#[test]
+fn a_whole_json_rpc_message_is_not_signed_as_if_it_were_its_content() {
+    let folder = Folder::new();
+    folder.write("reply", r#"{"jsonrpc":"2.0","id":1,"result":{"content":[],"isError":true}}"#);
+    folder.write("call", r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{}}"#);
+    folder.run("issue --method mcp:x --input in.json --output reply").expect(2, "its result");
+    folder.run("issue --method mcp:x --input call --output out.json").expect(2, "params.arguments");
+    folder.ok("issue --method local:x --input call --output reply");
+}
+
+#[test]
+fn a_finished_receipt_is_for_the_action_that_started_and_carries_it() {
+    let folder = Folder::new();
+    folder.write("start", folder.ok("issue --method mcp:add --input in.json --started"));
+    folder.issue("end", "--finishes start --attach");
+    folder.run("audit end").expect(0, "2 receipts counted");
+    for flags in ["--method mcp:sub --input in.json", "--method mcp:add --input out.json"] {
+        folder
+            .run(&format!("issue {flags} --output out.json --finishes start"))
+            .expect(2, "another method or input");
+    }
+}
+
+#[test]
+fn a_key_is_not_printed_however_it_is_misplaced() {
+    let folder = Folder::new();
+    let pem = "-----BEGIN PRIVATE KEY-----\nSECRET\n-----END PRIVATE KEY-----";
+    let (jwk, encoded) = (r#"{"kty":"OKP","d":"SECRET"}"#, format!("eyJ{}", "SECRET".repeat(30)));
+    for key in [pem, jwk, &encoded] {
+        for ran in [
+            Ran::of(folder.command("key import --performer x").arg(key)),
+            Ran::of(folder.command("check -h").env("VITNI_KEYS", key)),
+            Ran::of(folder.command("check in.json").env("VITNI_KEYS", key)),
+            Ran::of(
+                folder
+                    .command("issue --method mcp:x --input in.json --started")
+                    .env("VITNI_KEY", key),
+            ),
+        ] {
+            assert!(!format!("{:?}", ran.expect(2, "path of its file")).contains("SECRET"));
+        }
+    }
+}

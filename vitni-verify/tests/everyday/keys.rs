@@ -96,3 +96,23 @@ fn importing_takes_one_performer_and_all_of_its_keys_or_none() {
         .run("key import theirs.json --performer bank --out b2.key")
         .expect(2, "holds no private key");
 }
+
+#[test]
+fn a_bare_public_key_is_not_taken_for_a_seed() {
+    let folder = Folder::new();
+    folder.write("public", folder.performer().public_key().to_jwk()["x"].as_str().unwrap());
+    folder
+        .run("key import public --performer other")
+        .expect(2, "either a private seed or a public key");
+}
+
+#[test]
+fn a_key_file_is_neither_journalled_into_nor_published_with_a_log() {
+    let folder = Folder::new();
+    let before = folder.read("srv.key");
+    folder.run("proxy sign --journal srv.key -- true").expect(2, "not a journal");
+    std::fs::create_dir(folder.path("site")).unwrap();
+    folder.write("site/srv.key", &before);
+    folder.run("log init site --origin example.org --out log.key").expect(2, "other files");
+    assert_eq!(folder.read("srv.key"), before);
+}

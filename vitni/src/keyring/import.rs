@@ -1,6 +1,7 @@
 //! Finds a performer's keys in a file of any of the forms that keys come in.
 
 use alloc::{string::String, vec, vec::Vec};
+use curve25519_dalek::edwards::CompressedEdwardsY;
 
 use super::{
     Keyring, KeyringError, Validity,
@@ -25,6 +26,9 @@ pub struct ImportedKey {
     pub signing_key: Option<SigningKey>,
     /// The period of validity and the revocation that came with it.
     pub validity: Validity,
+    /// Whether it was read from 32 bare bytes that could as well be a public key. If they are one,
+    /// anyone who knows it can sign with this key.
+    pub may_be_public: bool,
 }
 
 impl ImportedKey {
@@ -52,7 +56,9 @@ impl ImportedKey {
         } else {
             let key = AnyKey::from_seed(text)
                 .ok_or_else(|| unreadable("it is not PEM, JSON or a 32-byte seed in base64"))?;
-            Ok(vec![key.into()])
+            let bytes = key.private.as_ref().map(|key| CompressedEdwardsY(*key.expose_secret()));
+            let may_be_public = bytes.is_some_and(|bytes| bytes.decompress_nist_full().is_some());
+            Ok(vec![Self { may_be_public, ..key.into() }])
         }
     }
 }
@@ -64,6 +70,7 @@ impl From<AnyKey> for ImportedKey {
             public_key: key.public,
             signing_key: key.private,
             validity: Validity::default(),
+            may_be_public: false,
         }
     }
 }
@@ -140,6 +147,7 @@ fn from_registry(registry: Node, performer_id: &str) -> Result<Vec<ImportedKey>,
             public_key,
             signing_key: None,
             validity: key.validity,
+            may_be_public: false,
         })
     };
     keys.iter().map(import).collect()

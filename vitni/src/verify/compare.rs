@@ -9,7 +9,7 @@ use crate::{
     Hash, Reason, Receipt, Rejection,
     bundle::Contents,
     content::{Content, ContentError, ContentHash, Form},
-    input::Carrier,
+    input::{Carrier, Found},
     json::ErrorKind,
 };
 
@@ -193,4 +193,21 @@ impl Commitment {
 
 fn is_ambiguous(error: &ContentError) -> bool {
     matches!(error, ContentError::Json(error) if matches!(error.kind(), ErrorKind::RepeatedName(_)))
+}
+
+impl Found<'_> {
+    /// Compares the receipt with the content that it came with, **without verifying it**. Do this
+    /// before passing on the receipt alone, since that would hide a mismatch.
+    ///
+    /// # Errors
+    ///
+    /// If there is such content, and it is not what the receipt says.
+    pub fn compare_unverified(&self) -> Result<(), Rejection> {
+        let (bundled, any) = (self.contents.as_deref(), Expect::any());
+        let signed =
+            self.signed.as_deref().ok().filter(|_| bundled.is_some() || self.carrier.is_some());
+        let Some(Ok(receipt)) = signed.map(Receipt::read_unverified) else { return Ok(()) };
+        content(&receipt, Side::Inputs, &any, bundled, None)?;
+        content(&receipt, Side::Outputs, &any, bundled, self.carrier).map(drop)
+    }
 }

@@ -135,3 +135,26 @@ fn names_and_claims_stay_text_in_every_format() {
         assert!(!words.ends_with("markdown") || !said.contains(['<', '[']), "{said}");
     }
 }
+
+#[test]
+fn running_again_restores_damaged_documents() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    for document in std::fs::read_dir(folder.path(".vitni/content")).unwrap() {
+        std::fs::write(document.unwrap().path(), "damaged").unwrap();
+    }
+    folder.ok("run unit");
+    folder.ok("audit .vitni/journal.jsonl --content .vitni/content");
+}
+
+#[test]
+fn braces_in_an_ignore_file_are_plain_characters_as_in_git() {
+    let folder = project(UNIT);
+    folder.write(".gitignore", "\u{feff}*.{a,b}\r\n\\{x\\}\r\n");
+    folder.ok("run unit");
+    folder.put("src/f.{a,b}", "");
+    folder.put("src/{x}", "");
+    folder.run("gate").expect(0, "READY");
+    folder.put("src/f.a", "");
+    folder.run("gate").expect(3, "src/f.a");
+}

@@ -203,3 +203,16 @@ fn a_journal_as_an_editor_saves_it_gives_the_same_verdict() {
     folder.write(JOURNAL, format!("\u{feff}{}", folder.journal().join("\r\n\r\n")));
     folder.gate(0, "READY");
 }
+
+#[test]
+fn a_failure_that_was_cut_short_blocks_until_that_check_runs_again() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    folder.fail_unit();
+    let journal = folder.read(JOURNAL);
+    folder.write(JOURNAL, &journal[..journal.len() - 30]);
+    folder.ok("run --name other --input src/** -- true");
+    folder.run("gate").expect(3, "fails verification");
+    folder.ok("run unit");
+    folder.run("gate").expect(0, "READY");
+}
