@@ -1,7 +1,7 @@
 // Inputs and outputs on their way to the core, and receipts on their way into outputs.
 
 import { NO_BYTES, fileBytes, isBytes, json } from "./bytes.js";
-import { VitniError, requireObject } from "./error.js";
+import { VitniError, refuseOpaque, requireObject } from "./error.js";
 import type { Binding } from "./types.js";
 
 /** The member in which a receipt travels. */
@@ -37,7 +37,9 @@ export function splitContent(options: {
   const encode = (name: "inputs" | "outputs"): [form: string | null, bytes: Uint8Array] => {
     if (!(name in options)) return [null, NO_BYTES];
     // An MCP call may have no arguments. Anywhere else, undefined must not turn a comparison off.
-    const content = options[name] ?? null;
+    const given = options[name] ?? null;
+    const content = given instanceof ArrayBuffer ? new Uint8Array(given) : given;
+    refuseOpaque(name, content);
     if (typeof content === "string" || isBytes(content)) return ["bytes", fileBytes(name, content)];
     return ["value", json(mayBeA2a ? partsOnTheWire(content) : content)];
   };

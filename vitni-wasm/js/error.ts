@@ -39,4 +39,15 @@ export function requireObject(name: string, value: unknown): void {
   if (typeof value !== "object" || value === null || Array.isArray(value)) {
     throw new VitniError("invalid_input", `${name} is not an object`);
   }
+  refuseOpaque(name, value);
+}
+
+const OPAQUE = ["Promise", "Map", "Set", "Blob", "File", "Response", "ReadableStream"];
+
+/** As JSON each of these is `{}`, so that any two would match. */
+export function refuseOpaque(name: string, value: unknown): void {
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (OPAQUE.includes(kind)) {
+    throw new VitniError("invalid_input", `${name} is a ${kind}; await it, or give what it holds`);
+  }
 }

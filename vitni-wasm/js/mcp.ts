@@ -41,7 +41,10 @@ export function signingTransport<T extends McpTransport>(
 ): T & Reporting {
   requireObject("the transport", transport);
   requireObject("the options", options);
-  const { onReceipt } = options;
+  const { onReceipt, ...others } = options;
+  if (Object.keys(others).length > 0 || !["function", "undefined"].includes(typeof onReceipt)) {
+    throw new VitniError("invalid_input", "the only option is onReceipt, which is a function");
+  }
   const key = keyOf(performer);
   const calls = new Map<unknown, glue.Work>();
 

@@ -125,8 +125,8 @@ export function relayed<T extends McpTransport, Added extends object>(
     get(_, name) {
       const member: unknown = Reflect.get(owner(name), name);
       // The transport's own methods have to reach its own callbacks and private fields.
-      const isMethod =
-        typeof member === "function" && name !== "constructor" && !Object.hasOwn(owner(name), name);
+      const isCallback = Object.hasOwn(own, name) || String(name).startsWith("on");
+      const isMethod = typeof member === "function" && name !== "constructor" && !isCallback;
       return isMethod ? member.bind(transport) : member;
     },
     set: (_, name, value) => Reflect.set(owner(name), name, value),

@@ -140,6 +140,12 @@ export function handleOf(verifier: Verifier): glue.Verifier {
 
 function expecting<T>(expect: Expect, verify: (expected: glue.Expected) => T): T {
   requireObject("what is expected", expect);
+  // An unset variable or a missing header must not turn a comparison off.
+  for (const name of ["method", "performerId", "token"] as const) {
+    if (name in expect && (expect[name] ?? null) === null) {
+      throw new VitniError("invalid_input", `${name} has no value; give one, or leave it out`);
+    }
+  }
   const content = splitContent(expect);
   return call((core) => using(new core.Expected(...content, Date.now()), verify));
 }

@@ -139,3 +139,39 @@ test("an error about a key never quotes it", () => {
     (error: Error) => hasCode("invalid_keyring")(error) && isSilent(error),
   );
 });
+
+test("content or an expectation that would silently compare nothing is refused", () => {
+  const refused = (work: () => unknown) => assert.throws(work, hasCode("invalid_input"));
+  for (const outputs of [Promise.resolve("out"), new Blob(["out"]), new Map([["a", 1]])]) {
+    refused(() => srv.sign({ ...action, outputs }));
+    refused(() => verifier.verify(signed, { outputs }));
+  }
+  for (const expect of [{ token: undefined }, { method: null }, Promise.resolve({})]) {
+    refused(() => verifier.verify(signed, expect as never));
+  }
+  const reason = (text: string) =>
+    verifier.verify(signed, { outputs: new TextEncoder().encode(text).buffer }).reason;
+  assert.deepEqual([reason("out"), reason("other")], ["ok", "outputs_mismatch"]);
+});
+
+test("a transport written as an object literal cannot go around the verifier", async () => {
+  const literal = {
+    onmessage: undefined as ((message: unknown) => void) | undefined,
+    async start() {},
+    async send() {},
+    async close() {},
+    receive(message: unknown) {
+      return this.onmessage?.(message);
+    },
+  };
+  assert.throws(
+    () => vitni.signingTransport(literal as never, srv, { onreceipt() {} } as never),
+    hasCode("invalid_input", /onReceipt/),
+  );
+  const transport = vitni.verifyingTransport(literal, verifier, { performerId: srv.performerId });
+  const received: unknown[] = [];
+  transport.onmessage = (message) => received.push(message);
+  await transport.send({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "t" } });
+  await transport.receive({ jsonrpc: "2.0", id: 1, result: { content: [] } });
+  assert.match(JSON.stringify(received), /missing_receipt/);
+});
