@@ -75,7 +75,8 @@ export class Scratch {
 
   audit(...more: string[]) {
     const flags = ["--keys", this.keys, "--format", "json", ...more];
-    return JSON.parse(execFileSync(program, ["audit", this.journal, ...flags]).toString());
+    const report = execFileSync(program, ["audit", this.journal, ...flags], { maxBuffer: 1 << 28 });
+    return JSON.parse(report.toString());
   }
 }
 

@@ -453,3 +453,10 @@ fn keys_inside_a_bundle_are_not_trusted() {
     let [verdict] = World::new().check_file(&bundle.to_string()).try_into().unwrap();
     assert_eq!(outcome(verdict), Err(Reason::BadProof));
 }
+
+#[test]
+fn an_origin_that_would_not_read_back_is_refused() {
+    let rest = format!("example.org\n0\n{}=\n\n\u{2014} example.org AAAAAAAA\n", "A".repeat(43));
+    assert!(Checkpoint::parse(format!("\u{feff} {rest}").as_bytes()).is_ok());
+    assert!(Checkpoint::parse(format!(" \u{feff} {rest}").as_bytes()).is_err());
+}

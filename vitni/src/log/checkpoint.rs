@@ -66,7 +66,12 @@ impl Checkpoint {
             .split_once("\n\n")
             .ok_or_else(|| refuse("has no signatures after an empty line"))?;
         let mut lines = body.lines();
-        lines.next().filter(|origin| !origin.is_empty()).ok_or_else(|| refuse("has no origin"))?;
+        // Reading a file drops what pads its start, so an origin that began so would not read back.
+        let is_padding = |first: char| first.is_whitespace() || first == '\u{feff}';
+        lines
+            .next()
+            .filter(|origin| origin.starts_with(|first| !is_padding(first)))
+            .ok_or_else(|| refuse("has no origin"))?;
         let size = (lines.next().and_then(syntax::decimal))
             .ok_or_else(|| refuse("has no size on its second line"))?;
         let root = (lines.next().and_then(syntax::hash))
