@@ -8,8 +8,8 @@ use std::{
 use anyhow::{Context, anyhow, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vitni::{
-    Action, Amount, Binding, Cause, Cost, Hash, LogPolicy, Method, Parent, RECEIPT_MEMBER, Receipt,
-    Status, content::ContentHash, input, json::Document,
+    Action, Amount, Binding, Cause, Cost, Hash, LogPolicy, Method, RECEIPT_MEMBER, Receipt, Status,
+    content::ContentHash, input, json::Document,
 };
 
 use crate::{
@@ -118,7 +118,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         .links
         .finishes
         .as_deref()
-        .map(|path| read_started(path, &args.method, inputs))
+        .map(|path| read_started(path, &args.method, inputs, performer.id()))
         .transpose()?;
 
     let mut action = match args.output.as_ref().zip(output.as_ref()) {
@@ -137,16 +137,19 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         args.logged_required.then_some(LogPolicy::LoggedRequired),
         Action::log_policy,
     );
-    let signed = performer.sign(args.links.apply(args.outcome.apply(action)?, performer.id())?)?;
+    action = args.outcome.apply(action)?;
+    action = args.links.apply(action, started.as_ref().map(|it| &it.receipt), performer.id())?;
+    let signed = performer.sign(action)?;
 
     let text = match output.filter(|_| args.attach) {
         Some(output) => {
-            attached(&output, binding, &signed, started.as_deref()).map_err(|error| {
-                advise(
-                    format_args!("cannot attach the receipt to --output: {error}"),
-                    "Leave out --attach, and keep the receipt in a file beside the output.",
-                )
-            })?
+            attached(&output, binding, &signed, started.as_ref().map(|it| it.signed.as_str()))
+                .map_err(|error| {
+                    advise(
+                        format_args!("cannot attach the receipt to --output: {error}"),
+                        "Leave out --attach, and keep the receipt in a file beside the output.",
+                    )
+                })?
         }
         None => signed.into(),
     };
@@ -158,15 +161,17 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
 
 /// Hashing a whole message would give a receipt that matches no call, and would hide `isError`.
 fn refuse_whole_messages(input: &[u8], output: Option<&[u8]>) -> anyhow::Result<()> {
-    let member =
-        |file, name| Some(Document::parse_file(file).ok()?.root().get_str(name)?.into_owned());
-    if member(input, "jsonrpc").and(member(input, "method")).as_deref() == Some("tools/call") {
+    let as_message =
+        |file| Document::parse_file(file).ok().filter(|it| it.root().get_str("jsonrpc").is_some());
+    if as_message(input)
+        .is_some_and(|it| it.root().get_str("method").as_deref() == Some("tools/call"))
+    {
         return Err(advise(
             "--input is a whole JSON-RPC request",
             "Give only its params.arguments.",
         ));
     }
-    if output.and_then(|output| member(output, "jsonrpc")).is_some() {
+    if output.and_then(as_message).is_some() {
         return Err(advise("--output is a whole JSON-RPC response", "Give only its result."));
     }
     Ok(())
@@ -208,54 +213,67 @@ impl OutcomeFlags {
 }
 
 impl LinkFlags {
-    fn apply(self, mut action: Action, performer_id: &str) -> anyhow::Result<Action> {
-        let own = |flag: &str, path: &Path| match read_receipt(flag, path)? {
-            receipt if receipt.performer_id == performer_id => Ok(receipt),
-            _ => Err(anyhow!("{flag} {} is another performer's receipt", path.display())),
-        };
+    fn apply(
+        self,
+        mut action: Action,
+        started: Option<&Receipt>,
+        performer_id: &str,
+    ) -> anyhow::Result<Action> {
         if let Some(path) = &self.parent {
-            action = action.parent(&read_receipt("--parent", path)?);
+            action = action.parent(&read_receipt("--parent", path)?.receipt);
         }
-        if let Some(path) = &self.finishes {
-            let started = own("--finishes", path)?;
-            let children = self.child.iter().map(|path| Ok(read_receipt("--child", path)?.id));
-            action = action
-                .finishes(Parent::from(&started), children.collect::<anyhow::Result<Vec<Hash>>>()?);
+        if let Some(started) = started {
+            let children =
+                self.child.iter().map(|path| Ok(read_receipt("--child", path)?.receipt.id));
+            action = action.finishes(started, children.collect::<anyhow::Result<Vec<Hash>>>()?);
         }
         if let Some(path) = &self.corrects {
-            action = action.corrects(own("--corrects", path)?.id);
+            action = action.corrects(read_own("--corrects", path, performer_id)?.receipt.id);
         }
         Ok(action)
     }
 }
 
+/// A receipt that a flag names. It is only being named, so it is not verified.
+struct Named {
+    signed: String,
+    receipt: Receipt,
+}
+
 /// The started receipt in a file, if it is for this action.
-fn read_started(path: &Path, method: &Method, inputs: ContentHash) -> anyhow::Result<String> {
-    let (signed, started) = read_signed("--finishes", path)?;
-    let name = path.display();
+fn read_started(
+    path: &Path,
+    method: &Method,
+    inputs: ContentHash,
+    performer_id: &str,
+) -> anyhow::Result<Named> {
+    let named = read_own("--finishes", path, performer_id)?;
+    let (started, name) = (&named.receipt, path.display());
     anyhow::ensure!(started.is_started(), "--finishes {name} was not issued with --started");
     let is_same = (&started.method, started.inputs_hash, started.ext.exact_inputs)
         == (method, inputs.hash, inputs.exact);
     anyhow::ensure!(is_same, "--finishes {name} is for another method or input");
-    Ok(signed)
+    Ok(named)
 }
 
-fn read_receipt(flag: &str, path: &Path) -> anyhow::Result<Receipt> {
-    Ok(read_signed(flag, path)?.1)
+fn read_own(flag: &str, path: &Path, performer_id: &str) -> anyhow::Result<Named> {
+    let named = read_receipt(flag, path)?;
+    let is_own = named.receipt.performer_id == performer_id;
+    anyhow::ensure!(is_own, "{flag} {} is another performer's receipt", path.display());
+    Ok(named)
 }
 
-/// The one receipt in a file. It is only being named, so it is not verified.
-fn read_signed(flag: &str, path: &Path) -> anyhow::Result<(String, Receipt)> {
+/// The one receipt in a file.
+fn read_receipt(flag: &str, path: &Path) -> anyhow::Result<Named> {
     let records = input::records(&flags::read_file(flag, path)?);
     input::with_receipts(&records, |found| {
         let found: Vec<_> = found.iter().filter(|found| !found.is_companion).collect();
         let [only] = &found[..] else {
             bail!("{flag} {} has to hold one receipt, and holds {}", path.display(), found.len());
         };
-        let receipt = only
-            .signed
-            .clone()
-            .and_then(|signed| Ok((signed.to_string(), Receipt::read_unverified(&signed)?)));
+        let receipt = only.signed.clone().and_then(|signed| {
+            Ok(Named { receipt: Receipt::read_unverified(&signed)?, signed: signed.into() })
+        });
         receipt.with_context(|| format!("cannot read {flag} {}:{}", path.display(), only.line))
     })
 }

@@ -1,8 +1,8 @@
 use alloc::{string::String, vec};
 
 use crate::{
-    Binding, Cause, Cost, Ext, Hash, LogPolicy, MAX_CHILDREN, Method, Parent, Phase, SignError,
-    Stamp, Status, VERSION,
+    Binding, Cost, Ext, Hash, LogPolicy, MAX_CHILDREN, Method, Parent, Phase, SignError, Stamp,
+    Status, VERSION,
     content::{Content, ContentError, ContentHash, Form},
     json::{Canonical, Json, Options, Writer},
     receipt::MEMBERS,
@@ -92,17 +92,13 @@ impl Action {
         inputs: ContentHash,
         outputs: impl Into<Content<'a>>,
     ) -> Result<Self, ContentError> {
-        let (outputs, is_error) = match method.binding() {
+        let (outputs, status) = match method.binding() {
             Binding::Mcp => outputs.into().with_json(|result| {
-                Ok((
-                    Form::McpResult.hash(result.into())?,
-                    result.get("isError").is_some_and(Json::is_true),
-                ))
+                Ok((Form::McpResult.hash(result.into())?, Status::of_mcp_result(result)))
             })?,
-            binding => (ContentHash::of_outputs(binding, outputs)?, false),
+            binding => (ContentHash::of_outputs(binding, outputs)?, Status::Ok),
         };
-        let action = Self::from_hashes(method, inputs, outputs);
-        Ok(if is_error { action.status(Status::Failed(Cause::UpstreamError)) } else { action })
+        Ok(Self::from_hashes(method, inputs, outputs).status(status))
     }
 
     /// An action whose inputs and outputs were hashed elsewhere, such as a stream's.

@@ -16,11 +16,10 @@ use alloc::{
     string::String,
     vec::Vec,
 };
-use spin::Once;
 
 use crate::{
     ContentStore, Hash, Reason, Receipt, Rejection, base64,
-    content::{Content, ContentError, ContentHash, Form},
+    content::{Content, ContentError, ContentHash, Form, Hashes},
     input::MAX_RECORD_BYTES,
     json::{self, Node, Object, Sparse},
 };
@@ -145,12 +144,12 @@ pub(crate) struct Contents<'a>(BTreeMap<Hash, Item<'a>>);
 #[derive(Debug)]
 pub(crate) struct Item<'a> {
     pub(crate) bytes: Cow<'a, [u8]>,
-    hashes: [Once<Result<ContentHash, ContentError>>; Form::ALL.len()],
+    hashes: Hashes,
 }
 
 impl Item<'_> {
     pub(crate) fn hash(&self, form: Form) -> Result<ContentHash, ContentError> {
-        self.hashes[form as usize].call_once(|| form.hash(Content::Bytes(&self.bytes))).clone()
+        self.hashes.get(form, Content::Bytes(&self.bytes))
     }
 }
 

@@ -1,6 +1,6 @@
 use alloc::{borrow::Cow, collections::BTreeSet, string::String, vec::Vec};
 
-use super::{Policy, Question, Registry, SignedPayload, run};
+use super::{Policy, Registry, SignedPayload, verify_batch};
 use crate::{Hash, Rejection, bulk, text::Quoted};
 
 /// Why a path of receipts was rejected. Hops are counted from the leaf, which is 0.
@@ -85,11 +85,7 @@ pub fn verify_chain<T: AsRef<str> + Sync>(
 ) -> Result<Vec<Hash>, ChainRejection> {
     let links = |receipts: &[T], policy: &Policy| {
         bulk::in_batches(receipts, |batch| {
-            let questions: Vec<_> = batch
-                .iter()
-                .map(|signed| Question { signed: signed.as_ref(), keys: registry, policy })
-                .collect();
-            run(&questions)
+            verify_batch(batch, registry, policy)
                 .into_iter()
                 .map(|verdict| verdict.map(|payload| Link::of(&payload)))
                 .collect()

@@ -78,10 +78,16 @@ pub fn verify_all<T: AsRef<str> + Sync>(
     registry: &Registry,
     policy: &Policy,
 ) -> Vec<Result<SignedPayload, Rejection>> {
-    bulk::in_batches(receipts, |batch| {
-        let question = |signed| Question { signed, keys: registry, policy };
-        run(&batch.iter().map(|signed| question(signed.as_ref())).collect::<Vec<_>>())
-    })
+    bulk::in_batches(receipts, |batch| verify_batch(batch, registry, policy))
+}
+
+fn verify_batch(
+    batch: &[impl AsRef<str>],
+    registry: &Registry,
+    policy: &Policy,
+) -> Vec<Result<SignedPayload, Rejection>> {
+    let question = |signed| Question { signed, keys: registry, policy };
+    run(&batch.iter().map(|signed| question(signed.as_ref())).collect::<Vec<_>>())
 }
 
 /// One receipt, and what to judge it by.

@@ -10,6 +10,7 @@ pub(crate) mod parts;
 pub mod sse;
 
 use alloc::{string::String, vec::Vec};
+use spin::Once;
 
 use crate::{
     Binding, Hash, RECEIPT_MEMBER,
@@ -181,6 +182,16 @@ impl Form {
             Self::LocalJson => &[RECEIPT_MEMBER],
         };
         Ok(ContentHash::of_canonical(&value, without)?)
+    }
+}
+
+/// The hash of one piece of content in each form that has been asked for so far.
+#[derive(Debug, Default)]
+pub(crate) struct Hashes([Once<Result<ContentHash, ContentError>>; Form::ALL.len()]);
+
+impl Hashes {
+    pub(crate) fn get(&self, form: Form, content: Content) -> Result<ContentHash, ContentError> {
+        self.0[form as usize].call_once(|| form.hash(content)).clone()
     }
 }
 

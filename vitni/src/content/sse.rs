@@ -50,7 +50,7 @@ pub fn committed(stream: &[u8], mode: Mode) -> Result<String, json::Error> {
 }
 
 /// The data of each finished event, by the WHATWG rules.
-pub(crate) fn messages(stream: &str) -> impl Iterator<Item = String> {
+fn messages(stream: &str) -> impl Iterator<Item = String> {
     let mut lines = lines(stream);
     iter::from_fn(move || {
         let mut data = String::new();
@@ -66,13 +66,13 @@ pub(crate) fn messages(stream: &str) -> impl Iterator<Item = String> {
 }
 
 /// The value of a `data` field, if the line is one.
-pub(crate) fn data_of(line: &str) -> Option<&str> {
+fn data_of(line: &str) -> Option<&str> {
     let value = if line == "data" { "" } else { line.strip_prefix("data:")? };
     Some(value.strip_prefix(' ').unwrap_or(value))
 }
 
 /// The lines that have an end, without it.
-pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
+fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
     iter::from_fn(move || {
         let (line, after) = rest.split_at(memchr::memchr2(b'\r', b'\n', rest.as_bytes())?);
         rest = after.strip_prefix("\r\n").unwrap_or(&after[1..]);

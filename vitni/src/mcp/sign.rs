@@ -149,9 +149,7 @@ impl Signing {
         let mut issued = call.issued.lock();
         let (outputs, status) = match end {
             End::Result(message, result) => {
-                let is_error = result.get("isError").is_some_and(Node::is_true);
-                let status =
-                    if is_error { Status::Failed(Cause::UpstreamError) } else { Status::Ok };
+                let status = Status::of_mcp_result(result.into());
                 (Hashed::of(message, Some(result), Form::McpResult), status)
             }
             // Only a result is news once a call has ended.

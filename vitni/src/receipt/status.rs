@@ -1,6 +1,6 @@
 use core::fmt;
 
-use crate::words::words;
+use crate::{json::Json, words::words};
 
 /// How an action ended, by the performer's account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +25,12 @@ impl Status {
         [Self::Partial(cause), Self::Failed(cause), Self::Rejected(cause)]
             .into_iter()
             .find(|candidate| candidate.as_str() == status)
+    }
+
+    /// What an MCP tool result says of itself.
+    pub(crate) fn of_mcp_result(result: Json) -> Self {
+        let is_error = result.get("isError").is_some_and(Json::is_true);
+        if is_error { Self::Failed(Cause::UpstreamError) } else { Self::Ok }
     }
 
     /// The receipt's `status`.

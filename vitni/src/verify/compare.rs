@@ -2,13 +2,12 @@
 
 use alloc::{boxed::Box, string::ToString};
 use core::fmt::Display;
-use spin::Once;
 
 use super::Expect;
 use crate::{
     Hash, Reason, Receipt, Rejection,
     bundle::Contents,
-    content::{Content, ContentError, ContentHash, Form},
+    content::{Content, ContentError, ContentHash, Form, Hashes},
     input::{Carrier, Found},
     json::ErrorKind,
 };
@@ -17,7 +16,7 @@ type Hashed = Result<ContentHash, ContentError>;
 
 pub(super) enum Expected<'a> {
     /// Content, and its hash in each form that some receipt has called for so far.
-    Content(Content<'a>, Box<[Once<Hashed>; Form::ALL.len()]>),
+    Content(Content<'a>, Box<Hashes>),
     Hash(ContentHash),
 }
 
@@ -28,9 +27,7 @@ impl<'a> Expected<'a> {
 
     fn hash(&self, form: Form) -> Hashed {
         match self {
-            Self::Content(content, hashes) => {
-                hashes[form as usize].call_once(|| form.hash(*content)).clone()
-            }
+            Self::Content(content, hashes) => hashes.get(form, *content),
             Self::Hash(hash) => Ok(*hash),
         }
     }
