@@ -1,15 +1,14 @@
 //! The protocol's bare steps, through the library. The vectors cover each reason; these cover what
 //! a vector cannot: every bit, every batch, and the particulars of a rejection.
 
-mod support;
-
 use base64ct::{Base64UrlUnpadded, Encoding};
 use proptest::{collection, prelude::*, sample::select};
-use support::{action, config, key, performer, registry, stamp};
 use vitni::{
     Algorithm, Hash, Parent, Reason, Rejection, SignedReceipt, Signer,
     bare::{self, ChainRejection, Policy, SignedPayload},
 };
+
+use crate::support::{action, config, key, performer, registry, stamp};
 
 fn signed(algorithm: Algorithm, number: u32) -> SignedReceipt {
     performer(algorithm).sign_at(action(), stamp(number)).unwrap()

@@ -1,10 +1,7 @@
 //! Finding receipts in files as people keep them.
 
-mod support;
-
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use support::{action, config, performer};
 use vitni::{
     Action,
     Algorithm::EdDsa,
@@ -12,6 +9,8 @@ use vitni::{
     input::{self, Record, STARTED_MEMBER, Splitter},
     json::Document,
 };
+
+use crate::support::{action, config, performer};
 
 fn sign(action: Action) -> String {
     performer(EdDsa).sign(action).unwrap().into()

@@ -1,14 +1,13 @@
 //! What each binding hashes. Each expected hash is of canonical text that is written out here.
 
-mod support;
-
 use serde_json::{Value, json};
-use support::{performer, stamp};
 use vitni::{
     Action, Algorithm, Binding, Cause, Hash, Receipt, Status,
     content::{ContentError, ContentHash, PartError},
     token_hash,
 };
+
+use crate::support::{performer, stamp};
 
 fn inputs(binding: Binding, text: &str) -> Hash {
     ContentHash::of_inputs(binding, text).unwrap().hash

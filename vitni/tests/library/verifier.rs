@@ -1,12 +1,9 @@
 //! Full verification: each reason beyond the protocol's steps, and what a valid verdict says.
 
-mod support;
-
 use std::time::Duration;
 
 use base64ct::{Base64UrlUnpadded, Encoding};
 use serde_json::{Value, json};
-use support::{action, key, performer, stamp};
 use vitni::{
     Action,
     Algorithm::{self, EdDsa},
@@ -17,6 +14,8 @@ use vitni::{
     json::Document,
     unverified::Decoded,
 };
+
+use crate::support::{self, action, key, performer, stamp};
 
 const ARGUMENTS: &str = r#"{"a":1,"b":2}"#;
 const RESULT: &str = r#"{"content":[]}"#;

@@ -1,11 +1,8 @@
 //! Signing, with a key in memory, with a signer of the user's own, and in two steps.
 
-mod support;
-
 use base64ct::{Base64UrlUnpadded, Encoding};
 use proptest::{prelude::*, sample::select};
 use serde_json::json;
-use support::{action, config, key, nested, performer, registry, stamp};
 use vitni::{
     Action, Algorithm, Cause, Cost, Hash, KeyError, MAX_CHILDREN, MAX_RECEIPT_BYTES, Performer,
     PublicKey, Receipt, SignError, Signature, Signer, SignerError, SigningKey, Status,
@@ -13,6 +10,8 @@ use vitni::{
     bare::{self, Policy, Registry},
     json::MAX_DEPTH,
 };
+
+use crate::support::{action, config, key, nested, performer, registry, stamp};
 
 /// A signer from outside the crate. It may sign with another key than it claims, or be offline.
 #[derive(Debug)]

@@ -1,15 +1,14 @@
 //! RFC 8785 prints numbers as ECMAScript does, so Node is the judge.
 
-mod support;
-
 use std::{
     io::Write,
     process::{Command, Stdio},
 };
 
 use serde_json::Value;
-use support::canonical;
 use vitni::{Hash, json};
+
+use crate::support::canonical;
 
 const COUNT: usize = 1_000_000;
 

@@ -1,14 +1,13 @@
 //! The gate's order, against a plain list of what really happened.
 
-mod support;
-
 use proptest::{collection::vec, prelude::*, sample::Index};
-use support::{config, performer, stamp};
 use vitni::{
     Algorithm, Expect, Hash, Keyring, Verifier,
     gate::{Decision, Definition, Ending, Gate, History, Input, Manifest, Outcome},
     input,
 };
+
+use crate::support::{config, performer, stamp};
 
 /// Which of two checks ran, on which of two versions of the input, and whether it passed.
 type Run = (usize, u8, bool);

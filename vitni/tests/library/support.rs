@@ -1,6 +1,4 @@
 //! What several test files need.
-// Each file compiles its own copy, and uses only a part of it.
-#![allow(dead_code)]
 
 use proptest::test_runner::{Config, RngSeed};
 use vitni::{Action, Algorithm, Performer, SigningKey, bare::Registry};

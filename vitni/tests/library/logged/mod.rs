@@ -2,8 +2,6 @@
 
 mod bundles;
 mod checkpoints;
-#[path = "../support/mod.rs"]
-mod support;
 
 use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
@@ -14,6 +12,8 @@ use vitni::{
     input,
     log::{Checkpoint, Entry, LogKey, Proof, Trust, WitnessKey, merkle},
 };
+
+use crate::support;
 
 const ORIGIN: &str = "example.com/log";
 

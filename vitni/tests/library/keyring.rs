@@ -1,9 +1,6 @@
 //! Validity windows, revocation, the keyring's file and importing.
 
-mod support;
-
 use serde_json::{Value, json};
-use support::{action, key, performer, stamp};
 use vitni::{
     Added,
     Algorithm::{EdDsa, Es256},
@@ -11,6 +8,8 @@ use vitni::{
     Verifier,
     bare::{self, Policy, Registry},
 };
+
+use crate::support::{action, key, performer, stamp};
 
 /// The key of RFC 8037, appendix A, as a private key file of the first release.
 const KEY_FILE: &str = r#"{"alg":"EdDSA","crv":"Ed25519","d":"nWGxne_9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A","kid":"k1","kty":"OKP","performer_id":"srv","x":"11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"}

@@ -1,17 +1,16 @@
 //! Strict JSON and its canonical form.
 
-mod support;
-
 use std::{env, fs, path::PathBuf};
 
 use proptest::{collection, prelude::*, sample::select};
 use serde_json::{Value, json};
-use support::{canonical, config, nested};
 use vitni::{
     Hash,
     content::ContentHash,
     json::{self, Document, ErrorKind, MAX_DEPTH},
 };
+
+use crate::support::{canonical, config, nested};
 
 /// Mostly characters that are escaped, or that UTF-8 and UTF-16 sort differently.
 fn character() -> impl Strategy<Value = char> {

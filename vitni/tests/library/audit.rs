@@ -1,16 +1,15 @@
 //! Trees, findings and totals.
 
-mod support;
-
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use support::{action, config, key, stamp};
 use vitni::{
     Action,
     Algorithm::EdDsa,
     Cost, Expect, Hash, Keyring, Parent, Performer, SignedReceipt, Verdict, Verifier,
     audit::{Audit, Report},
 };
+
+use crate::support::{action, config, key, stamp};
 
 fn sign(performer_id: &str, number: u32, action: Action) -> SignedReceipt {
     Performer::new(performer_id, "k", key(EdDsa)).sign_at(action, stamp(number)).unwrap()

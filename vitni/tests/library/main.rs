@@ -1,0 +1,18 @@
+//! The tests of the public API. They share one program, which compiles faster than many.
+
+mod a2a;
+mod audit;
+mod bare;
+mod content;
+mod gate;
+mod input;
+mod json;
+mod keyring;
+mod logged;
+mod mcp;
+mod merkle;
+mod numbers;
+mod serde_features;
+mod signing;
+mod support;
+mod verifier;
