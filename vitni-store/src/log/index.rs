@@ -6,7 +6,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
+    fs, mem,
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
     thread,
@@ -92,9 +92,19 @@ impl Index {
         tiles: &mut Tiles,
         leaves: &[Hash],
     ) -> Result<Vec<Option<u64>>, Error> {
-        let size = stored.as_ref().map_or(Ok(0), |stored| stored.size(tiles))?;
-        let found =
-            stored.filter(|_| size > 0).and_then(|it| attempt(move || it.find(leaves)).ok());
+        let covered = stored.as_ref().map(|stored| stored.covered);
+        let mut found = stored.and_then(|it| attempt(move || it.find(leaves)).ok());
+        // What the tiles confirm is so, whichever tree the file is of.
+        if let Some(found) = &mut found {
+            for (found, leaf) in found.iter_mut().zip(leaves) {
+                *found = confirmed(*found, leaf, tiles)?;
+            }
+            if found.iter().all(Option::is_some) {
+                return Ok(mem::take(found));
+            }
+        }
+
+        let size = covered.map_or(Ok(0), |covered| size_if_prefix(covered, tiles))?;
         self.start_tail_at(if found.is_some() { size } else { 0 }, tiles);
         self.is_file_damaged = size > 0 && found.is_none();
         for_each_leaf(tiles, self.in_tail.end..tiles.size(), |key, position| {
@@ -103,13 +113,9 @@ impl Index {
         self.in_tail.end = tiles.size();
 
         let mut found = found.unwrap_or_else(|| vec![None; leaves.len()]);
-        for (found, leaf) in found.iter_mut().zip(leaves) {
-            *found = found.or_else(|| self.tail.get(&key(leaf.digest())).copied());
-            if let Some(position) = *found
-                && (position >= tiles.size() || tiles.perfect_subtree(0, position)? != *leaf)
-            {
-                *found = None;
-            }
+        let missing = found.iter_mut().zip(leaves).filter(|(found, _)| found.is_none());
+        for (found, leaf) in missing {
+            *found = confirmed(self.tail.get(&key(leaf.digest())).copied(), leaf, tiles)?;
         }
         Ok(found)
     }
@@ -148,6 +154,14 @@ impl Index {
             self.start_tail_at(tiles.size(), tiles);
         }
     }
+}
+
+/// The position, if the tiles have the leaf there.
+fn confirmed(position: Option<u64>, leaf: &Hash, tiles: &mut Tiles) -> Result<Option<u64>, Error> {
+    let Some(position) = position.filter(|position| *position < tiles.size()) else {
+        return Ok(None);
+    };
+    Ok((tiles.perfect_subtree(0, position)? == *leaf).then_some(position))
 }
 
 fn write(tiles: &mut Tiles) -> Result<(), redb::Error> {

@@ -21,7 +21,7 @@ use crate::{Error, files};
 /// A tile of the longest entries that the format allows.
 const MAX_TILE_BYTES: usize = WIDTH * (2 + u16::MAX as usize);
 
-/// About 8 MB of them.
+/// About 12 MB of them.
 const CACHED_TILES: usize = 512;
 
 /// The tiles under one checkpoint.
@@ -29,7 +29,8 @@ const CACHED_TILES: usize = 512;
 pub(super) struct Tiles {
     pub(super) folder: PathBuf,
     pub(super) head: Checkpoint,
-    cache: HashMap<Tile, Hashes>,
+    /// Each tile's file, and as much of it as has been hashed.
+    cache: HashMap<Tile, (Vec<u8>, Hashes)>,
 }
 
 impl Tiles {
@@ -130,13 +131,17 @@ impl Tree for Tiles {
     fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Error> {
         let ((level, tile_index), (height, index)) = tile::locate(height, index);
         let tile = Layer::Hashes(level).tile(tile_index, self.size());
-        if !self.cache.contains_key(&tile) {
-            if self.cache.len() == CACHED_TILES {
-                self.cache.clear();
-            }
-            self.cache.insert(tile, Hashes::from_file(&self.read(tile)?));
+        if self.cache.len() == CACHED_TILES && !self.cache.contains_key(&tile) {
+            self.cache.clear();
         }
-        (self.cache[&tile].get(height, index))
-            .ok_or_else(|| self.bad_head("the log is shorter than it was"))
+        let (file, hashes) = match self.cache.get_mut(&tile) {
+            Some(cached) => cached,
+            None => {
+                let file = self.read(tile)?;
+                self.cache.entry(tile).or_insert((file, Hashes::default()))
+            }
+        };
+        hashes.read_up_to((index + 1) << height, file);
+        hashes.get(height, index).ok_or_else(|| self.bad_head("the log is shorter than it was"))
     }
 }

@@ -121,8 +121,16 @@ impl Hashes {
     /// Reads the file of a tile of hashes.
     pub fn from_file(file: &[u8]) -> Self {
         let mut hashes = Self::default();
-        file.as_chunks().0.iter().for_each(|digest| hashes.push(Hash::from_digest(*digest)));
+        hashes.read_up_to(usize::MAX, file);
         hashes
+    }
+
+    /// Reads on in the same file, until it has the first `count` hashes.
+    pub fn read_up_to(&mut self, count: usize, file: &[u8]) {
+        let digests = file.as_chunks().0.iter().take(count);
+        for digest in digests.skip(self.rows.first().map_or(0, Vec::len)) {
+            self.push(Hash::from_digest(*digest));
+        }
     }
 
     /// Its file.
