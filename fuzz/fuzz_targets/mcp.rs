@@ -21,9 +21,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     _ = signer.client_sent(CALL, &channel, now);
     for message in messages() {
         _ = signer.client_sent(message, &channel, now);
-        if let Forward::Rewritten(text) = signer.server_sent(message, &channel, now).finish(&[]) {
-            assert!(!text.contains('\0'));
-            assert!(Document::parse(message).is_err() || Document::parse(text.as_bytes()).is_ok());
+        let forward = signer.server_sent(message, &channel, now).finish(&[]);
+        if forward != Forward::Unchanged
+            && let Some(text) = forward.instead_of(message.into())
+        {
+            assert!(!text.contains(&0));
+            assert!(Document::parse(message).is_err() || Document::parse(&text).is_ok());
         }
         let mut outline = Outline::default();
         outline.push(message);
@@ -33,11 +36,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for message in messages() {
         let mut checker = Relay::checking(checking());
         _ = checker.client_sent(CALL, &channel, now);
-        let passed = match checker.server_sent(message, &channel, now).finish(&[]) {
-            Forward::Unchanged => message.to_vec(),
-            Forward::Rewritten(text) => text.into(),
-            Forward::Dropped => continue,
-        };
+        let forward = checker.server_sent(message, &channel, now).finish(&[]);
+        let Some(passed) = forward.instead_of(message.into()) else { continue };
         let passed = serde_json::from_slice(&passed).unwrap_or(Value::Null);
         for reply in passed.as_array().map_or(std::slice::from_ref(&passed), Vec::as_slice) {
             assert!(reply["result"].get("content").is_none());

@@ -40,10 +40,9 @@ impl Frame {
 
     /// What goes on in this message's place.
     pub(crate) fn forwarded(self, forward: Forward) -> Option<Vec<u8>> {
-        match (forward, self) {
-            (Forward::Unchanged, Self::Whole(bytes)) => Some(bytes),
-            (Forward::Rewritten(text), _) => Some(text.into()),
-            _ => None,
+        match self {
+            Self::Whole(bytes) => forward.instead_of(bytes),
+            Self::TooLarge(_) => forward.instead_of(Vec::new()),
         }
     }
 }

@@ -49,21 +49,21 @@ impl Relay {
 
     pub fn client_sent(&mut self, message: &[u8], token: Option<String>, now: f64) -> Result<Step> {
         let channel = Channel { token: token.map(token_hash), ..Channel::default() };
-        Ok(Step(self.0.client_sent(message, &channel, options::timestamp(now)?)))
+        Ok(Step(self.0.client_sent(message, &channel, options::timestamp(now)?), Vec::new()))
     }
 
-    pub fn server_sent(&mut self, message: &[u8], now: f64) -> Result<Step> {
-        Ok(Step(self.0.server_sent(message, &Channel::default(), options::timestamp(now)?)))
+    pub fn server_sent(&mut self, message: Vec<u8>, now: f64) -> Result<Step> {
+        Ok(Step(self.0.server_sent(&message, &Channel::default(), options::timestamp(now)?), message))
     }
 
     pub fn close(&mut self, now: f64) -> Result<Step> {
-        Ok(Step(self.0.close(None, options::timestamp(now)?)))
+        Ok(Step(self.0.close(None, options::timestamp(now)?), Vec::new()))
     }
 }
 
-/// What to do about one message.
+/// What to do about one message; and the message, if it is the server's and so may be edited.
 #[wasm_bindgen]
-pub struct Step(mcp::Step);
+pub struct Step(mcp::Step, Vec<u8>);
 
 #[wasm_bindgen]
 impl Step {
@@ -90,8 +90,10 @@ impl Step {
         let seals: Vec<_> = receipts.lines().map(Seal::new).collect();
         match mem::take(&mut self.0).finish(&seals) {
             Forward::Unchanged => None,
-            Forward::Rewritten(text) => Some(text),
-            Forward::Dropped => Some(String::new()),
+            forward => {
+                let onward = forward.instead_of(mem::take(&mut self.1)).unwrap_or_default();
+                Some(String::from_utf8(onward).unwrap_or_default())
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ use rmcp::{
     model::*,
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::Serialize;
 use serde_json::Value;
 use vitni::{PARENT_MEMBER, Timestamp, mcp::Channel};
 
@@ -69,14 +69,6 @@ struct CallParams<'a> {
     _meta: std::collections::BTreeMap<&'a str, Option<&'a Value>>,
 }
 
-/// What signing changes in a result. The rest may be long, and is not read back.
-#[derive(Deserialize)]
-struct Sealed {
-    _meta: Option<MetaObject>,
-    /// That of a task.
-    result: Option<Box<Sealed>>,
-}
-
 impl<H: ServerHandler> Signed<H> {
     /// The server inside.
     pub fn inner(&self) -> &H {
@@ -95,13 +87,6 @@ impl<H: ServerHandler> Signed<H> {
         };
         Open::new(&self.connection.core, Channel { exchange: unique(), ..channel }, method, params)
             .await
-    }
-
-    async fn advertise<T: Serialize + DeserializeOwned>(
-        open: Open<'_>,
-        result: T,
-    ) -> Result<T, ErrorData> {
-        Ok(open.answer(Ok(&result)).await?.unwrap_or(result))
     }
 }
 
@@ -146,7 +131,7 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         let cancellation = context.ct.clone();
         let request = ClientRequest::CallToolRequest(Request::new(request));
         let reply = self.server.handle_request(request, context).await;
-        let sealed: Option<Sealed> = if cancellation.is_cancelled() {
+        let meta: Option<MetaObject> = if cancellation.is_cancelled() {
             open.abandon().await;
             return Err(ErrorData::internal_error("the call was cancelled", None));
         } else {
@@ -154,7 +139,7 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         };
         match reply? {
             ServerResult::CallToolResult(mut result) => {
-                result.meta = sealed.map_or(result.meta, |sealed| sealed._meta);
+                result.meta = meta.or(result.meta);
                 Ok(result.into())
             }
             ServerResult::InputRequiredResult(result) => Ok(result.into()),
@@ -170,12 +155,11 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
     ) -> Result<GetTaskResult, ErrorData> {
         let open = self.open("tasks/get", &request, &context).await?;
         let mut reply = self.server.get_task(request, context).await;
-        let sealed: Option<Sealed> = open.answer(reply.as_ref()).await?;
-        if let Some(meta) = sealed.and_then(|sealed| sealed.result?._meta)
+        if let Some(meta) = open.answer(reply.as_ref()).await?
             && let Ok(GetTaskResult { task, .. }) = &mut reply
             && let TaskPayload::Completed { result } = &mut task.payload
         {
-            result.insert("_meta".into(), meta.0.into());
+            result.insert("_meta".into(), meta);
         }
         reply
     }
@@ -186,12 +170,16 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
         let open = self.open("initialize", (), &context).await?;
-        Self::advertise(open, self.server.initialize(request, context).await?).await
+        let mut result = self.server.initialize(request, context).await?;
+        result.capabilities = open.answer(Ok(&result)).await?.unwrap_or(result.capabilities);
+        Ok(result)
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
         let open = self.open("server/discover", (), &context).await?;
-        Self::advertise(open, self.server.discover(context).await?).await
+        let mut result = self.server.discover(context).await?;
+        result.capabilities = open.answer(Ok(&result)).await?.unwrap_or(result.capabilities);
+        Ok(result)
     }
 
     pass_requests! {

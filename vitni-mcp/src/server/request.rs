@@ -40,8 +40,7 @@ struct Reply<'a, T> {
 }
 
 #[derive(Deserialize)]
-struct Answer<T> {
-    result: Option<T>,
+struct Refusal {
     error: Option<ErrorData>,
 }
 
@@ -62,11 +61,11 @@ impl<'a> Open<'a> {
         let (refusal, id, work) = (step.reply.take(), step.opened.pop(), step.calls.pop());
         let open = Self { core, channel, id, work };
         core.settle(step, Wait::InPool).await;
-        let refusal = refusal.map(|text| serde_json::from_str::<Answer<()>>(&text));
+        let refusal = refusal.map(|text| serde_json::from_str::<Refusal>(&text));
         refusal.transpose().map_err(internal)?.and_then(|it| it.error).map_or(Ok(open), Err)
     }
 
-    /// Records the reply. If the relay changed the result, gives as much of it as `R` reads.
+    /// Records the reply. Gives the result's new `_meta` or `capabilities`, if it has any.
     pub(super) async fn answer<T: Serialize, R: DeserializeOwned>(
         mut self,
         reply: Result<&T, &ErrorData>,
@@ -76,9 +75,7 @@ impl<'a> Open<'a> {
         let step = self.core.step(Side::Server, &reply, &self.channel, Wait::InPool).await;
         self.id = None;
         match self.core.settle(step, Wait::InPool).await {
-            Forward::Rewritten(text) => {
-                Ok(serde_json::from_str::<Answer<R>>(&text).map_err(internal)?.result)
-            }
+            Forward::Edited(edit) => serde_json::from_str(edit.value()).map_err(internal),
             _ => Ok(None),
         }
     }

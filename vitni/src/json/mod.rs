@@ -26,6 +26,7 @@ use alloc::string::String;
 pub(crate) use canonical::{Canonical, Object, Raw, Sparse, if_some};
 pub use document::{Document, Node};
 pub use error::{Error, ErrorKind};
+pub use splice::Edit;
 pub use view::Json;
 pub(crate) use write::{Options, Writer};
 

@@ -1,47 +1,83 @@
 //! Edits JSON text in place, so that all but the edit stays as its author wrote it.
 
 use alloc::{format, string::String, vec::Vec};
+use core::ops::Range;
 
 use super::{Document, Node, infallible_text};
 
-impl Document<'_> {
-    /// The text, with `value` set at the end of a path of names from `object`. Objects that are
-    /// absent or null are created, and anything else in the way gives `None`.
-    pub(crate) fn with_nested(&self, object: Node, path: &[&str], value: String) -> Option<String> {
+/// A new value for one member of an object. It holds none of the text around it, which may be long.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    span: Range<usize>,
+    /// What comes before the value of a member that is new: its name, and maybe a comma.
+    lead: String,
+    pub(crate) value: String,
+}
+
+impl Edit {
+    /// Sets `value` at the end of a path of names from `object`. Objects that are absent or null
+    /// are created, and anything else in the way gives `None`.
+    pub(crate) fn nested(object: Node, path: &[&str], value: String) -> Option<Self> {
         let (name, rest) = path.split_first().filter(|_| object.is_object())?;
-        match object.present(name) {
-            Some(inner) if !rest.is_empty() => self.with_nested(inner, rest, value),
-            _ => {
-                let wrap = |value, name: &&str| format!("{{{}:{value}}}", infallible_text(name));
-                Some(self.with_members(object, &[(name, rest.iter().rev().fold(value, wrap))]))
+        let wrap = |value, name: &&str| format!("{{{}:{value}}}", infallible_text(name));
+        let value = match object.present(name) {
+            Some(inner) if !rest.is_empty() => {
+                edited(inner.raw(), inner.span().start, &[Self::nested(inner, rest, value)?])
             }
-        }
+            _ => rest.iter().rev().fold(value, wrap),
+        };
+        Some(Self::member(object, name, value, false))
     }
 
-    /// The text, with members of `object` replaced or added at its end. Each value is JSON text.
-    pub(crate) fn with_members(&self, object: Node, members: &[(&str, String)]) -> String {
+    /// Replaces a member of `object`, or adds it at the end.
+    fn member(object: Node, name: &str, value: String, follows_another: bool) -> Self {
+        if let Some(old) = object.get(name) {
+            return Self { span: old.span(), lead: String::new(), value };
+        }
         let last = object.members().last().map(|(_, value)| value.span().end);
         let end = last.unwrap_or(object.span().start + 1);
-        let mut needs_comma = last.is_some();
-        let mut edits: Vec<_> = (members.iter())
-            .map(|(name, value)| match object.get(name) {
-                Some(old) => (old.span(), value.clone()),
-                None => {
-                    let comma = if core::mem::replace(&mut needs_comma, true) { "," } else { "" };
-                    (end..end, format!("{comma}{}:{value}", infallible_text(name)))
-                }
-            })
-            .collect();
-        edits.sort_by_key(|(span, _)| span.start);
+        let comma = if last.is_some() || follows_another { "," } else { "" };
+        Self { span: end..end, lead: format!("{comma}{}:", infallible_text(&name)), value }
+    }
 
-        let mut text = String::with_capacity(
-            self.text().len() + edits.iter().map(|edit| edit.1.len() + 1).sum::<usize>(),
-        );
-        let mut copied = 0;
-        for (span, replacement) in &edits {
-            text.extend([&self.text()[copied..span.start], replacement]);
-            copied = span.end;
-        }
-        text + &self.text()[copied..]
+    /// The member's new value, as JSON text.
+    pub fn value(&self) -> &str {
+        &self.value
+    }
+
+    /// Makes the edit, moving only what comes after it.
+    ///
+    /// # Panics
+    ///
+    /// If `text` is shorter than the text that the edit was made for.
+    pub fn apply(&self, text: &mut Vec<u8>) {
+        text.splice(self.span.clone(), self.lead.bytes().chain(self.value.bytes()));
+    }
+
+    /// A copy of `text` with the edit made.
+    pub(crate) fn applied_to(self, text: &str) -> String {
+        edited(text, 0, &[self])
+    }
+}
+
+/// A copy of `text`, which began at `offset` of its document, with edits that are in order.
+fn edited(text: &str, offset: usize, edits: &[Edit]) -> String {
+    let added: usize = edits.iter().map(|edit| edit.lead.len() + edit.value.len()).sum();
+    let (mut copy, mut copied) = (String::with_capacity(text.len() + added), 0);
+    for Edit { span, lead, value } in edits {
+        copy.extend([&text[copied..span.start - offset], lead, value]);
+        copied = span.end - offset;
+    }
+    copy + &text[copied..]
+}
+
+impl Document<'_> {
+    /// The text, with members of `object` replaced or added at its end. Each value is JSON text.
+    pub(crate) fn with_members(&self, object: Node, members: &[(&str, String)]) -> String {
+        let mut edits: Vec<_> = (members.iter().enumerate())
+            .map(|(index, (name, value))| Edit::member(object, name, value.clone(), index > 0))
+            .collect();
+        edits.sort_by_key(|edit| edit.span.start);
+        edited(self.text(), 0, &edits)
     }
 }

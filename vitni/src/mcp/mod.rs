@@ -20,12 +20,12 @@
 //! let _ = signer.client_sent(call, &channel, now);
 //! let step = signer.server_sent(reply, &channel, now);
 //! let signed = performer.complete(step.drafts[0].prepare(&performer)?)?;
-//! let Forward::Rewritten(reply) = step.finish(&[Seal::new(&signed)]) else { unreachable!() };
+//! let reply = step.finish(&[Seal::new(&signed)]).instead_of(reply.into()).unwrap();
 //!
 //! // Beside the client.
 //! let mut checker = Relay::checking(Checking::new(Verifier::new(keys), "srv"));
 //! let _ = checker.client_sent(call, &channel, now);
-//! let step = checker.server_sent(reply.as_bytes(), &channel, now);
+//! let step = checker.server_sent(&reply, &channel, now);
 //! assert_eq!(step.accepted[0].verified.id, signed.id());
 //! assert_eq!(step.finish(&[]), Forward::Unchanged);
 //! # Ok::<(), Box<dyn std::error::Error>>(())

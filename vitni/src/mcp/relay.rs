@@ -336,6 +336,7 @@ fn each_message(bytes: &[u8], mut handle: impl FnMut(&Message, &mut Step) -> For
         replies.extend(step.reply.take());
         match forward {
             Forward::Unchanged => forwards.push(item.raw().into()),
+            Forward::Edited(edit) => forwards.push(edit.applied_to(item.raw())),
             Forward::Rewritten(text) => forwards.push(text),
             Forward::Dropped => {}
         }

@@ -20,7 +20,7 @@ use crate::{
     Timestamp, UnsignedReceipt,
     content::{ContentHash, Form},
     input::STARTED_MEMBER,
-    json::{self, Node},
+    json::{self, Edit, Node},
 };
 
 const INVALID_PARAMS: &str = "-32602";
@@ -135,8 +135,8 @@ impl Signing {
     /// Adds the keys to the capabilities in a result, under `group`.
     pub(super) fn advertise(&self, message: &Message, result: Node, group: &str) -> Forward {
         let path = ["capabilities", group, KEYS_CAPABILITY];
-        let text = message.document.with_nested(result, &path, self.advertisement.clone());
-        text.filter(|_| message.opacity().is_none()).map_or(Forward::Unchanged, Forward::Rewritten)
+        let edit = Edit::nested(result, &path, self.advertisement.clone());
+        edit.filter(|_| message.opacity().is_none()).map_or(Forward::Unchanged, Forward::Edited)
     }
 
     pub(super) fn end(
@@ -172,10 +172,10 @@ impl Signing {
         let forward = match end {
             End::Result(message, result) => {
                 let fault = call.fault.as_ref().or(outputs.fault.as_ref());
-                let text = fault.cloned().map_or_else(|| attach(message, result, sealed), Err);
+                let edit = fault.cloned().map_or_else(|| attach(message, result, sealed), Err);
                 let warning =
                     |why| format!("the receipt for {} is not attached: {why}", call.tool());
-                text.map_err(|why| step.warnings.push(warning(why))).ok()
+                edit.map_err(|why| step.warnings.push(warning(why))).ok()
             }
             _ => None,
         };
@@ -195,7 +195,7 @@ impl Signing {
         // While the first copy is still being signed, a second is signed too. It has the same id.
         step.drafts.extend((!is_done).then(|| draft.clone()));
         *issued = Some(Issued { outputs: outputs.hash, draft });
-        forward.map_or(Forward::Unchanged, Forward::Rewritten)
+        forward.map_or(Forward::Unchanged, Forward::Edited)
     }
 
     /// The nonce is a branch off the chain, so that it does not give away the next one.
@@ -207,14 +207,14 @@ impl Signing {
     }
 }
 
-/// The message with a receipt's member in the result, holding `sealed` or else a hole.
-fn attach(message: &Message, result: Node, sealed: Option<&String>) -> Result<String, String> {
+/// Gives the result's `_meta` a receipt's member, holding `sealed` or else a hole.
+fn attach(message: &Message, result: Node, sealed: Option<&String>) -> Result<Edit, String> {
     let value = sealed.cloned().unwrap_or_else(|| HOLE.into());
     let meta = result.present("_meta");
     if let Some(Flaw::Value(error)) = &message.flaw {
         return Err(error.to_string());
     }
-    let text = match meta {
+    let edit = match meta {
         Some(meta) if meta.members().any(|(name, _)| as_upstream(&name).is_some()) => {
             let moved = meta.members().map(|(name, value)| {
                 let name = as_upstream(&name).map_or(name, Cow::Owned);
@@ -222,11 +222,11 @@ fn attach(message: &Message, result: Node, sealed: Option<&String>) -> Result<St
             });
             let meta =
                 format!(r#"{{{}"{RECEIPT_MEMBER}":{value}}}"#, moved.collect::<Vec<_>>().concat());
-            message.document.with_nested(result, &["_meta"], meta)
+            Edit::nested(result, &["_meta"], meta)
         }
-        _ => message.document.with_nested(result, &["_meta", RECEIPT_MEMBER], value),
+        _ => Edit::nested(result, &["_meta", RECEIPT_MEMBER], value),
     };
-    text.ok_or_else(|| "the result or its _meta is not an object".into())
+    edit.ok_or_else(|| "the result or its _meta is not an object".into())
 }
 
 /// The new name of a member that came with an earlier receipt, and must not pass for ours.

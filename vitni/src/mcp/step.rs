@@ -1,7 +1,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Accepted, Draft, RequestId, Seal};
-use crate::{Work, content::ContentHash};
+use crate::{Work, content::ContentHash, json::Edit};
 
 /// Marks where a receipt will go. No JSON text holds this character.
 pub(super) const HOLE: char = '\0';
@@ -35,10 +35,25 @@ pub enum Forward {
     /// The message, byte for byte.
     #[default]
     Unchanged,
+    /// The message, with a new `_meta` or `capabilities` in its result.
+    Edited(Edit),
     /// This text.
     Rewritten(String),
     /// Nothing.
     Dropped,
+}
+
+impl Forward {
+    /// What goes on in place of `message`, which must be the one that the step was for.
+    pub fn instead_of(self, mut message: Vec<u8>) -> Option<Vec<u8>> {
+        match self {
+            Self::Unchanged => {}
+            Self::Edited(edit) => edit.apply(&mut message),
+            Self::Rewritten(text) => message = text.into(),
+            Self::Dropped => return None,
+        }
+        Some(message)
+    }
 }
 
 /// A call's arguments or result, and the hash to keep them under.
@@ -55,8 +70,12 @@ impl Step {
     ///
     /// A result whose draft has no seal, because signing failed, goes on with a null receipt, which
     /// checkers take for a missing one.
-    pub fn finish(self, seals: &[Seal]) -> Forward {
-        let Forward::Rewritten(mut text) = self.forward else { return self.forward };
+    pub fn finish(mut self, seals: &[Seal]) -> Forward {
+        let (Forward::Rewritten(text) | Forward::Edited(Edit { value: text, .. })) =
+            &mut self.forward
+        else {
+            return self.forward;
+        };
         let mut rest = Vec::new();
         // From the end, since that is where a receipt goes, and a result may be long.
         for (index, draft) in self.drafts.iter().enumerate().rev() {
@@ -68,6 +87,6 @@ impl Step {
             }
         }
         text.extend(rest.into_iter().rev());
-        Forward::Rewritten(text)
+        self.forward
     }
 }

@@ -8,7 +8,7 @@ use vitni::{
     Action, Cause, Expect, Hash, ImportedKey, Keyring, Parent, Performer, RECEIPT_MEMBER, Receipt,
     SigningKey, Stamp, Status, Timestamp, Verifier,
     json::Document,
-    mcp::{Channel, Checking, Forward, Outline, Relay, Seal, Side, Signing, Step},
+    mcp::{Channel, Checking, Outline, Relay, Seal, Side, Signing, Step},
 };
 
 /// A relay, with what it has journalled and warned of.
@@ -69,11 +69,8 @@ impl Rig {
         self.journal.extend(step.accepted.iter().map(|it| Receipt::clone(&it.verified)));
         self.warnings.append(&mut step.warnings);
         self.replies.extend(step.reply.take().as_deref().map(parse));
-        match step.finish(&signed.iter().map(|it| Seal::new(it)).collect::<Vec<_>>()) {
-            Forward::Unchanged => Some(message.into()),
-            Forward::Rewritten(text) => Some(text),
-            Forward::Dropped => None,
-        }
+        let forward = step.finish(&signed.iter().map(|it| Seal::new(it)).collect::<Vec<_>>());
+        forward.instead_of(message.into()).map(|bytes| String::from_utf8(bytes).unwrap())
     }
 
     /// What reaches the client when the server gives this reply to call 1.
