@@ -24,9 +24,11 @@ impl Canonical for Node<'_> {
         match self.kind() {
             Kind::Array => return writer.array(self.items()),
             Kind::Object => return write_parsed_object(*self, writer),
-            Kind::Number => return writer.number_literal(self.raw()),
+            Kind::OtherNumber => return writer.number_literal(self.raw()),
             Kind::String(Escapes::Other) => writer.string(&self.as_str().unwrap_or_default()),
-            Kind::String(_) | Kind::Null | Kind::True | Kind::False => writer.raw(self.raw()),
+            Kind::String(_) | Kind::PlainNumber | Kind::Null | Kind::True | Kind::False => {
+                writer.raw(self.raw())
+            }
         }
         Ok(())
     }
@@ -45,6 +47,7 @@ fn write_parsed_object(object: Node, writer: &mut Writer) -> Result<(), Error> {
 }
 
 impl Canonical for Value {
+    #[inline]
     fn write(&self, writer: &mut Writer) -> Result<(), Error> {
         match self {
             Value::Null => Raw("null").write(writer),

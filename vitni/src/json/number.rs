@@ -11,18 +11,15 @@ pub(super) fn parse(literal: &str) -> Result<f64, ErrorKind> {
     literal.parse().ok().filter(|number: &f64| number.is_finite()).ok_or(ErrorKind::NumberOverflow)
 }
 
-/// Whether a JSON number is short and plain enough to be its own canonical form.
+/// Whether a JSON number with no exponent is short and plain enough to be its own canonical form.
 #[inline]
-pub(super) fn is_plainly_canonical(literal: &str) -> bool {
-    let magnitude = literal.strip_prefix('-').unwrap_or(literal);
-    if magnitude.len() > SAFE_DIGITS {
-        return false;
-    }
-    match magnitude.bytes().rfind(|byte| !byte.is_ascii_digit()) {
-        None => literal != "-0",
-        Some(b'.') => !magnitude.ends_with('0') && !magnitude.starts_with("0.000000"),
-        Some(_exponent) => false,
-    }
+pub(super) fn is_plainly_canonical(literal: &str, has_fraction: bool) -> bool {
+    let magnitude = &literal[usize::from(literal.starts_with('-'))..];
+    magnitude.len() <= SAFE_DIGITS
+        && match has_fraction {
+            true => !magnitude.ends_with('0') && !magnitude.starts_with("0.000000"),
+            false => literal != "-0",
+        }
 }
 
 /// Whether a JSON number is written as an integer that a double might not hold.

@@ -19,7 +19,9 @@ pub(super) enum Kind {
     Null,
     True,
     False,
-    Number,
+    /// One that is short and plain enough to be its own canonical form.
+    PlainNumber,
+    OtherNumber,
     String(Escapes),
     Array,
     Object,
@@ -167,6 +169,7 @@ impl<'a> Parser<'a> {
         Ok(Kind::String(escapes))
     }
 
+    #[inline]
     fn escape(&mut self) -> Result<Escapes, ErrorKind> {
         let escape = string::read_escape(self.rest());
         let Some((character, length)) = escape else {
@@ -185,13 +188,15 @@ impl<'a> Parser<'a> {
         Ok(if is_canonical { Escapes::Canonical } else { Escapes::Other })
     }
 
+    #[inline(always)]
     fn number(&mut self) -> Result<Kind, ErrorKind> {
         let start = self.at;
         self.eat(b'-');
         if !self.eat(b'0') {
             self.digits()?;
         }
-        if self.eat(b'.') {
+        let has_fraction = self.eat(b'.');
+        if has_fraction {
             self.digits()?;
         }
         let has_exponent = self.eat(b'e') || self.eat(b'E');
@@ -206,8 +211,10 @@ impl<'a> Parser<'a> {
         {
             self.flaw.get_or_insert((ErrorKind::NumberOverflow, start));
         }
-        self.is_plain = self.is_plain && number::is_plainly_canonical(&self.text[start..self.at]);
-        Ok(Kind::Number)
+        let is_plain =
+            !has_exponent && number::is_plainly_canonical(&self.text[start..self.at], has_fraction);
+        self.is_plain &= is_plain;
+        Ok(if is_plain { Kind::PlainNumber } else { Kind::OtherNumber })
     }
 
     #[inline]

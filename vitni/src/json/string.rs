@@ -2,26 +2,23 @@
 
 use alloc::string::String;
 use core::cmp::Ordering;
+use wide::u8x16;
 
 /// The length of the run before the first quote, backslash or control character.
 #[inline]
 pub(super) fn plain_length(bytes: &[u8]) -> usize {
-    // Eight bytes at a time. Subtracting `limit` from every byte sets the high bit of those that
-    // are below it; a borrow can disturb only later bytes, so the first hit is exact.
-    const EACH: u64 = u64::MAX / 0xff;
-    let below = |word: u64, limit: u64| word.wrapping_sub(EACH * limit) & !word;
-    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
-
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let hits = (below(word, 0x20) | equal(word, b'"') | equal(word, b'\\')) & (EACH * 0x80);
+    let (blocks, tail) = bytes.as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        let block = u8x16::new(*block);
+        let equal = |byte| block.simd_eq(u8x16::splat(byte));
+        let controls = block.simd_eq(block & u8x16::splat(0x1f));
+        let hits = (controls | equal(b'"') | equal(b'\\')).to_bitmask();
         if hits != 0 {
-            return index * 8 + hits.trailing_zeros() as usize / 8;
+            return index * 16 + hits.trailing_zeros() as usize;
         }
     }
     let is_plain = |byte: &&u8| !matches!(byte, ..0x20 | b'"' | b'\\');
-    words.len() * 8 + tail.iter().take_while(is_plain).count()
+    blocks.len() * 16 + tail.iter().take_while(is_plain).count()
 }
 
 /// Reads the escape that `bytes` begins with, if it is one: its character (none for an unpaired

@@ -72,27 +72,29 @@ impl Writer {
         }
     }
 
-    /// Appends `text` by way of `append`, a chunk at a time, so that hashing needs little memory.
     #[inline]
-    fn in_chunks(&mut self, mut text: &str, append: impl Fn(&str, &mut String)) {
+    pub(super) fn raw(&mut self, text: &str) {
+        match &mut self.hasher {
+            Some(hasher) if text.len() > CHUNK => {
+                hasher.update(&self.out);
+                hasher.update(text);
+                self.out.clear();
+            }
+            _ => self.out.push_str(text),
+        }
+    }
+
+    #[inline]
+    pub(super) fn string(&mut self, mut text: &str) {
+        self.out.push('"');
+        // A chunk at a time, so that hashing needs little memory.
         while text.len() > CHUNK {
             let end = (0..=CHUNK).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
-            append(&text[..end], &mut self.out);
+            string::escape(&text[..end], &mut self.out);
             self.hash_if_full();
             text = &text[end..];
         }
-        append(text, &mut self.out);
-    }
-
-    #[inline]
-    pub(super) fn raw(&mut self, text: &str) {
-        self.in_chunks(text, |chunk, out| out.push_str(chunk));
-    }
-
-    #[inline]
-    pub(super) fn string(&mut self, text: &str) {
-        self.out.push('"');
-        self.in_chunks(text, string::escape);
+        string::escape(text, &mut self.out);
         self.out.push('"');
     }
 
@@ -103,10 +105,6 @@ impl Writer {
 
     #[inline]
     pub(super) fn number_literal(&mut self, literal: &str) -> Result<(), Error> {
-        if number::is_plainly_canonical(literal) {
-            self.out.push_str(literal);
-            return Ok(());
-        }
         let value = number::parse(literal)?;
         let is_long_integer = number::is_long_integer(literal);
         if is_long_integer && self.options.exact_integers {
