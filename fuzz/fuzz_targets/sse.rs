@@ -1,10 +1,18 @@
-//! A stream commits to what a plain reading of the WHATWG rules finds in it.
+//! A stream commits to what a plain reading of the WHATWG rules finds in it. Its events are
+//! the same however it is cut up, and when they are written and read again.
 #![no_main]
 
-use vitni::content::sse::{Mode, committed};
+use std::iter;
+
+use vitni::content::sse::{Event, Mode, Reader, committed};
 use vitni_fuzz::{Parsed, jcs, parse};
 
 libfuzzer_sys::fuzz_target!(|stream: &[u8]| {
+    let whole = events(stream, usize::MAX);
+    assert_eq!(events(stream, 1 + stream.len() % 7), whole);
+    let written: Vec<_> = whole.iter().flat_map(Event::to_bytes).collect();
+    assert_eq!(events(&written, usize::MAX), whole);
+
     let (text, results) = (committed(stream, Mode::Text), committed(stream, Mode::JsonRpc));
     let Ok(stream) = str::from_utf8(stream) else {
         return assert!(text.is_err() && results.is_err());
@@ -30,6 +38,14 @@ libfuzzer_sys::fuzz_target!(|stream: &[u8]| {
         Err(error) => assert!(may_fail, "{error}"),
     }
 });
+
+fn events(stream: &[u8], piece: usize) -> Vec<Event<Vec<u8>>> {
+    let (mut reader, mut events) = (Reader::default(), Vec::new());
+    for mut bytes in stream.chunks(piece) {
+        events.extend(iter::from_fn(|| reader.next_event(&mut bytes)));
+    }
+    events
+}
 
 fn messages(stream: &str) -> Vec<String> {
     let stream = stream.strip_prefix('\u{feff}').unwrap_or(stream);

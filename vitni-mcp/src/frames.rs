@@ -2,7 +2,10 @@
 
 use std::mem;
 
-use vitni::mcp::{Forward, MAX_MESSAGE_BYTES, Outline};
+use vitni::{
+    content::sse::Sink,
+    mcp::{Forward, MAX_MESSAGE_BYTES, Outline},
+};
 
 /// One message.
 #[derive(Debug)]
@@ -17,8 +20,8 @@ impl Default for Frame {
     }
 }
 
-impl Frame {
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
+impl Sink for Frame {
+    fn push(&mut self, bytes: &[u8]) {
         match self {
             // The two more are for a line's end.
             Self::Whole(held) if held.len() + bytes.len() <= MAX_MESSAGE_BYTES + 2 => {
@@ -33,7 +36,9 @@ impl Frame {
             Self::TooLarge(outline) => outline.push(bytes),
         }
     }
+}
 
+impl Frame {
     pub(crate) fn is_blank(&self) -> bool {
         matches!(self, Self::Whole(bytes) if bytes.trim_ascii().is_empty())
     }

@@ -10,14 +10,12 @@ use hyper::body::Incoming;
 use tokio::sync::{mpsc, oneshot};
 use vitni::{
     Timestamp,
+    content::sse::{Event, Reader, Sink},
     mcp::{Channel, RequestId, Side},
     text::Quoted,
 };
 
-use super::{
-    events::{self, Event, Events},
-    upstream::{self, Upstream},
-};
+use super::upstream::{self, Upstream};
 use crate::{
     frames::Frame,
     gateway::{Core, Wait},
@@ -184,28 +182,31 @@ impl Exchange {
             stream::poll_fn(move |context| queue.poll_recv(context).map(|it| it.map(frame)));
         _ = respond.send(Response::from_parts(head, StreamBody::new(frames).boxed()));
 
-        let (mut events, mut is_resumable) = (Events::default(), false);
+        let (mut events, mut is_resumable) = (Reader::default(), false);
         loop {
             let piece = tokio::select! {
                 piece = body.frame() => piece,
                 () = client.closed(), if self.ends_with_client() => None,
             };
             let Some(Ok(piece)) = piece else { break };
-            for Event { id, fields, data } in events.push(piece.data_ref().map_or(&[], |it| it)) {
+            let mut bytes = piece.data_ref().map_or(&[][..], |it| it);
+            while let Some(event) = events.next_event(&mut bytes) {
+                let id = event.field("id").map(String::from);
+                let Event { fields, data } = event;
                 is_resumable |= id.is_some() && !self.channel.session.is_empty();
                 self.channel.event = id;
                 let data = match data {
                     Some(data) => self.pass(data).await,
                     None => None,
                 };
-                _ = client.send(events::encode(&fields, data.as_deref())).await;
+                _ = client.send(Event { fields, data }.to_bytes()).await;
             }
         }
         if !is_resumable {
             self.abandon(NO_REPLY).await;
         }
         for message in self.own.drain(..) {
-            _ = client.send(events::encode("", Some(&message))).await;
+            _ = client.send(Event { fields: String::new(), data: Some(message) }.to_bytes()).await;
         }
     }
 

@@ -1,6 +1,5 @@
 //! The proxy for a server that speaks streamable HTTP.
 
-mod events;
 pub(crate) mod exchange;
 pub(crate) mod upstream;
 

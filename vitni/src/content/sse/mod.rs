@@ -1,4 +1,5 @@
-//! Commits a Server-Sent Events stream by its content, so that re-framing keeps its hash.
+//! Reads a Server-Sent Events stream, and commits it by its content, so that re-framing keeps its
+//! hash.
 //!
 //! ```
 //! use vitni::{Hash, content::sse};
@@ -9,13 +10,16 @@
 //! # Ok::<(), vitni::json::Error>(())
 //! ```
 
-use alloc::string::String;
+mod events;
+
+use alloc::{string::String, vec::Vec};
 use core::iter;
 
 use crate::{
     json::{self, Document, ErrorKind, MAX_DEPTH, Options, Writer},
     words::words,
 };
+pub use events::{Event, Reader, Sink};
 
 words! {
     /// What is committed of each message.
@@ -33,10 +37,11 @@ words! {
 ///
 /// If the stream is not UTF-8; and with [`Mode::JsonRpc`], if a message nests too deep, or is JSON
 /// that holds an unpaired surrogate or a number that overflows.
-pub fn committed(stream: &[u8], mode: Mode) -> Result<String, json::Error> {
-    let stream = str::from_utf8(stream).map_err(|_| ErrorKind::InvalidUtf8)?;
-    let mut committed = String::new();
-    for message in messages(stream.strip_prefix('\u{feff}').unwrap_or(stream)) {
+pub fn committed(mut stream: &[u8], mode: Mode) -> Result<String, json::Error> {
+    simdutf8::basic::from_utf8(stream).map_err(|_| ErrorKind::InvalidUtf8)?;
+    let (mut reader, mut committed) = (Reader::<Vec<u8>>::default(), String::new());
+    for data in iter::from_fn(|| reader.next_event(&mut stream)).filter_map(|event| event.data) {
+        let message = String::from_utf8(data).map_err(|_| ErrorKind::InvalidUtf8)?;
         let unit = match mode {
             Mode::Text => Some(message),
             Mode::JsonRpc => result_of(&message)?,
@@ -47,37 +52,6 @@ pub fn committed(stream: &[u8], mode: Mode) -> Result<String, json::Error> {
     }
     committed.pop();
     Ok(committed)
-}
-
-/// The data of each finished event, by the WHATWG rules.
-fn messages(stream: &str) -> impl Iterator<Item = String> {
-    let mut lines = lines(stream);
-    iter::from_fn(move || {
-        let mut data = String::new();
-        loop {
-            let line = lines.next()?;
-            if let Some(value) = data_of(line) {
-                data.extend([value, "\n"]);
-            } else if line.is_empty() && data.pop().is_some() {
-                return Some(data);
-            }
-        }
-    })
-}
-
-/// The value of a `data` field, if the line is one.
-fn data_of(line: &str) -> Option<&str> {
-    let value = if line == "data" { "" } else { line.strip_prefix("data:")? };
-    Some(value.strip_prefix(' ').unwrap_or(value))
-}
-
-/// The lines that have an end, without it.
-fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
-    iter::from_fn(move || {
-        let (line, after) = rest.split_at(memchr::memchr2(b'\r', b'\n', rest.as_bytes())?);
-        rest = after.strip_prefix("\r\n").unwrap_or(&after[1..]);
-        Some(line)
-    })
 }
 
 fn result_of(message: &str) -> Result<Option<String>, json::Error> {
