@@ -9,7 +9,7 @@ use wide::u8x16;
 pub(super) fn plain_length(bytes: &[u8]) -> usize {
     let (blocks, tail) = bytes.as_chunks::<16>();
     for (index, block) in blocks.iter().enumerate() {
-        let block = u8x16::new(*block);
+        let block = u8x16::from(*block);
         let equal = |byte| block.simd_eq(u8x16::splat(byte));
         let controls = block.simd_eq(block & u8x16::splat(0x1f));
         let hits = (controls | equal(b'"') | equal(b'\\')).to_bitmask();
