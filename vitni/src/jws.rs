@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use crate::{
-    Algorithm, Hash, Reason, Rejection, Signature, base64,
+    Algorithm, Hash, MAX_RECEIPT_BYTES, Reason, Rejection, Signature, base64,
     json::{self, Document, Object},
 };
 
@@ -56,6 +56,13 @@ fn object(part: &str, segment: &str) -> Result<Document<'static>, Rejection> {
         Ok(_) => Err(malformed(format_args!("the {part} is not a JSON object"))),
         Err(error) => Err(malformed(format_args!("the {part} is not strict JSON: {error}"))),
     }
+}
+
+pub(crate) fn too_large() -> Rejection {
+    Rejection::new(
+        Reason::TooLarge,
+        format_args!("the receipt is over {} MiB", MAX_RECEIPT_BYTES >> 20),
+    )
 }
 
 fn malformed(detail: impl core::fmt::Display) -> Rejection {

@@ -1,5 +1,8 @@
 use super::merkle;
-use crate::{Hash, MAX_RECEIPT_BYTES, Rejection, jws::Jws, verify::too_large};
+use crate::{
+    Hash, MAX_RECEIPT_BYTES, Rejection,
+    jws::{Jws, too_large},
+};
 
 /// What a log holds of a receipt: two hashes, which reveal nothing of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,35 +1,32 @@
 //! Full verification: the protocol's steps, and then everything that they leave to the caller.
 
+mod caveat;
+mod checks;
 mod compare;
 mod expect;
 mod logged;
 mod verdict;
 mod verified;
 
-use alloc::{borrow::Cow, string::ToString, vec::Vec};
-use core::time::Duration;
+use alloc::{string::ToString, vec::Vec};
 
 use crate::{
-    Keyring, MAX_RECEIPT_BYTES, Reason, Receipt, Rejection, Status, Validity,
+    Keyring, MAX_RECEIPT_BYTES, Receipt, Rejection,
     bare::{
-        self, ChainRejection, Question, SignedPayload,
+        self, ChainRejection, Question,
         chain::{self, Link},
     },
     bulk,
     bundle::Contents,
     input::{self, Carrier, Found},
     json::Json,
+    jws::too_large,
     log::{PROOF_MEMBER, Trust},
 };
-use compare::Side;
+pub use caveat::Caveat;
 pub use expect::{ContentStore, Expect};
-use logged::Evidence;
 pub use verdict::Verdict;
-pub use verified::{Caveat, Check, Level, Verified};
-use verified::{Compared, InLog};
-
-/// How far ahead a performer's clock may be, when a maximum age is set.
-const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
+pub use verified::{Check, Level, Verified};
 
 /// Verifies receipts against a keyring. Make one and share it: it is `Send` and `Sync`.
 #[derive(Clone, Debug)]
@@ -84,7 +81,7 @@ impl Verifier {
     ///
     /// # Errors
     ///
-    /// With [`Reason::MissingReceipt`] if there is none, or the first check that fails.
+    /// With [`MissingReceipt`](crate::Reason::MissingReceipt) if there is none, or the first check that fails.
     pub fn verify_attached<'a>(
         &self,
         output: impl Into<Json<'a>>,
@@ -184,59 +181,6 @@ impl Verifier {
             })
             .collect()
     }
-
-    /// The checks that follow the protocol's eight.
-    fn go_on(
-        &self,
-        payload: &SignedPayload,
-        request: &Request,
-        evidence: Evidence,
-    ) -> Result<Verified, Rejection> {
-        let Request { carrier, contents, expect, .. } = *request;
-        let [crit, kid] = payload.header.root().get_each(["crit", "kid"]);
-        if crit.is_some() {
-            let detail =
-                "the header has crit, which demands extensions that this verifier does not know";
-            return Err(Rejection::new(Reason::UnsupportedHeader, detail).about("crit"));
-        }
-        if payload.has_weak_key {
-            return Err(Rejection::new(
-                Reason::WeakKey,
-                "the key is of small order, so anyone can sign for it",
-            ));
-        }
-        let receipt = payload.receipt()?;
-        let kid = kid.and_then(|kid| kid.as_str()).map(Cow::into_owned).unwrap_or_default();
-        let validity = self
-            .keyring
-            .get(&receipt.performer_id, &kid)
-            .map(|key| key.validity())
-            .unwrap_or_default();
-        let compared = Compared {
-            key_window: check_window(&receipt, validity)?,
-            method: expect.policy.method.is_some(),
-            performer: check_performer(&receipt, expect)?,
-            inputs: compare::content(&receipt, Side::Inputs, expect, contents, None)?,
-            outputs: compare::content(&receipt, Side::Outputs, expect, contents, carrier)?,
-            token: check_token(&receipt, expect)?,
-            status: check_status(&receipt, expect)?,
-            age: check_age(&receipt, expect)?,
-            already_rounded: expect.already_rounded,
-            has_unchecked_proof: matches!(evidence, Evidence::Unchecked),
-        };
-        // Otherwise leaving out the proof would be a way around the witnesses.
-        let demands_witnesses = self.trust.as_ref().is_some_and(|trust| trust.quorum() > 0);
-        let logged = evidence.require(&receipt, expect.requires_log || demands_witnesses)?;
-        let logged = logged.map(|logged| InLog::new(logged, validity));
-        Ok(Verified { receipt, kid, logged, compared })
-    }
-}
-
-pub(crate) fn too_large() -> Rejection {
-    Rejection::new(
-        Reason::TooLarge,
-        format_args!("the receipt is over {} MiB", MAX_RECEIPT_BYTES >> 20),
-    )
 }
 
 fn link(receipt: &Receipt) -> Link {
@@ -246,79 +190,5 @@ fn link(receipt: &Receipt) -> Link {
         performer_id: receipt.performer_id.clone(),
         parent_id: parent.map(|parent| Ok(parent.receipt_id.to_string())),
         parent_performer_id: parent.and_then(|parent| parent.performer_id.clone()).map(Ok),
-    }
-}
-
-// Each check below says whether there was anything to check.
-
-fn check_window(receipt: &Receipt, validity: Validity) -> Result<bool, Rejection> {
-    let outside = |side, limit| {
-        let detail = format_args!(
-            "the receipt is dated {}, but its key is not valid {side} {limit}",
-            receipt.ts
-        );
-        Err(Rejection::new(Reason::KeyOutOfWindow, detail).about("ts"))
-    };
-    match (validity.not_before, validity.not_after) {
-        (Some(start), _) if receipt.ts < start => outside("before", start),
-        (_, Some(end)) if receipt.ts > end => outside("after", end),
-        (start, end) => Ok(start.is_some() || end.is_some()),
-    }
-}
-
-fn check_performer(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
-    match expect.performer_id.as_deref() {
-        Some(expected) if expected != receipt.performer_id => Err(Rejection::mismatch(
-            Reason::PerformerMismatch,
-            "performer_id",
-            expected,
-            Some(&receipt.performer_id),
-        )),
-        expected => Ok(expected.is_some()),
-    }
-}
-
-fn check_token(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
-    match expect.token {
-        Some(expected) if Some(expected) != receipt.action_ref => {
-            let found = receipt.action_ref.map(|found| found.to_string());
-            Err(Rejection::mismatch(
-                Reason::TokenMismatch,
-                "action_ref",
-                &expected.to_string(),
-                found.as_deref(),
-            ))
-        }
-        expected => Ok(expected.is_some()),
-    }
-}
-
-fn check_status(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
-    let found = receipt.outcome().map(Status::as_str);
-    match expect.status.as_deref() {
-        Some(expected) if Some(expected) != found => Err(Rejection::mismatch(
-            Reason::StatusMismatch,
-            "status",
-            expected,
-            found.or(Some("started")),
-        )),
-        expected => Ok(expected.is_some()),
-    }
-}
-
-fn check_age(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
-    let Some((max_age, clock)) = expect.max_age else { return Ok(false) };
-    let (ts, now) = (receipt.ts, clock.read());
-    let stale =
-        |detail: core::fmt::Arguments| Err(Rejection::new(Reason::Stale, detail).about("ts"));
-    if now.since(ts) > max_age {
-        stale(format_args!(
-            "the receipt is dated {ts}, more than {} seconds before {now}",
-            max_age.as_secs()
-        ))
-    } else if ts.since(now) > CLOCK_SKEW {
-        stale(format_args!("the receipt is dated {ts}, more than five minutes after {now}"))
-    } else {
-        Ok(true)
     }
 }
