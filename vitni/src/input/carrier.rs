@@ -11,6 +11,13 @@ use crate::{
 /// It is this implementation's own.
 pub const STARTED_MEMBER: &str = "dev.vitni/started";
 
+/// Members of an MCP tool result.
+pub(super) const RESULT_MEMBERS: [&str; 3] = ["content", "structuredContent", "isError"];
+
+/// Members under which JSON-RPC, MCP tasks and A2A put a result or artifacts.
+pub(super) const WRAPPER_MEMBERS: [&str; 5] =
+    ["result", "task", "artifacts", "artifactUpdate", "artifact"];
+
 /// The output that a receipt arrived in, and so has to be for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Carrier<'a> {
@@ -40,6 +47,13 @@ impl<'a> Carrier<'a> {
         holder_name(self.binding)
             .map_or(Some(self.content), |holder| self.content.get(holder))?
             .present(name)
+    }
+
+    /// A member that holds another output, which the receipt does not cover. Only an artifact can
+    /// have one, since only its parts are hashed.
+    pub(crate) fn uncovered_output(self) -> Option<&'static str> {
+        let mut names = RESULT_MEMBERS.into_iter().chain(WRAPPER_MEMBERS);
+        names.find(|name| self.binding == Binding::A2a && self.content.get(name).is_some())
     }
 
     /// The text of a proof beside the receipt.

@@ -4,7 +4,10 @@ use alloc::{sync::Arc, vec::Vec};
 
 use super::{
     Found, MAX_RECORD_RECEIPTS,
-    carrier::{Carrier, STARTED_MEMBER, as_proof, as_signed, refuse_repeats},
+    carrier::{
+        Carrier, RESULT_MEMBERS, STARTED_MEMBER, WRAPPER_MEMBERS, as_proof, as_signed,
+        refuse_repeats,
+    },
     looks_like_receipt,
 };
 use crate::{
@@ -12,12 +15,6 @@ use crate::{
     json::{Document, Json, Node},
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
 };
-
-/// Members of an MCP tool result, and of an A2A artifact.
-const OUTPUT_MEMBERS: [&str; 4] = ["content", "structuredContent", "isError", "parts"];
-
-/// Members under which JSON-RPC, MCP tasks and A2A put a result or artifacts.
-const WRAPPER_MEMBERS: [&str; 5] = ["result", "task", "artifacts", "artifactUpdate", "artifact"];
 
 pub(super) fn receipts<'a>(document: &'a Document, first_line: u64, found: &mut Vec<Found<'a>>) {
     let before = found.len();
@@ -68,7 +65,7 @@ impl<'a> Finder<'a, '_> {
         let has_any = |names: &[&str]| value.members().any(|(name, _)| names.contains(&&*name));
         if let Some(carrier) = Carrier::of(value.into()) {
             self.carried(carrier);
-        } else if has_any(&OUTPUT_MEMBERS) {
+        } else if has_any(&RESULT_MEMBERS) || has_any(&["parts"]) {
             self.missing(value);
         } else if has_any(&WRAPPER_MEMBERS) || has_any(&["jsonrpc"]) {
             self.wrapper(value);

@@ -1,11 +1,11 @@
 //! Compares content with the hashes in a receipt.
 
-use alloc::{boxed::Box, string::ToString};
+use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::fmt::Display;
 
-use super::Expect;
+use super::{ContentStore, Expect};
 use crate::{
-    Hash, Reason, Receipt, Rejection,
+    Binding, Hash, Reason, Receipt, Rejection,
     bundle::Contents,
     content::{Content, ContentError, ContentHash, Form, Hashes},
     input::{Carrier, Found},
@@ -84,21 +84,28 @@ pub(super) fn content(
         matched = Some(commitment.compare(kept_forms(), |form| form.hash(Content::Bytes(&kept)))?);
     }
     if let Some(carrier) = carrier {
-        if carrier.binding != binding {
-            let (expected, found) = (carrier.binding.as_str(), binding.as_str());
-            return Err(Rejection::mismatch(
-                Reason::ContextMismatch,
-                "binding",
-                expected,
-                Some(found),
-            ));
-        }
+        require_plain_output(carrier, binding)?;
         matched = Some(commitment.compare(forms, |form| form.hash(carrier.content.into()))?);
     }
     if let Some(expected) = expected {
         matched = Some(commitment.compare(forms, |form| expected.hash(form))?);
     }
     Ok(matched)
+}
+
+/// Fails unless a reader would take what the receipt came in for an output of its binding.
+fn require_plain_output(carrier: Carrier, binding: Binding) -> Result<(), Rejection> {
+    if carrier.binding != binding {
+        let (expected, found) = (carrier.binding.as_str(), binding.as_str());
+        return Err(Rejection::mismatch(Reason::ContextMismatch, "binding", expected, Some(found)));
+    }
+    // Otherwise a forged task or result could pass by taking on a real artifact's members.
+    carrier.uncovered_output().map_or(Ok(()), |name| {
+        let detail = format_args!(
+            "the artifact also has the member {name}, which its receipt does not cover"
+        );
+        Err(Rejection::new(Reason::AmbiguousContent, detail))
+    })
 }
 
 impl Commitment {
@@ -124,10 +131,7 @@ impl Commitment {
         self.exact.iter().chain([&self.hash])
     }
 
-    fn kept_in(
-        &self,
-        store: &dyn super::ContentStore,
-    ) -> Result<Option<alloc::vec::Vec<u8>>, Rejection> {
+    fn kept_in(&self, store: &dyn ContentStore) -> Result<Option<Vec<u8>>, Rejection> {
         let kept = self.names().find_map(|hash| store.get(hash).transpose()).transpose();
         kept.map_err(|cause| {
             self.reject(
@@ -171,14 +175,20 @@ impl Commitment {
 
     fn compare_integers(&self, hashed: ContentHash) -> Result<(), Rejection> {
         let what = self.what;
-        match (self.exact, hashed.exact) {
-            (Some(pinned), exact) if !self.already_rounded && pinned != exact.unwrap_or(hashed.hash) => {
-                Err(self.reject(self.mismatch, format_args!("a long integer in the {what} differs from the one signed")))
+        let exact = hashed.exact.unwrap_or(hashed.hash);
+        match self.exact {
+            Some(pinned) if pinned != exact && !self.already_rounded => {
+                let detail =
+                    format_args!("a long integer in the {what} differs from the one signed");
+                Err(self.reject(self.mismatch, detail))
             }
-            (None, Some(_)) => Err(self.reject(
-                Reason::AmbiguousContent,
-                format_args!("the {what} hold an integer that canonical JSON rounds, and the receipt does not pin its digits"),
-            )),
+            None if hashed.exact.is_some() => {
+                let detail = format_args!(
+                    "the {what} hold an integer that canonical JSON rounds, \
+                     and the receipt does not pin its digits"
+                );
+                Err(self.reject(Reason::AmbiguousContent, detail))
+            }
             _ => Ok(()),
         }
     }

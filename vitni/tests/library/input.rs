@@ -144,6 +144,20 @@ fn an_output_cannot_pass_by_pointing_at_some_other_receipt() {
 }
 
 #[test]
+fn a_forged_task_or_result_cannot_pass_by_taking_on_the_members_of_a_real_artifact() {
+    let forged = json!({"parts": [{"text": "forged"}]});
+    for (name, value) in [
+        ("artifacts", json!([forged])),
+        ("result", json!({"artifacts": [forged]})),
+        ("content", json!([{"type": "text", "text": "forged"}])),
+    ] {
+        let mut both = artifact();
+        both[name] = value;
+        assert_eq!(reasons(both), ["ambiguous_content"], "{name}");
+    }
+}
+
+#[test]
 fn a_started_receipt_that_travels_along_is_verified_too() {
     let mut result = result();
     result["_meta"][STARTED_MEMBER] = json!("a.b.c");
