@@ -3,8 +3,9 @@
 use alloc::{borrow::Cow, string::String};
 
 use crate::{
-    Binding, RECEIPT_MEMBER, Reason, Rejection,
+    Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection,
     json::{self, Document, Json, Node},
+    jws,
 };
 
 /// The member beside [`RECEIPT_MEMBER`] in which a started receipt travels with the final one.
@@ -47,6 +48,18 @@ impl<'a> Carrier<'a> {
         holder_name(self.binding)
             .map_or(Some(self.content), |holder| self.content.get(holder))?
             .present(name)
+    }
+
+    /// The started receipt in `member`, unless it is not the parent of the output's own. If either
+    /// is damaged, verifying it will say so.
+    pub(super) fn as_started(self, member: Json<'a>) -> Result<Cow<'a, str>, Rejection> {
+        let started = as_signed(member)?;
+        let own = self.member(RECEIPT_MEMBER).and_then(Json::as_str);
+        let own = own.and_then(|signed| Receipt::read_unverified(&signed).ok());
+        if let Some((own, id)) = own.zip(jws::payload_id(&started)) {
+            own.require_parent(id)?;
+        }
+        Ok(started)
     }
 
     /// A member that holds another output, which the receipt does not cover. Only an artifact can

@@ -123,7 +123,7 @@ impl<'a> Finder<'a, '_> {
             (found.carrier, found.proof) = (Some(carrier), carrier.proof(PROOF_MEMBER));
         }
         if let Some(Json::Node(started)) = carrier.member(STARTED_MEMBER) {
-            let found = self.push(started, as_signed(started.into()));
+            let found = self.push(started, carrier.as_started(started.into()));
             (found.is_companion, found.proof) = (true, carrier.proof(STARTED_PROOF_MEMBER));
         }
     }

@@ -120,11 +120,7 @@ impl Checking {
         let started = member(STARTED_MEMBER);
         if let Some(started) = &started {
             let expect = member(STARTED_PROOF_MEMBER).iter().fold(expect(), Expect::proof);
-            let id = self.verifier.verify(started, &expect)?.id;
-            if verified.parent.as_ref().is_none_or(|parent| parent.receipt_id != id) {
-                let detail = "the started receipt that came along is not this receipt's parent";
-                return Err(Rejection::new(Reason::MissingParent, detail));
-            }
+            verified.require_parent(self.verifier.verify(started, &expect)?.id)?;
         }
         let line = |signed: String, proof| match member(proof) {
             Some(proof) => bundle::envelope(&signed, Some(&proof)),

@@ -8,7 +8,7 @@ mod status;
 
 use alloc::{string::String, vec::Vec};
 
-use crate::{Hash, Rejection, Timestamp, unverified::Decoded, words::words};
+use crate::{Hash, Reason, Rejection, Timestamp, unverified::Decoded, words::words};
 
 pub use cost::{Amount, Cost, ParseAmountError};
 pub use ext::{Ext, MAX_CHILDREN, Phase};
@@ -80,6 +80,16 @@ impl Receipt {
     /// Whether this only announces an action that has begun, and so records no outcome.
     pub fn is_started(&self) -> bool {
         self.ext.phase == Some(Phase::Started)
+    }
+
+    /// Fails unless the started receipt that came along is its parent. Nothing signs the member in
+    /// which that travels, so anyone could have put any receipt there.
+    pub(crate) fn require_parent(&self, started: Hash) -> Result<(), Rejection> {
+        if self.parent.as_ref().is_some_and(|parent| parent.receipt_id == started) {
+            return Ok(());
+        }
+        let detail = "the started receipt that came along is not the other receipt's parent";
+        Err(Rejection::new(Reason::MissingParent, detail))
     }
 }
 

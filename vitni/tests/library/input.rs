@@ -165,6 +165,19 @@ fn a_started_receipt_that_travels_along_is_verified_too() {
 }
 
 #[test]
+fn only_its_own_started_receipt_may_travel_with_a_receipt() {
+    let started = || Action::started("mcp:add".parse().unwrap(), vitni::Hash::of(""));
+    let own = performer(EdDsa).sign(started()).unwrap();
+    let finished = sign(action().finishes(&own, []));
+    let with = |receipt: &str, started: &str| {
+        reasons(json!({"content": [], "_meta": {RECEIPT_MEMBER: receipt, STARTED_MEMBER: started}}))
+    };
+    assert_eq!(with(&finished, &own), ["ok", "ok"]);
+    assert_eq!(with(&finished, &sign(started())), ["ok", "missing_parent"]);
+    assert_eq!(with(&sign(action()), &own), ["ok", "missing_parent"]);
+}
+
+#[test]
 fn a_line_with_no_end_is_refused_before_it_ends() {
     let (mut splitter, mut records) = (Splitter::default(), Vec::new());
     (0..3).for_each(|_| splitter.push("ey".repeat(MAX_RECEIPT_BYTES / 2).as_bytes(), &mut records));
