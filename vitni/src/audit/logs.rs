@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Audit, CAVEATS, Finding, Note, NoteKind, Report, Source};
 use crate::{Caveat, Hash, Reason, Timestamp, Verified, log::Entry};
@@ -87,15 +87,16 @@ impl ComparedLog {
 #[derive(Debug, Default)]
 pub(super) struct Logs {
     pub(super) compared: Vec<ComparedLog>,
-    proved: usize,
+    /// The rows of which some copy came with a good proof.
+    proved: IndexSet<u32, RandomState>,
     rests_on_log_clock: bool,
     has_late_receipt: bool,
 }
 
 impl Logs {
-    pub(super) fn count(&mut self, verified: &Verified) {
+    pub(super) fn count(&mut self, row: u32, verified: &Verified) {
         if verified.logged().is_some() {
-            self.proved += 1;
+            self.proved.insert(row);
             for caveat in verified.caveats() {
                 self.rests_on_log_clock |= caveat == Caveat::SavedByLogClock;
                 self.has_late_receipt |= caveat == Caveat::LoggedAfterWindow;
@@ -119,7 +120,7 @@ impl Report {
 
     /// How many distinct receipts verified with a proof.
     pub fn proved(&self) -> usize {
-        self.audit.logs.proved
+        self.audit.logs.proved.len()
     }
 
     /// What this audit leaves unproved.

@@ -156,16 +156,16 @@ impl Audit {
 
     fn add_valid(&mut self, place: Place, receipt: &Verified) {
         let entry = self.rows.entry(receipt.id);
+        let index = entry.index() as u32;
+        self.logs.count(index, receipt);
         if matches!(&entry, map::Entry::Occupied(copy) if copy.get().rejected.is_none()) {
             return;
         }
-        let index = entry.index() as u32;
         entry.insert_entry(Row {
             place,
             rejected: None,
             facts: Some(Facts::of(receipt, &mut self.names)),
         });
-        self.logs.count(receipt);
         self.children.extend(receipt.ext.children.iter().map(|child| (index, *child)));
         self.corrections.extend(receipt.ext.corrects.map(|corrected| (index, corrected)));
     }
