@@ -177,3 +177,33 @@ pub(super) fn well_formed(message: &Message) -> Result<(), Rejection> {
         _ => malformed("the message is not exactly one of a request, a result and an error"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Action, Keyring, Performer, SigningKey, Stamp};
+
+    /// This sits inside the crate so that it can fill the memory without signing for each place.
+    #[test]
+    fn a_receipt_that_has_been_forgotten_is_stale_rather_than_new() {
+        let performer = Performer::new("srv", "k", SigningKey::ed25519(&[7; 32]));
+        let mut keyring = Keyring::new();
+        keyring.trust(&performer).unwrap();
+        let verifier = Verifier::new(keyring);
+        let at = |millis| Timestamp::from_unix_millis(millis).unwrap();
+        let [oldest, next] = [0, 1].map(|millis| {
+            let stamp = Stamp { ts: at(millis), nonce: [0; 32] };
+            let signed = performer.sign_at(Action::local("x", "", "").unwrap(), stamp).unwrap();
+            verifier.verify(&signed, &Expect::any()).unwrap()
+        });
+        let mut checking = Checking::new(verifier, "srv");
+        checking.seen = (1..MAX_SEEN as i64).map(|n| ((at(1 + n), next.id), 0)).collect();
+
+        let mut is_new = |receipt, call| checking.is_new(receipt, call).map_err(|it| it.reason());
+        assert_eq!(is_new(&oldest, 1), Ok(true));
+        assert_eq!(is_new(&oldest, 2), Err(Reason::Replayed));
+        assert_eq!(is_new(&next, 3), Ok(true));
+        assert_eq!(is_new(&next, 3), Ok(false));
+        assert_eq!(is_new(&oldest, 4), Err(Reason::Stale));
+    }
+}

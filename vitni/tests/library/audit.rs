@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use vitni::{
     Action,
     Algorithm::EdDsa,
-    Cost, Expect, Hash, Keyring, Parent, Performer, SignedReceipt, Verdict, Verifier,
+    Cost, Expect, Hash, Keyring, Parent, Performer, Reason, SignedReceipt, Status, Verdict,
+    Verifier,
     audit::{Audit, Report},
 };
 
@@ -193,6 +194,50 @@ fn a_child_dated_before_its_parent_is_only_a_note() {
     let report = audit(&[&parent, &child]);
     assert_eq!(notes(&report), [("child_before_parent", 2)]);
     assert!(report.timeline().map(|entry| entry.id).eq([Some(child.id()), Some(parent.id())]));
+}
+
+#[test]
+fn a_child_of_the_same_moment_as_its_parent_or_later_needs_no_note() {
+    let parent = sign("a", 0, action());
+    let later = Performer::new("b", "k", key(EdDsa)).sign(action().parent(&parent)).unwrap();
+    assert_eq!(notes(&audit(&[&parent, &sign("b", 1, action().parent(&parent)), &later])), []);
+}
+
+#[test]
+fn a_listed_child_has_to_be_strictly_beneath_the_started_receipt() {
+    let root = sign("a", 0, action());
+    let start = sign("a", 1, started().parent(&root));
+    // It is dated later, so it is the next receipt after all that is beneath the started one.
+    let next = Performer::new("b", "k", key(EdDsa)).sign(action().parent(&root)).unwrap();
+    for listed in [&root, &start, &next] {
+        let end = sign("a", 2, action().finishes(&start, [listed.id()]));
+        assert_eq!(notes(&audit(&[&root, &start, &next, &end])), [("child_elsewhere", 4)]);
+    }
+}
+
+#[test]
+fn an_entry_says_where_its_receipt_stands_or_why_it_is_left_out() {
+    let root = sign("a", 0, started().token("alice"));
+    let first = sign("b", 1, action().parent(&root));
+    let last = Performer::new("b", "k", key(EdDsa)).sign(action().parent(&root)).unwrap();
+    let orphan = sign("b", 2, action().parent(&sign("a", 3, action())));
+    let stranger = sign("stranger", 4, action());
+    let report = audit(&[root.as_str(), &first, &last, &orphan, &stranger, "junk"]);
+    let (entries, ok) = (Vec::from_iter(report.entries()), Some(Status::Ok));
+    let seen = entries.iter().map(|entry| {
+        let position = entry.position.map(|position| (position.depth, position.is_last));
+        (position, entry.reason, entry.statement.map(|statement| statement.status))
+    });
+    assert!(seen.eq([
+        (Some((0, true)), None, Some(None)),
+        (Some((1, false)), None, Some(ok)),
+        (Some((1, true)), None, Some(ok)),
+        (None, Some(Reason::MissingParent), Some(ok)),
+        (None, Some(Reason::UnknownKey), Some(ok)),
+        (None, Some(Reason::Malformed), None),
+    ]));
+    let position = entries[2].position.unwrap();
+    assert_eq!((position.root, position.principal), (root.id(), Some(Hash::of("alice"))));
 }
 
 proptest! {

@@ -1,14 +1,13 @@
 //! The protocol's bare steps, through the library. The vectors cover each reason; these cover what
 //! a vector cannot: every bit, every batch, and the particulars of a rejection.
 
-use base64ct::{Base64UrlUnpadded, Encoding};
 use proptest::{collection, prelude::*, sample::select};
 use vitni::{
-    Algorithm, Hash, Parent, Reason, Rejection, SignedReceipt, Signer,
+    Algorithm, Hash, Parent, Reason, Rejection, SignedReceipt,
     bare::{self, ChainRejection, Policy, SignedPayload},
 };
 
-use crate::support::{action, config, key, performer, registry, stamp};
+use crate::support::{action, config, performer, registry, sign_text, stamp};
 
 fn signed(algorithm: Algorithm, number: u32) -> SignedReceipt {
     performer(algorithm).sign_at(action(), stamp(number)).unwrap()
@@ -18,13 +17,8 @@ fn verify(signed: &str) -> Result<SignedPayload, Rejection> {
     bare::verify(signed, &registry(), &Policy::default())
 }
 
-/// Signs text that the typed API would not write.
 fn sign_payload(payload: &str) -> String {
-    let encode = Base64UrlUnpadded::encode_string;
-    let header = encode(br#"{"alg":"EdDSA","kid":"EdDSA"}"#);
-    let message = format!("{header}.{}", encode(payload.as_bytes()));
-    let signature = key(Algorithm::EdDsa).sign(message.as_bytes()).unwrap();
-    format!("{message}.{}", encode(&signature.to_bytes()))
+    sign_text(r#"{"alg":"EdDSA","kid":"EdDSA"}"#, payload)
 }
 
 /// Leaves the top bit alone, so that the text stays a `str`.
@@ -89,6 +83,22 @@ fn a_null_member_and_an_absent_one_give_different_ids() {
 fn the_bare_steps_pass_a_payload_that_is_no_receipt() {
     let payload = verify(&sign_payload(r#"{"performer_id":"srv"}"#)).unwrap();
     assert_eq!(payload.receipt().unwrap_err().reason(), Reason::InvalidReceipt);
+}
+
+#[test]
+fn a_good_signature_excuses_no_fault_in_the_header_or_the_payloads_form() {
+    let payload = r#"{"performer_id":"srv"}"#;
+    for (members, payload, expected) in [
+        (r#""alg":"EdDSA","b64":true"#, payload, None),
+        (r#""alg":"EdDSA","b64":false"#, payload, Some(Reason::Malformed)),
+        (r#""alg":"EdDSA""#, "[]", Some(Reason::Malformed)),
+        (r#""alg":"EdDSA","jku":null"#, payload, Some(Reason::HeaderKeyMaterial)),
+        (r#""alg":"none""#, payload, Some(Reason::AlgNotAllowed)),
+        (r#""alg":"EdDSA""#, r#"{"performer_id": "srv"}"#, Some(Reason::NonCanonicalPayload)),
+    ] {
+        let verdict = verify(&sign_text(&format!(r#"{{{members},"kid":"EdDSA"}}"#), payload));
+        assert_eq!(verdict.err().map(|it| it.reason()), expected, "{members} {payload}");
+    }
 }
 
 #[test]

@@ -1,10 +1,14 @@
-//! The gate's order, against a plain list of what really happened.
+//! The gate's verdicts, and its order against a plain list of what really happened.
 
 use proptest::{collection::vec, prelude::*, sample::Index};
 use vitni::{
     Algorithm, Expect, Hash, Keyring, Verifier,
-    gate::{Decision, Definition, Ending, Gate, History, Input, Manifest, Outcome},
+    gate::{
+        CheckSet, Decision, Definition, Ending, Gate, History, Input, Manifest, Outcome, Report,
+        State,
+    },
     input,
+    log::Entry,
 };
 
 use crate::support::{config, performer, stamp};
@@ -38,13 +42,17 @@ fn journal(runs: &[Run]) -> Vec<String> {
 }
 
 /// On the first version of the input.
-fn decision(lines: &[String]) -> Decision {
+fn judge(lines: &[String], set_up: impl FnOnce(Gate) -> Gate) -> Report {
     let (mut keyring, checks) = (Keyring::new(), checks());
     keyring.trust(&performer(Algorithm::ALL[0])).unwrap();
     input::with_receipts(&input::records(lines.join("\n").as_bytes()), |found| {
         let history = History::verify(found, &Verifier::new(keyring), &Expect::any());
-        Gate::new(&history).judge(&checks.each_ref().map(|check| manifest(check, 0))).decision()
+        set_up(Gate::new(&history)).judge(&checks.each_ref().map(|check| manifest(check, 0)))
     })
+}
+
+fn decision(lines: &[String]) -> Decision {
+    judge(lines, |gate| gate).decision()
 }
 
 fn truth(runs: &[Run]) -> Decision {
@@ -54,6 +62,52 @@ fn truth(runs: &[Run]) -> Decision {
         [Some(false), _] | [_, Some(false)] => Decision::Rejected,
         _ => Decision::Blocked,
     }
+}
+
+/// Adds to a journal `srv`'s acceptance of both checks.
+fn accepted(mut lines: Vec<String>) -> Vec<String> {
+    let (signer, checks) = (performer(Algorithm::ALL[0]), checks());
+    let no_files = Default::default();
+    let set = CheckSet::new(checks.iter().map(|check| (check, &no_files)));
+    for (number, check) in (100..).zip(&checks) {
+        let records = input::records(lines.join("\n").as_bytes());
+        let history = input::with_receipts(&records, |found| History::of_signer(found, &signer));
+        let draft = history.accept("srv", check, &set).unwrap();
+        lines.push(signer.sign_at(draft.action, stamp(number)).unwrap().into());
+    }
+    lines
+}
+
+const BOTH_PASS: [Run; 2] = [(0, 0, true), (1, 0, true)];
+
+#[test]
+fn an_approver_has_to_accept_each_check_and_a_failure_outranks_that() {
+    let states = |lines: &[String]| {
+        let report = judge(lines, |gate| gate.approver("srv"));
+        (report.checks[0].state, report.decision())
+    };
+    assert_eq!(states(&journal(&BOTH_PASS)), (State::NotAccepted, Decision::Blocked));
+    assert_eq!(states(&accepted(journal(&BOTH_PASS))), (State::Passed, Decision::Ready));
+    assert_eq!(states(&journal(&[(0, 0, false)])), (State::Failed, Decision::Rejected));
+}
+
+#[test]
+fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
+    let logged = journal(&[BOTH_PASS[0], BOTH_PASS[1], (0, 0, false)]);
+    let with_log = |entries: &[String], checked: Result<(), String>| {
+        let report = judge(&logged[..2], |mut gate| {
+            gate.compare_log("log", |compare| {
+                entries.iter().for_each(|signed| compare(&Entry::of(signed).unwrap()));
+                checked
+            });
+            gate
+        });
+        (report.decision(), report.log_faults.concat())
+    };
+    assert_eq!(with_log(&logged[..2], Ok(())).0, Decision::Ready);
+    assert_eq!(with_log(&logged[..2], Err("damaged".into())).0, Decision::Blocked);
+    let (decision, fault) = with_log(&logged, Ok(()));
+    assert!(decision == Decision::Blocked && fault.contains("lacks 1 of"), "{fault}");
 }
 
 proptest! {

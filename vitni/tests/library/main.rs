@@ -3,6 +3,7 @@
 mod a2a;
 mod audit;
 mod bare;
+mod checking;
 mod content;
 mod gate;
 mod input;

@@ -1,7 +1,8 @@
 //! What several test files need.
 
+use base64ct::{Base64UrlUnpadded, Encoding};
 use proptest::test_runner::{Config, RngSeed};
-use vitni::{Action, Algorithm, Performer, SigningKey, bare::Registry};
+use vitni::{Action, Algorithm, Performer, Signer, SigningKey, bare::Registry};
 
 /// The same cases on every run, and no file written when one fails.
 pub(crate) fn config(cases: u32) -> Config {
@@ -34,6 +35,17 @@ pub(crate) fn action() -> Action {
 pub(crate) fn stamp(number: u32) -> vitni::Stamp {
     let nonce = *vitni::Hash::of(number.to_le_bytes()).digest();
     vitni::Stamp { ts: "2026-05-28T14:30:00Z".parse().unwrap(), nonce }
+}
+
+pub(crate) fn encode(bytes: impl AsRef<[u8]>) -> String {
+    Base64UrlUnpadded::encode_string(bytes.as_ref())
+}
+
+/// A good Ed25519 signature over text that the typed API would not write.
+pub(crate) fn sign_text(header: &str, payload: &str) -> String {
+    let message = [header, payload].map(encode).join(".");
+    let signature = key(Algorithm::EdDsa).sign(message.as_bytes()).unwrap();
+    format!("{message}.{}", encode(signature.to_bytes()))
 }
 
 /// The canonical form of JSON text.

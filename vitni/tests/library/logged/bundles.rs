@@ -6,12 +6,15 @@ struct Kept;
 
 impl ContentStore for Kept {
     fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
-        Ok([&b"in"[..], b"\xff"].into_iter().find(|bytes| Hash::of(bytes) == *hash).map(Vec::from))
+        Ok([&b"in\n"[..], b"\xff"]
+            .into_iter()
+            .find(|bytes| Hash::of(bytes) == *hash)
+            .map(Vec::from))
     }
 }
 
 fn bundle(world: &World) -> Value {
-    let signed = sign(Action::local("x", "in", &b"\xff"[..]).unwrap(), 0);
+    let signed = sign(Action::local("x", "in\n", &b"\xff"[..]).unwrap(), 0);
     let mut bundle = Bundle::new();
     bundle.add(&signed, Some(&world.prove(&signed, day(1), &[]))).unwrap();
     bundle.add_content(&Receipt::read_unverified(&signed).unwrap(), &Kept).unwrap();
@@ -41,8 +44,8 @@ fn a_bundle_fails_when_anything_in_it_is_changed() {
     let content = |of: &str, value: Value| {
         reasons(&|it| it["contents"][Hash::of(of).to_string()] = value.clone())
     };
-    assert_eq!(content("in", json!({"text": "other"})), [Reason::InputsMismatch]);
-    assert_eq!(content("in", json!({"text": "other", "base64": "aW4="})), [Reason::Malformed]);
+    assert_eq!(content("in\n", json!({"text": "other"})), [Reason::InputsMismatch]);
+    assert_eq!(content("in\n", json!({"text": "other", "base64": "aW4K"})), [Reason::Malformed]);
     assert_eq!(content("stray", json!({"text": "stray"})), [Reason::Malformed]);
     assert_eq!(reasons(&|it| it["vitni_bundle"] = json!(2)), [Reason::Malformed]);
     assert_eq!(reasons(&|it| it["receipts"] = json!([])), [Reason::Malformed]);

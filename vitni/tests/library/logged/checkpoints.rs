@@ -1,6 +1,13 @@
 //! Whose signatures on a checkpoint count, and how checkpoints and trust files are read.
 
+use vitni::log::{self, MAX_PROOF_BYTES};
+
 use super::*;
+
+/// A checkpoint with these signature lines, which no key wrote.
+fn unsigned(size: u64, lines: &str) -> Result<Checkpoint, log::Error> {
+    Checkpoint::parse(format!("{ORIGIN}\n{size}\n{}=\n\n{lines}", "A".repeat(43)).as_bytes())
+}
 
 #[test]
 fn one_witness_does_not_count_twice() {
@@ -116,4 +123,64 @@ fn an_origin_that_would_not_read_back_is_refused() {
     let rest = format!("example.org\n0\n{}=\n\n\u{2014} example.org AAAAAAAA\n", "A".repeat(43));
     assert!(Checkpoint::parse(format!("\u{feff} {rest}").as_bytes()).is_ok());
     assert!(Checkpoint::parse(format!(" \u{feff} {rest}").as_bytes()).is_err());
+}
+
+#[test]
+fn a_checkpoint_that_verified_does_not_vouch_for_any_other() {
+    let log = LogKey::generate(ORIGIN).unwrap();
+    let trust = Trust::parse(log.vkeys().as_bytes()).unwrap();
+    assert!(trust.verify(&log.sign(0, merkle::empty(), day(1))).is_ok());
+    // Far more than are remembered, so that some are looked for where the good one is kept.
+    for size in 0..1500 {
+        assert!(trust.verify(&unsigned(size, "\u{2014} a AAAAAAAA").unwrap()).is_err());
+    }
+}
+
+#[test]
+fn a_signature_line_needs_a_name_and_a_signature() {
+    let reads = |line: &str| unsigned(0, &format!("\u{2014} {line}")).is_ok();
+    assert!(reads("a AAAAAAAA"));
+    for line in ["a AAAAAA==", " AAAAAAAA", "a+b AAAAAAAA", "a\u{a0}b AAAAAAAA", "a\u{7f} AAAAAAAA"]
+    {
+        assert!(!reads(line), "{line:?}");
+    }
+}
+
+#[test]
+fn a_space_that_ends_a_further_line_of_a_checkpoint_is_kept_since_it_was_signed() {
+    let text = unsigned(7, "\u{2014} a AAAAAAAA").unwrap().to_string();
+    let text = text.replace("\n\n", "\nmore \n\n");
+    let checkpoint = Checkpoint::parse(text.as_bytes()).unwrap();
+    assert_eq!((checkpoint.as_str(), checkpoint.size()), (&*text, 7));
+}
+
+#[test]
+fn each_name_but_the_logs_claims_to_be_one_witness() {
+    let line = |name: &&str| format!("\u{2014} {name} AAAAAAAA\n");
+    let claimed = |names: &[&str]| {
+        unsigned(0, &names.iter().map(line).collect::<String>()).unwrap().unverified_witnesses()
+    };
+    assert_eq!(claimed(&[ORIGIN, ORIGIN]), 0);
+    assert_eq!(claimed(&[ORIGIN, "a", "b", "a", "a"]), 2);
+}
+
+#[test]
+fn a_file_may_reach_the_size_limit_but_not_pass_it() {
+    let vkeys = LogKey::generate(ORIGIN).unwrap().vkeys();
+    let reads = |size| Trust::parse((vkeys.clone() + &"#".repeat(size - vkeys.len())).as_bytes());
+    assert!(reads(MAX_PROOF_BYTES).is_ok());
+    assert!(reads(MAX_PROOF_BYTES + 1).is_err());
+}
+
+#[test]
+fn empty_lines_at_the_top_of_a_trust_file_count_towards_the_line_at_fault() {
+    let error = Trust::parse(b"\n\n# comment\nnot a key\n").unwrap_err().to_string();
+    assert!(error.starts_with("line 4: "), "{error}");
+}
+
+#[test]
+fn a_timestamp_of_zero_states_no_time_and_so_saves_no_revoked_key() {
+    let (world, signed) = (World::revoked(Revocation::Since(day(5))), receipt(0));
+    let proof = world.prove(&signed, Timestamp::from_unix_millis(0).unwrap(), &[]);
+    assert_eq!(outcome(world.verify(&signed, &proof, 0)), Err(Reason::RevokedKey));
 }

@@ -1,16 +1,17 @@
 //! Level L2: proofs, witnesses, revocation that keeps history, and bundles.
 
+mod audits;
 mod bundles;
 mod checkpoints;
 
 use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 use vitni::{
-    Action, Algorithm, Caveat, ContentStore, Expect, Hash, Keyring, Level, LogPolicy, Performer,
-    Reason, Receipt, Rejection, Revocation, Timestamp, Verified, Verifier,
+    Action, Algorithm, Caveat, Check, ContentStore, Expect, Hash, Keyring, Level, LogPolicy,
+    Performer, Reason, Receipt, Rejection, Revocation, Timestamp, Verified, Verifier,
     bundle::Bundle,
     input,
-    log::{Checkpoint, Entry, LogKey, Proof, Trust, WitnessKey, merkle},
+    log::{Checkpoint, Entry, LogKey, Proof, ProofStore, Trust, WitnessKey, merkle},
 };
 
 use crate::support;
@@ -270,7 +271,7 @@ fn a_receipt_logged_after_its_keys_window_has_a_caveat() {
             Caveat::LoggedAfterWindow,
         )
     };
-    assert_eq!([1, 9].map(is_late), [false, true]);
+    assert_eq!([1, 5, 9].map(is_late), [false, false, true]);
 }
 
 #[test]
@@ -289,4 +290,70 @@ fn a_proof_is_found_in_a_result_and_in_a_journal_line() {
             [expected; 2]
         );
     }
+}
+
+#[test]
+fn a_receipt_has_an_entry_up_to_the_size_limit() {
+    let reason = |size| Entry::of(&"x".repeat(size)).unwrap_err().reason();
+    assert_eq!(reason(vitni::MAX_RECEIPT_BYTES), Reason::Malformed);
+    assert_eq!(reason(vitni::MAX_RECEIPT_BYTES + 1), Reason::TooLarge);
+}
+
+/// Answers every question with the same proof, or the same failure.
+struct Store(Result<Option<String>, String>);
+
+impl ProofStore for Store {
+    fn proofs(&self, entries: &[Entry], _: &Trust) -> Result<Vec<Option<Proof>>, String> {
+        let proof = self.0.clone()?.map(|proof| Proof::parse(proof.as_bytes()).unwrap());
+        Ok(vec![proof; entries.len()])
+    }
+}
+
+#[test]
+fn a_store_of_proofs_is_asked_and_not_trusted() {
+    let (world, signed) = (World::new(), receipt(0));
+    for (answer, expected) in [
+        (Ok(Some(world.prove(&signed, day(1), &[]))), Ok(Level::L2)),
+        (Ok(Some(world.prove(&receipt(1), day(1), &[]))), Err(Reason::BadProof)),
+        (Ok(None), Ok(Level::L1)),
+        (Err("unreadable".into()), Err(Reason::BadProof)),
+    ] {
+        let store = Store(answer);
+        let verdict = world.verifier(0).verify(&signed, &Expect::any().proofs_in(&store));
+        assert_eq!(outcome(verdict), expected);
+    }
+}
+
+#[test]
+fn each_receipt_of_a_chain_finds_its_own_proof_and_has_to_if_one_is_demanded() {
+    let (world, root) = (World::new(), receipt(0));
+    let leaf = sign(support::action().parent(&Receipt::read_unverified(&root).unwrap()), 1);
+    let [of_leaf, of_root] = [&leaf, &root].map(|signed| world.prove(signed, day(1), &[]));
+    let levels = |expect: Expect| {
+        let path = world.verifier(0).verify_chain(&[&leaf, &root], &expect.proof(&of_leaf));
+        path.ok().map(|path| [path[0].level(), path[1].level()])
+    };
+    assert_eq!(levels(Expect::any()), Some([Level::L2, Level::L1]));
+    assert_eq!(levels(Expect::any().logged()), None);
+    assert_eq!(levels(Expect::any().proof(&of_root)), Some([Level::L2; 2]));
+    let store = Store(Ok(Some(of_root)));
+    assert_eq!(levels(Expect::any().proofs_in(&store)), Some([Level::L2; 2]));
+}
+
+#[test]
+fn only_a_revoked_keys_rejection_says_why_the_proof_did_not_help() {
+    let (revoked, signed) = (World::revoked(Revocation::Since(day(5))), receipt(0));
+    let detail = |proof: &str| revoked.verify(&signed, proof, 0).unwrap_err().detail().to_owned();
+    assert!(detail("no proof").contains("does not begin with"));
+    assert!(detail(&revoked.prove(&signed, day(6), &[])).contains(&day(6).to_string()));
+    assert_eq!(outcome(World::new().verify(&signed[..50], "no proof", 0)), Err(Reason::Malformed));
+}
+
+#[test]
+fn a_verdict_lists_the_log_and_the_witnesses_only_if_they_were_checked() {
+    let (world, signed) = (World::new(), receipt(0));
+    let proof = world.prove(&signed, day(1), &[(0, day(2))]);
+    let last =
+        |witnesses| world.verify(&signed, &proof, witnesses).unwrap().checks_performed().last();
+    assert_eq!([0, 1].map(last), [Some(Check::Log), Some(Check::Witnesses)]);
 }

@@ -1,21 +1,23 @@
 //! Full verification: each reason beyond the protocol's steps, and what a valid verdict says.
 
+mod content;
+mod members;
+
 use std::time::Duration;
 
-use base64ct::{Base64UrlUnpadded, Encoding};
 use serde_json::{Value, json};
 use vitni::{
     Action,
     Algorithm::{self, EdDsa},
     Cause, Caveat, Check, ContentStore, Expect, Hash, Keyring, LogPolicy, MAX_RECEIPT_BYTES,
-    RECEIPT_MEMBER, Reason, Signer, Status, Timestamp, Verifier,
+    Parent, RECEIPT_MEMBER, Reason, Status, Timestamp, Validity, Verifier,
     bare::{self, ChainRejection},
     content::Form,
     json::Document,
     unverified::Decoded,
 };
 
-use crate::support::{self, action, key, performer, stamp};
+use crate::support::{self, action, encode, key, performer, sign_text, stamp};
 
 const ARGUMENTS: &str = r#"{"a":1,"b":2}"#;
 const RESULT: &str = r#"{"content":[]}"#;
@@ -30,19 +32,14 @@ fn sign(action: Action) -> String {
     performer(EdDsa).sign_at(action, stamp(0)).unwrap().into()
 }
 
-fn encode(bytes: impl AsRef<[u8]>) -> String {
-    Base64UrlUnpadded::encode_string(bytes.as_ref())
-}
-
 /// A good signature over a header and a payload that `Performer` would never write.
 fn sign_edited(edit: impl FnOnce(&mut Value, &mut Value)) -> String {
     let mut header = json!({"alg": "EdDSA", "kid": "EdDSA"});
     let mut payload =
         serde_json::from_str(Decoded::new(&sign(action())).unwrap().payload().raw()).unwrap();
     edit(&mut header, &mut payload);
-    let message =
-        [header, payload].map(|part| encode(vitni::json::canonical(&part).unwrap())).join(".");
-    format!("{message}.{}", encode(key(EdDsa).sign(message.as_bytes()).unwrap().to_bytes()))
+    let [header, payload] = [header, payload].map(|part| vitni::json::canonical(&part).unwrap());
+    sign_text(&header, &payload)
 }
 
 fn reason(signed: &str, expect: Expect) -> Option<Reason> {
@@ -126,6 +123,13 @@ fn a_rejection_names_the_member_and_both_values() {
 }
 
 #[test]
+fn a_receipt_whose_signature_is_cut_off_is_still_known_by_its_id() {
+    let signed = sign(action());
+    let rejection = verifier().verify(signed.rsplit_once('.').unwrap().0, &Expect::any());
+    assert_eq!(rejection.unwrap_err().receipt_id(), Some(Decoded::new(&signed).unwrap().id()));
+}
+
+#[test]
 fn a_token_matches_with_or_without_its_scheme_and_line_end() {
     let signed = sign(action().token("secret"));
     for token in ["Bearer secret", "bearer secret\r\n", "secret\n", "\u{feff}secret"] {
@@ -174,183 +178,11 @@ fn a_key_of_small_order_is_weak() {
 }
 
 #[test]
-fn a_member_that_breaks_the_table_is_named() {
-    for (pointer, value, member) in [
-        ("/binding", json!("http"), "binding"),
-        ("/method", json!("a2a:add"), "method"),
-        ("/method", json!("add"), "method"),
-        ("/requester_id", json!(1), "requester_id"),
-        ("/action_ref", json!("Bearer abc"), "action_ref"),
-        ("/inputs_hash", json!(null), "inputs_hash"),
-        ("/outputs_hash", json!("uEiA"), "outputs_hash"),
-        ("/cost", json!([]), "cost"),
-        ("/cost/tokens", json!(1), "cost.tokens"),
-        ("/cost/usd_micros", json!("-1"), "cost.usd_micros"),
-        ("/cost/usd_micros", json!("+1"), "cost.usd_micros"),
-        ("/cost/wall_ms", json!(""), "cost.wall_ms"),
-        ("/cost/rail_ref", json!(true), "cost.rail_ref"),
-        ("/status", json!("ok"), "status"),
-        ("/status", json!("FAILED"), "reason"),
-        ("/reason", json!("TIMEOUT"), "reason"),
-        ("/reason", json!("BORED"), "reason"),
-        ("/parent_receipt_hash", json!(""), "parent_receipt_hash"),
-        ("/log_policy", json!("never"), "log_policy"),
-        ("/ts", json!("2026-05-28T14:30:00"), "ts"),
-        ("/ts", json!("2026-02-30T14:30:00Z"), "ts"),
-        ("/nonce", json!("uAAAA"), "nonce"),
-    ] {
-        let signed = sign_edited(|_, payload| *payload.pointer_mut(pointer).unwrap() = value);
-        let rejection = verifier().verify(&signed, &Expect::any()).unwrap_err();
-        assert_eq!(
-            (rejection.reason(), rejection.member()),
-            (Reason::InvalidReceipt, Some(member))
-        );
-        assert!(rejection.detail().contains(member), "{rejection}");
-    }
-    for (name, value) in [
-        ("parent_performer_id", json!(5)),
-        ("ext", json!([])),
-        ("ext", json!({"dev.vitni/exact": {"inputs": 1}})),
-        ("ext", json!({"dev.vitni/children": ["x"]})),
-        ("ext", json!({"dev.vitni/phase": "paused"})),
-    ] {
-        assert_eq!(
-            reason(&sign_edited(|_, payload| payload[name] = value), Expect::any()),
-            Some(Reason::InvalidReceipt)
-        );
-    }
-}
-
-#[test]
-fn every_member_but_the_version_is_required() {
-    let payload: Value =
-        serde_json::from_str(Decoded::new(&sign(action())).unwrap().payload().raw()).unwrap();
-    for name in payload.as_object().unwrap().keys() {
-        let signed = sign_edited(|_, payload| _ = payload.as_object_mut().unwrap().remove(name));
-        assert_eq!(reason(&signed, Expect::any()).is_none(), name == "v", "{name}");
-    }
-}
-
-#[test]
-fn what_other_signers_write_is_accepted() {
-    for (name, value) in [
-        ("v", json!("veritrail/0.1")),
-        ("nonce", json!(format!("u{}", encode([9; 16])))),
-        ("ts", json!("2026-05-28t16:30:00.123456789012+02:00")),
-        ("ts", json!("2016-12-31T23:59:60Z")),
-        ("parent_performer_id", json!(null)),
-        ("ext", json!({"com.example/anything": [1]})),
-    ] {
-        assert_eq!(
-            reason(&sign_edited(|_, payload| payload[name] = value), Expect::any()),
-            None,
-            "{name}"
-        );
-    }
-    let verified = verifier()
-        .verify(&sign_edited(|_, payload| payload["mood"] = json!(1)), &Expect::any())
-        .unwrap();
-    assert!(verified.caveats().any(|caveat| caveat == Caveat::UnknownMember("mood")));
-}
-
-#[test]
-fn long_integers_are_compared_digit_for_digit() {
-    let [odd, even] = [r#"{"id":9007199254740993}"#, r#"{"id":9007199254740992}"#];
-    let [for_odd, for_even] =
-        [odd, even].map(|content| sign(Action::mcp("get", content, content).unwrap()));
-    assert_eq!(reason(&for_odd, Expect::any().inputs(odd).outputs(odd)), None);
-    assert_eq!(reason(&for_odd, Expect::any().inputs(even)), Some(Reason::InputsMismatch));
-    assert_eq!(reason(&for_odd, Expect::any().outputs(even)), Some(Reason::OutputsMismatch));
-    assert_eq!(reason(&for_even, Expect::any().outputs(odd)), Some(Reason::AmbiguousContent));
-
-    let rounded =
-        verifier().verify(&for_odd, &Expect::any().outputs(even).already_rounded()).unwrap();
-    assert!(rounded.caveats().any(|caveat| caveat == Caveat::ExactIntegersNotCompared));
-}
-
-#[test]
-fn an_output_matches_in_any_form_that_its_binding_allows() {
-    let matched = |method: &str, hashed: &str, output: &str| {
-        let signed =
-            sign(Action::from_hashes(method.parse().unwrap(), Hash::of(""), Hash::of(hashed)));
-        verifier().verify(&signed, &Expect::any().outputs(output)).ok()?.outputs_compared()
-    };
-    let file = "{ \"b\": 1, \"a\": 2 }\n";
-    assert_eq!(matched("local:x", r#"{"a":2,"b":1}"#, file), Some(Form::LocalJson));
-    assert_eq!(matched("local:x", file, file), Some(Form::Bytes));
-    assert_eq!(matched("mcp:x", file, file), None);
-    let typed = r#"{"resultType":"complete"}"#;
-    assert_eq!(matched("mcp:x", "{}", typed), Some(Form::McpResult));
-    assert_eq!(matched("mcp:x", typed, typed), Some(Form::McpResultWithType));
-}
-
-#[test]
-fn a_started_receipt_satisfies_no_expected_output_or_status() {
-    let signed = sign(Action::started("local:x".parse().unwrap(), Hash::of("in")));
-    assert!(
-        verifier()
-            .verify(&signed, &Expect::any().inputs("in"))
-            .unwrap()
-            .caveats()
-            .any(|caveat| caveat == Caveat::Started)
-    );
-    assert_eq!(reason(&signed, Expect::any().outputs("")), Some(Reason::OutputsMismatch));
-    assert_eq!(reason(&signed, Expect::any().status("OK")), Some(Reason::StatusMismatch));
-}
-
-#[test]
 fn a_valid_receipt_may_record_a_failure_and_a_judgement_is_marked() {
     let status = Status::Rejected(Cause::MandateExceeded);
     let verified = verifier().verify(&sign(action().status(status)), &Expect::any()).unwrap();
     assert_eq!(verified.status, status);
     assert!(verified.caveats().any(|caveat| caveat == Caveat::OwnJudgement));
-}
-
-#[test]
-fn an_attached_receipt_is_compared_with_what_it_came_in() {
-    let signed = sign(action());
-    let judge = |text: String| {
-        let document = Document::parse(text.as_bytes()).unwrap();
-        verifier()
-            .verify_attached(&document, &Expect::any())
-            .err()
-            .map(|rejection| rejection.reason())
-    };
-    let meta = json!({RECEIPT_MEMBER: signed, "other": 1});
-    assert_eq!(judge(json!({"content": [], "_meta": meta}).to_string()), None);
-    assert_eq!(
-        judge(json!({"content": [1], "_meta": meta}).to_string()),
-        Some(Reason::OutputsMismatch)
-    );
-    assert_eq!(judge(json!({"content": []}).to_string()), Some(Reason::MissingReceipt));
-    assert_eq!(
-        judge(json!({"content": [], "metadata": meta}).to_string()),
-        Some(Reason::ContextMismatch)
-    );
-    assert_eq!(
-        judge(format!(r#"{{"content":[],"_meta":{{}},"_meta":{meta}}}"#)),
-        Some(Reason::AmbiguousContent)
-    );
-}
-
-#[test]
-fn kept_content_is_compared_when_it_is_there() {
-    struct Kept(Result<Option<&'static str>, String>);
-    impl ContentStore for Kept {
-        fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
-            Ok(self.0.clone()?.filter(|_| *hash == Hash::of(RESULT)).map(Vec::from))
-        }
-    }
-    let judge = |kept| {
-        let verdict = verifier().verify(&sign(action()), &Expect::any().content_in(&Kept(kept)));
-        verdict
-            .map(|verified| verified.outputs_compared().is_some())
-            .map_err(|rejection| rejection.reason())
-    };
-    assert_eq!(judge(Ok(Some(RESULT))), Ok(true));
-    assert_eq!(judge(Ok(None)), Ok(false));
-    assert_eq!(judge(Ok(Some("{}"))), Err(Reason::OutputsMismatch));
-    assert_eq!(judge(Err("unreadable".into())), Err(Reason::InputsMismatch));
 }
 
 #[test]
@@ -389,4 +221,60 @@ fn a_chain_is_fully_verified_at_every_hop() {
     let unproved = verifier()
         .verify_chain(&chain(action().log_policy(LogPolicy::LoggedRequired)), &Expect::any());
     assert!(matches!(unproved, Err(ChainRejection::ReceiptInvalid { hop: 1, .. })));
+}
+
+#[test]
+fn either_end_of_a_keys_window_is_listed_as_checked_by_the_performers_own_clock() {
+    let (moment, open) = (Some(stamp(0).ts), Validity::default());
+    for (validity, has_window) in [
+        (open, false),
+        (Validity { not_before: moment, ..open }, true),
+        (Validity { not_after: moment, ..open }, true),
+    ] {
+        let mut keyring = Keyring::new();
+        keyring.add("srv", "EdDSA", key(EdDsa).public_key(), validity).unwrap();
+        let verified = Verifier::new(keyring).verify(&sign(action()), &Expect::any()).unwrap();
+        assert_eq!(verified.checks_performed().any(|it| it == Check::KeyWindow), has_window);
+        assert_eq!(verified.caveats().any(|it| it == Caveat::WindowByOwnClock), has_window);
+    }
+}
+
+#[test]
+fn a_header_with_two_key_ids_is_held_to_the_window_of_the_key_that_verifies_it() {
+    let mut keyring = Keyring::new();
+    keyring.trust(&performer(EdDsa)).unwrap();
+    keyring.trust(&performer(Algorithm::Es256)).unwrap();
+    let payload = Decoded::new(&sign(action())).unwrap();
+    let header = r#"{"alg":"EdDSA","kid":"ES256","kid":"EdDSA"}"#;
+    let signed = sign_text(header, payload.payload().raw());
+    assert_eq!(verifier().verify(&signed, &Expect::any()).unwrap().kid(), "EdDSA");
+
+    keyring.retire("srv", "EdDSA", time("2026-01-01T00:00:00Z")).unwrap();
+    let rejection = Verifier::new(keyring).verify(&signed, &Expect::any()).unwrap_err();
+    assert_eq!(rejection.reason(), Reason::KeyOutOfWindow);
+}
+
+#[test]
+fn a_maximum_age_goes_by_the_systems_clock() {
+    let recent = || Expect::any().max_age(Duration::from_secs(86_400));
+    let old = sign_edited(|_, payload| payload["ts"] = json!("2001-01-01T00:00:00Z"));
+    assert_eq!(reason(&performer(EdDsa).sign(action()).unwrap(), recent()), None);
+    assert_eq!(reason(&old, recent()), Some(Reason::Stale));
+}
+
+#[test]
+fn what_is_expected_applies_to_the_leaf_of_a_chain_and_not_to_its_ancestors() {
+    let root = performer(EdDsa).sign(action()).unwrap();
+    let leaf = performer(EdDsa).sign(Action::local("leaf", "", "").unwrap().parent(&root)).unwrap();
+    let verdict = verifier().verify_chain(&[leaf, root], &Expect::mcp("add"));
+    assert!(matches!(verdict, Err(ChainRejection::ReceiptInvalid { hop: 0, .. })));
+}
+
+#[test]
+fn a_fully_verified_chain_has_the_parents_that_its_children_name() {
+    let root = performer(EdDsa).sign(action()).unwrap();
+    let parent = Parent { receipt_id: root.id(), performer_id: Some("other".into()) };
+    let chain = [sign(action().parent(parent)), root.into()];
+    let rejection = verifier().verify_chain(&chain, &Expect::any()).unwrap_err();
+    assert_eq!(rejection.reason(), "parent_identity_mismatch");
 }

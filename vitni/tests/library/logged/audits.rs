@@ -1,0 +1,102 @@
+//! What an audit learns from a log and from proofs.
+
+use vitni::{
+    Verdict,
+    audit::{Audit, CAVEATS, ComparedLog, Report},
+};
+
+use super::*;
+
+fn audit(results: impl IntoIterator<Item = Result<Verified, Rejection>>) -> Audit {
+    let mut audit = Audit::new();
+    (1..).zip(results).for_each(|(line, result)| audit.add("file", &Verdict { line, result }));
+    audit
+}
+
+/// An audit of receipt 0, compared with a log of the receipts with these numbers.
+fn compared(logged: &[u32], is_partial: bool, fault: Option<&str>) -> Report {
+    let world = World::new();
+    let mut audit = audit(world.check_file(&receipt(0)));
+    let checkpoint = world.log.sign(logged.len() as u64, merkle::empty(), day(1));
+    let mut log = ComparedLog::new("log", &checkpoint, is_partial);
+    for (index, &number) in (0..).zip(logged) {
+        log.compare(&audit, index, &Entry::of(&receipt(number)).unwrap());
+    }
+    log.fault = fault.map(String::from);
+    audit.add_log(log);
+    audit.finish()
+}
+
+fn findings(report: &Report) -> Vec<(Reason, u64, Option<Hash>)> {
+    report.findings().map(|it| (it.reason, it.source.line, it.receipt_id)).collect()
+}
+
+fn says(report: &Report, words: &str) -> bool {
+    report.caveats().any(|caveat| caveat.contains(words))
+}
+
+#[test]
+fn a_logged_receipt_that_the_input_lacks_is_withheld() {
+    assert!(compared(&[0], false, None).is_valid());
+    let report = compared(&[0, 1, 1], false, None);
+    let id = Entry::of(&receipt(1)).unwrap().receipt_id;
+    assert_eq!(findings(&report), [(Reason::Withheld, 1, Some(id))]);
+    assert_eq!((report.is_valid(), report.logs()[0].absent, report.notes().count()), (false, 2, 0));
+}
+
+#[test]
+fn what_a_part_of_a_log_lacks_is_one_note() {
+    assert_eq!(compared(&[0], true, None).notes().count(), 0);
+    let report = compared(&[0, 1, 2], true, None);
+    let notes: Vec<_> = report.notes().map(|note| note.detail).collect();
+    assert!(report.is_valid());
+    assert_eq!(notes, ["the input lacks the receipts of 2 of the log's 3 entries"]);
+}
+
+#[test]
+fn a_log_that_fails_is_a_finding_and_its_entries_accuse_nobody() {
+    for is_partial in [false, true] {
+        let report = compared(&[0, 1], is_partial, Some("a tile is damaged"));
+        assert_eq!(findings(&report), [(Reason::BadLog, 2, None)]);
+    }
+}
+
+#[test]
+fn a_report_says_what_it_cannot_show_with_no_log_a_whole_one_or_a_part() {
+    assert!(audit([]).finish().caveats().eq(CAVEATS));
+    for (is_partial, words) in [(false, "never logged"), (true, "only part of the log")] {
+        let report = compared(&[0], is_partial, None);
+        assert!(says(&report, words) && !says(&report, "Without a log"));
+        assert_eq!(report.caveats().count(), CAVEATS.len());
+    }
+}
+
+#[test]
+fn a_receipt_is_proved_once_whichever_of_its_copies_have_proofs() {
+    let (world, signed) = (World::new(), receipt(0));
+    let plain = world.verifier(0).verify(&signed, &Expect::any());
+    let proved = world.verify(&signed, &world.prove(&signed, day(1), &[]), 0);
+    for (copies, expected) in [
+        ([&plain, &plain], 0),
+        ([&plain, &proved], 1),
+        ([&proved, &plain], 1),
+        ([&proved, &proved], 1),
+    ] {
+        assert_eq!(audit(copies.map(Clone::clone)).finish().proved(), expected);
+    }
+}
+
+#[test]
+fn a_report_says_when_receipts_rest_on_the_logs_clock_or_were_logged_late() {
+    let mut retired = World::new();
+    retired.keyring.retire("srv", "EdDSA", day(1)).unwrap();
+    for (world, expected) in [
+        (World::new(), [false, false]),
+        (World::revoked(Revocation::Since(day(5))), [true, false]),
+        (retired, [false, true]),
+    ] {
+        let verify = |signed: String| world.verify(&signed, &world.prove(&signed, day(2), &[]), 0);
+        let report = audit([0, 1].map(receipt).map(verify)).finish();
+        assert_eq!(["can backdate", "not_after"].map(|words| says(&report, words)), expected);
+    }
+}
