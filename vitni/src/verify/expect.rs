@@ -13,7 +13,7 @@ use crate::{
 /// What a receipt has to say in order to be the one that you wanted.
 ///
 /// A good signature shows only that some trusted performer signed something. Name all that you
-/// know: whatever you leave out is not compared, and the verdict's caveats say so.
+/// know: whatever you leave out is not compared. The verdict lists the checks that ran.
 ///
 /// ```
 /// # use serde_json::json;
