@@ -1,10 +1,10 @@
 //! Where each binding carries a receipt inside its output.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, string::String, vec::Vec};
 
 use crate::{
     Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection,
-    json::{self, Document, Json, Node},
+    json::{self, Document, Edit, Json, Node},
     jws,
 };
 
@@ -138,19 +138,15 @@ pub fn attach(
     if !output.is_object() {
         return Err(AttachError::NotAnObject);
     }
-    let members: alloc::vec::Vec<_> =
-        members.iter().map(|(name, value)| (*name, json::infallible_text(value))).collect();
-    let Some(name) = holder_name(binding) else {
-        return Ok(document.with_members(output, &members));
-    };
-    match output.present(name) {
-        Some(holder) if holder.is_object() => Ok(document.with_members(holder, &members)),
-        Some(_) => Err(AttachError::HolderNotAnObject(name)),
-        None => {
-            let holder = members.iter().map(|(name, value)| (*name, json::Raw(value)));
-            let holder =
-                json::infallible_text(&holder.collect::<alloc::collections::BTreeMap<_, _>>());
-            Ok(document.with_members(output, &[(name, holder)]))
-        }
+    let holder = holder_name(binding);
+    let unfit = holder.map_or(AttachError::NotAnObject, AttachError::HolderNotAnObject);
+    let mut text = String::from(output.raw());
+    for (name, value) in members {
+        let so_far = Document::parse(text.as_bytes()).map_err(|_| AttachError::NotAnObject)?;
+        let path: Vec<_> = holder.into_iter().chain([*name]).collect();
+        let edit = Edit::nested(so_far.root(), &path, json::infallible_text(value)).ok_or(unfit)?;
+        text = edit.applied_to(&text);
     }
+    let (whole, span) = (document.text(), output.span());
+    Ok([&whole[..span.start], &text, &whole[span.end..]].concat())
 }

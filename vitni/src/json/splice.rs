@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::ops::Range;
 
-use super::{Document, Node, infallible_text};
+use super::{Node, infallible_text};
 
 /// A new value for one member of an object. It holds none of the text around it, which may be long.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,17 +26,17 @@ impl Edit {
             }
             _ => rest.iter().rev().fold(value, wrap),
         };
-        Some(Self::member(object, name, value, false))
+        Some(Self::member(object, name, value))
     }
 
     /// Replaces a member of `object`, or adds it at the end.
-    fn member(object: Node, name: &str, value: String, follows_another: bool) -> Self {
+    fn member(object: Node, name: &str, value: String) -> Self {
         if let Some(old) = object.get(name) {
             return Self { span: old.span(), lead: String::new(), value };
         }
         let last = object.members().last().map(|(_, value)| value.span().end);
         let end = last.unwrap_or(object.span().start + 1);
-        let comma = if last.is_some() || follows_another { "," } else { "" };
+        let comma = if last.is_some() { "," } else { "" };
         Self { span: end..end, lead: format!("{comma}{}:", infallible_text(&name)), value }
     }
 
@@ -69,15 +69,4 @@ fn edited(text: &str, offset: usize, edits: &[Edit]) -> String {
         copied = span.end - offset;
     }
     copy + &text[copied..]
-}
-
-impl Document<'_> {
-    /// The text, with members of `object` replaced or added at its end. Each value is JSON text.
-    pub(crate) fn with_members(&self, object: Node, members: &[(&str, String)]) -> String {
-        let mut edits: Vec<_> = (members.iter().enumerate())
-            .map(|(index, (name, value))| Edit::member(object, name, value.clone(), index > 0))
-            .collect();
-        edits.sort_by_key(|edit| edit.span.start);
-        edited(self.text(), 0, &edits)
-    }
 }
