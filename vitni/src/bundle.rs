@@ -20,8 +20,9 @@ use alloc::{
 use crate::{
     ContentStore, Hash, Reason, Receipt, Rejection, base64,
     content::{Content, ContentError, ContentHash, Form, Hashes},
-    input::MAX_RECORD_BYTES,
+    input::{MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
     json::{self, Node, Object, Sparse},
+    text::is_unsafe,
 };
 
 /// The member that marks a bundle, and holds its version.
@@ -49,7 +50,7 @@ pub struct Bundle {
 #[non_exhaustive]
 pub enum BundleError {
     /// No verifier would read it.
-    #[error("the bundle would be over {} MiB", MAX_RECORD_BYTES >> 20)]
+    #[error("the bundle would be over {} MiB, or {MAX_RECORD_RECEIPTS} receipts", MAX_RECORD_BYTES >> 20)]
     TooLarge,
     /// Content is there and cannot be read.
     #[error("cannot read the content {0}")]
@@ -68,6 +69,9 @@ impl Bundle {
     ///
     /// If the bundle grows too large.
     pub fn add(&mut self, signed: &str, proof: Option<&str>) -> Result<(), BundleError> {
+        if self.receipts.len() == MAX_RECORD_RECEIPTS {
+            return Err(BundleError::TooLarge);
+        }
         let line = envelope(signed, proof);
         self.make_room(&line)?;
         self.receipts.push(line);
@@ -90,9 +94,15 @@ impl Bundle {
                     break;
                 }
                 let Some(bytes) = store.get(&name).map_err(BundleError::Content)? else { continue };
-                let value = match str::from_utf8(&bytes) {
-                    Ok(text) => json::infallible_text(&Object(&[("text", &text)])),
-                    Err(_) => format!(r#"{{"base64":"{}"}}"#, base64::encode_padded(&bytes)),
+                if self.bytes + bytes.len() > MAX_RECORD_BYTES {
+                    return Err(BundleError::TooLarge);
+                }
+                // Escapes would make some text six times as long.
+                let is_plain =
+                    |text: &&str| !text.contains(|c| is_unsafe(c) && !"\t\n\r".contains(c));
+                let value = match str::from_utf8(&bytes).ok().filter(is_plain) {
+                    Some(text) => json::infallible_text(&Object(&[("text", &text)])),
+                    None => format!(r#"{{"base64":"{}"}}"#, base64::encode_padded(&bytes)),
                 };
                 let line = format!(r#""{name}":{value}"#);
                 self.make_room(&line)?;

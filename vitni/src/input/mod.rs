@@ -12,6 +12,7 @@
 //! assert_eq!(lines, [1, 4]);
 //! ```
 
+mod array;
 mod carrier;
 mod find;
 mod split;
@@ -23,11 +24,13 @@ pub use carrier::{AttachError, STARTED_MEMBER, attach, attached_receipt};
 pub(crate) use carrier::{Carrier, attached};
 pub use split::Splitter;
 
-/// The longest line or JSON document that is read.
+/// The longest line or JSON document that is read. In a file that is one array, it is for each item.
 pub const MAX_RECORD_BYTES: usize = 256 << 20;
 
 /// The most items in one JSON document: more than there is room for, if they are real receipts.
 pub const MAX_RECORD_RECEIPTS: usize = 500_000;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The records of a file that is all in memory.
 pub fn records(file: &[u8]) -> Vec<Record> {
@@ -45,7 +48,7 @@ pub fn with_receipts<T>(records: &[Record], use_found: impl FnOnce(&[Found]) -> 
     use_found(&found)
 }
 
-/// A line, or a JSON document that spans lines.
+/// A line, a JSON document that spans lines, or a stretch of a long array.
 #[derive(Debug)]
 pub struct Record {
     line: u64,

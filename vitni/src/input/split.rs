@@ -3,16 +3,18 @@
 use alloc::vec::Vec;
 use core::mem;
 
-use super::{MAX_RECORD_BYTES, Record};
+use super::{BYTE_ORDER_MARK, MAX_RECORD_BYTES, Record, array::ArrayCutter};
 use crate::MAX_RECEIPT_BYTES;
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// A line or document is given up on once this much of it has been dropped.
+const MAX_DROPPED_BYTES: usize = 1 << 30;
 
 /// Cuts a stream into [`Record`]s as its bytes arrive.
 ///
 /// A line that was cut short does not take the following ones with it.
 #[derive(Debug, Default)]
 pub struct Splitter {
+    arrays: ArrayCutter,
     /// The part of the current line that has arrived.
     partial: Vec<u8>,
     /// How much of the current line has been dropped, if it is too long.
@@ -26,6 +28,8 @@ pub struct Splitter {
 #[derive(Debug)]
 struct OpenDocument {
     record: Record,
+    /// How long it is so far, whether or not its bytes were kept.
+    length: usize,
     depth: usize,
     last_byte: u8,
     /// Where its latest line begins and that line's number, if the line could stand alone.
@@ -35,6 +39,17 @@ struct OpenDocument {
 impl Splitter {
     /// Takes more of the stream, and appends to `records` those that it completes.
     pub fn push(&mut self, mut bytes: &[u8], records: &mut Vec<Record>) {
+        while let Some(comma) = self.arrays.next_cut(bytes) {
+            self.push_lines(&bytes[..comma], records);
+            self.push_lines(b"]\n[", records);
+            // That line end is not in the file.
+            self.lines -= 1;
+            bytes = &bytes[comma + 1..];
+        }
+        self.push_lines(bytes, records);
+    }
+
+    fn push_lines(&mut self, mut bytes: &[u8], records: &mut Vec<Record>) {
         while let Some(&first) = bytes.first() {
             if mem::take(&mut self.after_carriage_return) && first == b'\n' {
                 bytes = &bytes[1..];
@@ -54,9 +69,11 @@ impl Splitter {
         }
     }
 
-    /// Whether the current line is so far past the limit that it may never end.
+    /// Whether the current line or document is 1 GiB past the limit, so that it may never end.
     pub fn is_endless(&self) -> bool {
-        self.dropped.is_some_and(|dropped| dropped > 4 * MAX_RECORD_BYTES)
+        let of_document =
+            self.open.as_ref().map(|open| open.length.saturating_sub(MAX_RECORD_BYTES));
+        self.dropped.max(of_document) > Some(MAX_DROPPED_BYTES)
     }
 
     /// Ends the stream, and appends what was left.
@@ -121,6 +138,7 @@ impl Splitter {
         let record = Record { line: self.lines, bytes: Some(Vec::new()) };
         let mut open = self.open.take().unwrap_or(OpenDocument {
             record,
+            length: 0,
             depth: 0,
             last_byte: 0,
             whole_line: None,
@@ -158,7 +176,8 @@ impl Splitter {
 
 impl OpenDocument {
     fn append(&mut self, part: &[u8]) {
-        self.record.bytes.take_if(|bytes| bytes.len() + part.len() > MAX_RECORD_BYTES);
+        self.length = self.length.saturating_add(part.len());
+        self.record.bytes.take_if(|_| self.length > MAX_RECORD_BYTES);
         if let Some(bytes) = &mut self.record.bytes {
             bytes.extend_from_slice(part);
         }

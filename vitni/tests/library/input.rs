@@ -190,9 +190,50 @@ fn a_line_with_no_end_is_refused_before_it_ends() {
 fn a_document_of_very_many_tiny_items_is_one_fault() {
     let items = "0,".repeat(input::MAX_RECORD_RECEIPTS);
     assert_eq!(
-        reasons(format!("[{items}0]\n{{\"artifacts\":[{items}0]}}\n{}", sign(action()))),
+        reasons(format!("[[{items}0]]\n{{\"artifacts\":[{items}0]}}\n{}", sign(action()))),
         ["too_large", "too_large", "ok"]
     );
+}
+
+/// Items of some 2 KB, full of what a careless cut would take for the array's own punctuation.
+fn long_array(separator: &str) -> String {
+    let item = json!({"jws": sign(action()), "note": [r#"],["\"#.repeat(200), "x"]});
+    format!("\u{feff} [{}]", vec![item.to_string(); 200].join(separator))
+}
+
+#[test]
+fn a_long_array_is_read_in_pieces_and_each_receipt_keeps_its_line() {
+    for (separator, lines_each) in [(",", 0), (",\r\n  ", 1), ("\n,\n", 2)] {
+        let file = format!("{}\n{}", long_array(separator), sign(action()));
+        let mut expected: Vec<_> = (0..200).map(|n| (1 + n * lines_each, "ok")).collect();
+        expected.push((2 + 199 * lines_each, "ok"));
+        for size in [1, 4099, file.len()] {
+            let (mut splitter, mut records) = (Splitter::default(), Vec::new());
+            file.as_bytes().chunks(size).for_each(|bytes| splitter.push(bytes, &mut records));
+            assert!(records.len() > 2);
+            splitter.finish(&mut records);
+            assert_eq!(judge_records(&records), expected);
+        }
+    }
+}
+
+#[test]
+fn a_long_array_that_is_cut_short_is_never_all_valid() {
+    let file = long_array(",\n");
+    for (comma, _) in file.match_indices(",\n").take(80) {
+        for end in [comma, comma + 1] {
+            let records = input::records(&file.as_bytes()[..end]);
+            let has_fault = |found: &[input::Found]| found.iter().any(|it| it.signed.is_err());
+            assert!(input::with_receipts(&records, has_fault), "{end}");
+        }
+    }
+}
+
+#[test]
+fn a_bundle_takes_no_more_receipts_than_are_read_from_one() {
+    let mut bundle = vitni::bundle::Bundle::new();
+    (0..input::MAX_RECORD_RECEIPTS).for_each(|_| bundle.add("a", None).unwrap());
+    assert_eq!(bundle.add("a", None), Err(vitni::bundle::BundleError::TooLarge));
 }
 
 #[test]
