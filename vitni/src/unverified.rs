@@ -3,9 +3,9 @@
 use alloc::string::String;
 
 use crate::{
-    Hash, Receipt, Rejection, bare,
+    Hash, MAX_RECEIPT_BYTES, Receipt, Rejection, bare,
     json::{self, Document, Node, Object, Options, Writer},
-    jws::Jws,
+    jws::{Jws, too_large},
     receipt,
 };
 
@@ -23,7 +23,9 @@ impl Decoded {
     ///
     /// If it is not a JWS whose header and payload are JSON objects.
     pub fn new(signed: &str) -> Result<Self, Rejection> {
-        let Jws { header, payload, .. } = Jws::parse(signed)?;
+        // Of a line far past the limit only the beginning is read, and that is no damage.
+        let explain = |fault| if signed.len() > MAX_RECEIPT_BYTES { too_large() } else { fault };
+        let Jws { header, payload, .. } = Jws::parse(signed).map_err(explain)?;
         Ok(Self { header, payload })
     }
 
