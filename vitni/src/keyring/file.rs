@@ -32,7 +32,9 @@ impl Keyring {
     /// If it holds a private key, or anything that leaves in doubt whether a key is valid. A key
     /// of an unsupported kind is no error: only the receipts that name it fail.
     pub fn parse(file: &[u8]) -> Result<Self, KeyringError> {
-        if memchr::memmem::find(file, b"PRIVATE KEY-----").is_some() {
+        let has = |mark: &str| memchr::memmem::find(file, mark.as_bytes()).is_some();
+        // PEM, and the key of a log or a witness.
+        if has("PRIVATE KEY-----") || has("PRIVATE+KEY+") {
             return Err(KeyringError::PrivateKey);
         }
         let document = Document::parse_file(file)
@@ -119,16 +121,29 @@ fn holds_secret(value: Node) -> bool {
     }) || value.items().any(holds_secret)
 }
 
-pub(super) fn read_validity(object: Node, jwk: &Jwk) -> Result<Validity, String> {
-    // Ignoring "Status": "revoked" would leave a key trusted that somebody meant to revoke.
-    for (name, _) in object.members() {
-        if let Some(meant) = VALIDITY_MEMBERS
-            .iter()
-            .find(|known| name != **known && name.eq_ignore_ascii_case(known))
-        {
-            return Err(format!("write its member {} as {meant}", Quoted(&name)));
-        }
+/// Ignoring `"Status": "revoked"`, `"notAfter"` or `"revoked": true` would leave a key trusted that
+/// somebody meant to end.
+fn refuse_near_miss(name: &str, value: Node) -> Result<(), String> {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
     }
+    // Most members are `x`, `kty` and the like.
+    if name.len() <= 3 || VALIDITY_MEMBERS.contains(&name) {
+        return Ok(());
+    }
+    let is_like = |known: &str| letters(name).eq(letters(known));
+    let meant = match VALIDITY_MEMBERS.into_iter().find(|known| is_like(known)) {
+        Some(known) => known,
+        None if is_like("revoked") && !matches!(value.raw(), "false" | "null") => {
+            r#""status": "revoked""#
+        }
+        None => return Ok(()),
+    };
+    Err(format!("write its member {} as {meant}", Quoted(name)))
+}
+
+pub(super) fn read_validity(object: Node, jwk: &Jwk) -> Result<Validity, String> {
+    object.members().try_for_each(|(name, value)| refuse_near_miss(&name, value))?;
     let time = |name: &str| {
         let time =
             object.present(name).map(|time| time.as_str().unwrap_or_default().parse::<Timestamp>());

@@ -56,6 +56,10 @@ impl Validity {
             revocation: self.revocation.into_iter().chain(other.revocation).min(),
         }
     }
+
+    fn end_by(&mut self, not_after: Timestamp) {
+        *self = self.and(Self { not_after: Some(not_after), ..Self::default() });
+    }
 }
 
 impl TrustedKey {
@@ -201,8 +205,13 @@ impl Keyring {
         kid: &str,
         not_after: Timestamp,
     ) -> Result<(), KeyringError> {
-        let limit = Validity { not_after: Some(not_after), ..Validity::default() };
-        self.change(performer_id, kid, |validity| *validity = validity.and(limit))
+        self.change(performer_id, kid, |validity| validity.end_by(not_after))
+    }
+
+    /// [Retires](Self::retire) all of a performer's keys, if it has any.
+    pub fn retire_all(&mut self, performer_id: &str, not_after: Timestamp) {
+        let keys = self.0.get_mut(performer_id).into_iter().flat_map(BTreeMap::values_mut);
+        keys.for_each(|key| key.validity.end_by(not_after));
     }
 
     /// Revokes a key, under every id that the performer has for it.
