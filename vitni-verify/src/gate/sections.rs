@@ -102,6 +102,9 @@ fn journal(report: &Report) -> Option<Section> {
         let (kind, check, line, by) = (it.kind, &it.check, it.withdrawn.line, signer(&it.by));
         ("withdrawn", format!("the {kind} of {check} on line {line}, by {by}"))
     })));
+    rows.extend(abridged(report.damaged_documents.iter().map(|name| {
+        ("damaged", format!("the kept document {name}; run or accept again before you bundle it"))
+    })));
     (!rows.is_empty()).then(|| Section { title: "The journal".into(), state: None, rows })
 }
 

@@ -5,8 +5,9 @@
 //! the digest of a journal that had it.
 
 use alloc::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     string::String,
+    vec,
     vec::Vec,
 };
 
@@ -29,6 +30,9 @@ pub struct History {
     prefixes: BTreeMap<Hash, usize>,
     /// For a withdrawn record, the one that withdraws it.
     withdrawals: BTreeMap<Hash, usize>,
+    by_subject: BTreeMap<Subject, Vec<usize>>,
+    /// The records that may follow one that was taken out.
+    after_gaps: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -37,6 +41,8 @@ pub(super) struct Record {
     pub(super) line: u64,
     /// Its place among the receipts in the file, from 1. A line may hold several.
     place: usize,
+    /// How many places of the journal, as it now is, its signer had seen by then.
+    seen: usize,
     /// None for a plain correction.
     pub(super) order: Option<Order>,
     /// The key that it verifies with. Without one it keeps its place in the order, and so ends
@@ -82,8 +88,14 @@ impl History {
         let mut history = Self::default();
         for (place, (found, Verdict { line, result })) in (1..).zip(found.iter().zip(verdicts)) {
             history.add_to_digest(found, place);
-            let record =
-                |receipt, kid| Record { order: Order::read(&receipt), receipt, line, place, kid };
+            let record = |receipt, kid| Record {
+                order: Order::read(&receipt),
+                receipt,
+                line,
+                place,
+                seen: 0,
+                kid,
+            };
             match result {
                 Ok(verified) => {
                     let kid = verified.kid().into();
@@ -108,10 +120,48 @@ impl History {
                 }
             }
         }
-        history.withdrawals = (history.records.iter().enumerate())
-            .filter_map(|(index, record)| Some((history.corrected_by(record)?.receipt.id, index)))
-            .collect();
+        history.index();
+        history.inherit_seen();
         history
+    }
+
+    /// Works out once what each check would otherwise search the whole journal for.
+    fn index(&mut self) {
+        for (index, record) in self.records.iter().enumerate() {
+            if let Some(withdrawn) = self.corrected_by(record) {
+                self.withdrawals.insert(withdrawn.receipt.id, index);
+            }
+            if let Some(subject) = record.subject() {
+                self.by_subject.entry(subject.clone()).or_default().push(index);
+            }
+            // If the journal up to a record is as its signer found it, then nothing was taken out:
+            // what it names is there, and fails verification.
+            if self.seen_by(record).is_none() && self.missing_links(record).next().is_some() {
+                self.after_gaps.push(index);
+            }
+        }
+    }
+
+    /// A signer has seen whatever it had for the records that it follows. Ids are hashes, so no
+    /// record follows itself.
+    fn inherit_seen(&mut self) {
+        let mut is_done = vec![false; self.records.len()];
+        let mut pending: Vec<_> = (0..self.records.len()).rev().collect();
+        while let Some(index) = pending.pop() {
+            if is_done[index] {
+                continue;
+            }
+            let record = &self.records[index];
+            let named: Vec<_> = self.named(record).map(|it| self.by_id[&it.receipt.id]).collect();
+            if named.iter().all(|named| is_done[*named]) {
+                let inherited = named.iter().map(|named| self.records[*named].seen).max();
+                self.records[index].seen = inherited.max(self.seen_by(record)).unwrap_or(0);
+                is_done[index] = true;
+            } else {
+                pending.push(index);
+                pending.extend(named);
+            }
+        }
     }
 
     /// A repeated receipt is left out, as a bundle leaves it out.
@@ -148,15 +198,35 @@ impl History {
         self.records.iter().filter(move |record| record.receipt.performer_id == performer)
     }
 
-    /// A performer's runs or acceptances of one check.
+    pub(super) fn get(&self, id: Hash) -> Option<&Record> {
+        self.by_id.get(&id).map(|index| &self.records[*index])
+    }
+
+    /// Anyone's runs or acceptances of one check.
+    pub(super) fn all_about(&self, subject: &Subject) -> impl Iterator<Item = &Record> + use<'_> {
+        self.by_subject.get(subject).into_iter().flatten().map(|index| &self.records[*index])
+    }
+
+    /// One performer's.
     pub(super) fn about(&self, performer: &str, subject: &Subject) -> Vec<&Record> {
-        self.by(performer).filter(|record| record.subject() == Some(subject)).collect()
+        self.all_about(subject).filter(|record| record.receipt.performer_id == performer).collect()
     }
 
     /// The record that another names, if one performer signed both.
     fn named_by(&self, record: &Record, id: Hash) -> Option<&Record> {
-        let named = &self.records[*self.by_id.get(&id)?];
-        (named.receipt.performer_id == record.receipt.performer_id).then_some(named)
+        self.get(id).filter(|named| named.receipt.performer_id == record.receipt.performer_id)
+    }
+
+    /// The records that one follows directly.
+    fn named<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = &'a Record> {
+        record.links().filter_map(|(id, _)| self.named_by(record, id))
+    }
+
+    fn missing_links<'a>(
+        &'a self,
+        record: &'a Record,
+    ) -> impl Iterator<Item = (Hash, &'a Subject)> {
+        record.links().filter(|(id, _)| self.named_by(record, *id).is_none())
     }
 
     pub(super) fn corrected_by(&self, record: &Record) -> Option<&Record> {
@@ -174,13 +244,20 @@ impl History {
 
     /// Those of `records` that none of the others follows, however indirectly.
     pub(super) fn latest<'a>(&'a self, mut records: Vec<&'a Record>) -> Latest<'a> {
-        let (mut earlier, mut pending, mut seen) = (BTreeSet::new(), records.clone(), 0);
-        while let Some(record) = pending.pop() {
-            seen = seen.max(self.seen_by(record).unwrap_or(0));
-            let named = record.links().filter_map(|(id, _)| self.named_by(record, id));
-            pending.extend(named.filter(|named| earlier.insert(named.place)));
+        let seen = records.iter().map(|record| record.seen).max().unwrap_or(0);
+        let mut latest: BTreeSet<_> = records.iter().map(|record| record.place).collect();
+        let (mut earlier, mut pending) = (BTreeSet::new(), VecDeque::from(records.clone()));
+        // One of them is always left, and nearly always each names the one before. So the walk
+        // seldom has to go back through the whole journal.
+        while latest.len() > 1
+            && let Some(record) = pending.pop_front()
+        {
+            for named in self.named(record).filter(|named| earlier.insert(named.place)) {
+                latest.remove(&named.place);
+                pending.push_back(named);
+            }
         }
-        records.retain(|record| !earlier.contains(&record.place));
+        records.retain(|record| latest.contains(&record.place));
         Latest { records, seen }
     }
 
@@ -192,20 +269,19 @@ impl History {
         matters: impl Fn(&Subject) -> bool,
         latest: &Latest,
     ) -> Option<(u64, Hash)> {
-        // If the journal up to a record is as its signer found it, then nothing was taken out:
-        // what it names is there, and fails verification.
-        let mut suspects = (self.by(performer))
-            .filter(|record| record.place > latest.seen && self.seen_by(record).is_none());
+        let mut suspects =
+            (self.after_gaps.iter().map(|index| &self.records[*index])).filter(|record| {
+                record.place > latest.seen && record.receipt.performer_id == performer
+            });
         suspects.find_map(|record| {
-            let is_missing = |id| self.named_by(record, id).is_none();
-            let (id, _) = record.links().find(|(id, about)| matters(about) && is_missing(*id))?;
+            let (id, _) = self.missing_links(record).find(|(_, about)| matters(about))?;
             Some((record.line, id))
         })
     }
 
     /// A line that fails verification, and that was not there when the latest records were signed.
     pub(super) fn rejected_since(&self, latest: &Latest) -> Option<&RejectedLine> {
-        self.rejected.iter().find(|rejected| rejected.place > latest.seen)
+        self.rejected.get(self.rejected.partition_point(|rejected| rejected.place <= latest.seen))
     }
 }
 

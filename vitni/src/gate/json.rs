@@ -12,6 +12,7 @@ impl Report {
             ("caveats", &self.caveats().collect::<Vec<_>>()),
             ("checks", &self.checks),
             ("corrections", &self.corrections),
+            ("damaged_documents", &self.damaged_documents),
             ("log_faults", &self.log_faults),
             ("rejected_lines", &self.rejected_lines),
             ("set", &self.set),

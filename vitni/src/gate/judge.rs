@@ -1,7 +1,11 @@
-use alloc::{format, string::String, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-use super::{CheckReport, CheckSet, Correction, History, Manifest, Report, Signed, State};
-use crate::{ContentStore, Hash, input::Found, json::Document, log::Entry, text::Quoted};
+use super::{
+    CheckReport, CheckSet, Correction, History, Manifest, Report, SetReport, Signed, State,
+};
+use crate::{
+    ContentStore, Hash, bundle::Contents, input::Found, json::Document, log::Entry, text::Quoted,
+};
 
 /// Judges checks by a [`History`].
 ///
@@ -11,7 +15,7 @@ pub struct Gate<'a> {
     pub(super) history: &'a History,
     approver: Option<&'a str>,
     store: Option<&'a dyn ContentStore>,
-    bundled: &'a [Found<'a>],
+    bundled: Vec<&'a Contents<'a>>,
     has_log: bool,
     log_faults: Vec<String>,
 }
@@ -20,7 +24,7 @@ impl<'a> Gate<'a> {
     /// A gate that demands only the acceptances that the definitions do.
     pub fn new(history: &'a History) -> Self {
         let (approver, store, log_faults) = (None, None, Vec::new());
-        Self { history, approver, store, bundled: &[], has_log: false, log_faults }
+        Self { history, approver, store, bundled: Vec::new(), has_log: false, log_faults }
     }
 
     /// Also demands that this performer has accepted every check, and the set of them.
@@ -34,7 +38,9 @@ impl<'a> Gate<'a> {
     }
 
     /// Looks for them in the bundle that the receipts were found in.
-    pub fn documents_with(self, bundled: &'a [Found<'a>]) -> Self {
+    pub fn documents_with(self, found: &'a [Found<'a>]) -> Self {
+        let mut bundled: Vec<_> = found.iter().filter_map(|it| it.contents.as_deref()).collect();
+        bundled.dedup_by(|a, b| core::ptr::eq(*a, *b));
         Self { bundled, ..self }
     }
 
@@ -77,9 +83,12 @@ impl<'a> Gate<'a> {
                 by: Signed::of(record),
             })
         });
+        let set = self.approver.map(|approver| self.judge_set(approver, &set()));
+        let checks: Vec<_> = checks.iter().map(|check| self.judge_check(check)).collect();
         Report {
-            checks: checks.iter().map(|check| self.judge_check(check)).collect(),
-            set: self.approver.map(|approver| self.judge_set(approver, &set())),
+            damaged_documents: self.damaged_documents(&checks, set.as_ref()),
+            checks,
+            set,
             corrections: corrections.collect(),
             rejected_lines: self.history.rejected.clone(),
             log_faults: self.log_faults.clone(),
@@ -106,8 +115,33 @@ impl<'a> Gate<'a> {
 
     /// A kept document, if it is there and is what was signed.
     pub(super) fn document(&self, hash: &Hash) -> Option<Document<'static>> {
-        let bundled = self.bundled.iter().find_map(|found| found.unverified_content(hash));
-        let bytes = bundled.map(Vec::from).or_else(|| self.store?.get(hash).ok()?)?;
-        (Hash::of(&bytes) == *hash).then(|| Document::parse_segment(bytes).ok())?
+        Document::parse_segment(self.kept(hash).ok()??).ok()
+    }
+
+    fn kept(&self, hash: &Hash) -> Result<Option<Vec<u8>>, Damaged> {
+        let bundled = self.bundled.iter().find_map(|contents| contents.get(hash));
+        let bytes = match (bundled, self.store) {
+            (Some(item), _) => Some(item.bytes.to_vec()),
+            (None, Some(store)) => store.get(hash).map_err(|_| Damaged)?,
+            (None, None) => None,
+        };
+        if bytes.as_ref().is_some_and(|it| Hash::of(it) != *hash) {
+            Err(Damaged)
+        } else {
+            Ok(bytes)
+        }
+    }
+
+    /// Those of the receipts that the report shows.
+    fn damaged_documents(&self, checks: &[CheckReport], set: Option<&SetReport>) -> Vec<Hash> {
+        let shown = checks.iter().flat_map(|check| check.run.iter().chain(&check.acceptances));
+        let names: BTreeSet<_> = (shown.chain(set.and_then(|set| set.acceptance.as_ref())))
+            .filter_map(|signed| self.history.get(signed.receipt_id))
+            .flat_map(|record| [record.receipt.inputs_hash, record.receipt.outputs_hash])
+            .collect();
+        names.into_iter().filter(|name| self.kept(name).is_err()).collect()
     }
 }
+
+/// A document cannot be read, or is not what was signed.
+struct Damaged;

@@ -22,7 +22,7 @@ words! {
 }
 
 /// What a receipt is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Subject {
     pub(super) kind: Kind,
     pub(super) check: String,

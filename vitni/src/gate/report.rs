@@ -121,6 +121,9 @@ pub struct Report {
     pub corrections: Vec<Correction>,
     /// Every line that fails verification. Each blocks the checks that have not run since.
     pub rejected_lines: Vec<RejectedLine>,
+    /// The kept documents of these runs and acceptances that are not what was signed. The verdict
+    /// does not rest on them, but in a bundle they would fail their receipts.
+    pub damaged_documents: Vec<Hash>,
     /// What the logs show to be wrong. Any of it blocks.
     pub log_faults: Vec<String>,
     pub(super) has_log: bool,

@@ -72,9 +72,8 @@ impl Gate<'_> {
         let Some(run) = self.history.latest(runs).records.pop() else {
             let mut detail =
                 format!("there is no run by {}", Quoted(&manifest.definition.performer));
-            let mut records = self.history.records().iter();
             if let Some(other) =
-                records.rfind(|it| it.subject() == Some(subject) && it.kid.is_some())
+                self.history.all_about(subject).filter(|it| it.kid.is_some()).last()
             {
                 detail +=
                     &format!("; those by {} do not count", Quoted(&other.receipt.performer_id));
