@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, Read, Write},
     path::Path,
+    process::{Command, Stdio},
 };
 
 use tempfile::NamedTempFile;
@@ -37,11 +38,29 @@ pub fn read_secret(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
     read_limited(path, crate::MAX_KEY_FILE_BYTES).map(Zeroizing::new)
 }
 
-/// Creates a file that only its owner can read. It fails if the file exists.
+/// Creates a key's file, that only its owner can read. It fails if the file exists.
 pub(crate) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A temporary file starts out private.
-    written(NamedTempFile::new_in(folder_of(path))?, bytes)?.persist_noclobber(path)?;
+    let folder = fs::canonicalize(folder_of(path))?;
+    if folder.ancestors().any(crate::log::is_log) {
+        return Err(io::Error::other("it would be inside a log's folder, which gets published"));
+    }
+    // On Unix a temporary file starts out private.
+    let file = NamedTempFile::new_in(folder_of(path))?;
+    if cfg!(windows) {
+        restrict_to_owner(file.path())?;
+    }
+    written(file, bytes)?.persist_noclobber(path)?;
     sync_folder(folder_of(path))
+}
+
+/// On Windows a file inherits its folder's access list, and safe Rust has no call to change that.
+fn restrict_to_owner(path: &Path) -> io::Result<()> {
+    const OWNER_HAS_FULL_ACCESS: &str = "*S-1-3-4:F";
+    let status = (Command::new("icacls").arg(path))
+        .args(["/inheritance:r", "/grant:r", OWNER_HAS_FULL_ACCESS])
+        .stdout(Stdio::null())
+        .status()?;
+    if status.success() { Ok(()) } else { Err(io::Error::other("icacls cannot make it private")) }
 }
 
 /// Replaces or creates a file in one step, so that only its owner can read it.
@@ -66,17 +85,22 @@ fn written(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-/// Locks an empty file, which it creates if need be, until the handle is dropped.
-pub(crate) fn lock(path: &Path) -> io::Result<File> {
+/// Locks an empty file, which it creates if need be, until the handle is dropped. Other processes
+/// that lock it wait until then.
+///
+/// # Errors
+///
+/// If it cannot be opened for writing, or its file system has no locks.
+pub fn lock_file(path: &Path) -> io::Result<File> {
     let file = File::options().append(true).read(true).create(true).open(path)?;
     file.lock().map(|()| file)
 }
 
-/// Stands in for locking a file that gets replaced: [`lock`], with `.lock` added to its name.
+/// Stands in for locking a file that gets replaced: [`lock_file`], with `.lock` added to its name.
 pub(crate) fn lock_beside(path: &Path) -> io::Result<File> {
     let mut path = path.as_os_str().to_owned();
     path.push(".lock");
-    lock(path.as_ref())
+    lock_file(path.as_ref())
 }
 
 /// Whether a file is, or would be, somewhere beneath a folder.

@@ -28,7 +28,8 @@ pub fn read_key(path: impl AsRef<Path>) -> Result<Performer, Error> {
 ///
 /// # Errors
 ///
-/// If the file exists, since a key is never overwritten, or cannot be written.
+/// If the file exists, since a key is never overwritten, is inside a log's folder, or cannot be
+/// written.
 pub fn create_key(path: impl AsRef<Path>, performer: &Performer) -> Result<(), Error> {
     let path = path.as_ref();
     files::create_private(path, performer.to_private_jwk().as_bytes())
@@ -89,9 +90,13 @@ impl KeyringFile {
     ///
     /// # Errors
     ///
-    /// If it cannot be written. The old keyring is then intact.
+    /// If it cannot be written, or would be too large to read. The old keyring is then intact.
     pub fn save(self) -> Result<(), Error> {
-        files::replace(&self.path, self.keyring.to_json().as_bytes())
-            .map_err(Error::io("write the keyring", &self.path))
+        let (text, failed) = (self.keyring.to_json(), Error::io("write the keyring", &self.path));
+        if text.len() > MAX_KEY_FILE_BYTES {
+            let problem = format!("it would be over {} MiB", MAX_KEY_FILE_BYTES >> 20);
+            return Err(failed(io::Error::new(io::ErrorKind::FileTooLarge, problem)));
+        }
+        files::replace(&self.path, text.as_bytes()).map_err(failed)
     }
 }

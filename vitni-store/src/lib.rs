@@ -26,7 +26,7 @@ mod log;
 
 pub use content::ContentDir;
 pub use error::Error;
-pub use files::{read_limited, read_secret};
+pub use files::{lock_file, read_limited, read_secret};
 pub use journal::Journal;
 pub use keys::{KeyringFile, MAX_KEY_FILE_BYTES, create_key, read_key, read_keyring};
 pub use log::{

@@ -17,7 +17,7 @@ const SYNC_THREADS: usize = 16;
 
 /// Keeps out others who would change the log, until the file is dropped or the process dies.
 pub(super) fn lock(folder: &Path) -> Result<File, Error> {
-    files::lock(&folder.join(LOCK)).map_err(Error::io("lock the log", folder))
+    files::lock_file(&folder.join(LOCK)).map_err(Error::io("lock the log", folder))
 }
 
 /// Writes a tile over whatever is there. It does not empty the file first, so that writing the same

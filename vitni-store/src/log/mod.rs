@@ -29,3 +29,8 @@ const HISTORY: &str = "history";
 const COSIGNED: &str = "cosigned";
 const INDEX: &str = "index";
 const LOCK: &str = "lock";
+
+/// Whether a folder is one that a log is kept in.
+pub(crate) fn is_log(folder: &std::path::Path) -> bool {
+    [CHECKPOINT, HISTORY].iter().all(|name| folder.join(name).is_file())
+}
