@@ -5,7 +5,7 @@ use std::{collections::HashMap, io::Write, path::PathBuf};
 use vitni::{
     Hash, Receipt,
     bundle::{Bundle, BundleError},
-    input::Found,
+    input::{Found, MAX_RECORD_BYTES},
     log::Entry,
 };
 use vitni_store::{ContentDir, Log};
@@ -13,8 +13,8 @@ use vitni_store::{ContentDir, Log};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::Files,
-    log::{entries_in, open_log, report_fault},
+    input::{Files, entries_in, report_fault},
+    log::open_log,
     output::{self, count, escape, grouped},
 };
 
@@ -71,10 +71,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     anyhow::ensure!(!items.is_empty(), "there is no whole receipt to bundle");
     items.chunks(4096).try_for_each(|items| packer.add(items))?;
 
-    let mut out = output::stdout();
-    for line in packer.bundle.to_json().lines() {
-        writeln!(out, "{}", escape::json(line))?;
+    let text = packer.bundle.to_json();
+    let lines: Vec<_> = text.lines().map(escape::json).collect();
+    // An escape is longer than its character.
+    if lines.iter().map(|line| line.len() + 1).sum::<usize>() > MAX_RECORD_BYTES {
+        return Err(explain(BundleError::TooLarge));
     }
+    let mut out = output::stdout();
+    lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
     out.flush()?;
     tell(format_args!(
         "Bundled {}, {} with a proof, and {} of their inputs and outputs. Nothing was verified.",
@@ -108,7 +112,7 @@ fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Item>, usize)
                     items.push(item);
                 }
             }
-            let is_too_large = is_all_wanted && bytes > vitni::input::MAX_RECORD_BYTES;
+            let is_too_large = is_all_wanted && bytes > MAX_RECORD_BYTES;
             if is_too_large { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
         },
     )?;

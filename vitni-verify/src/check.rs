@@ -1,20 +1,23 @@
 //! `check`: full verification of each receipt, printed as it goes.
 
 use std::{
+    collections::BTreeSet,
     fmt::{self, Write as _},
     io::Write,
     path::PathBuf,
     time::Duration,
 };
 
-use vitni::{Caveat, Expect, Method, Verdict, Verified, content::Form, text::Printable};
+use vitni::{Caveat, Expect, Method, Reason, Verdict, Verified, content::Form, text::Printable};
 
 use crate::{
     cli::example,
     exit::{Exit, tell},
-    flags::{self, TrustFlags, apply},
+    flags::{self, apply},
     input::Files,
     output::{self, bad, count, escape, faint, good, grouped},
+    verification::VerificationFlags,
+    whole_message::{refuse_request, refuse_response},
 };
 
 pub(crate) const EXAMPLE: &str =
@@ -26,7 +29,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    trust: TrustFlags,
+    verification: VerificationFlags,
     /// The performer that must have signed
     #[arg(long, value_name = "ID")]
     performer: Option<String>,
@@ -63,12 +66,13 @@ enum Format {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
-    let trust = args.trust.load()?;
+    let verification = args.verification.load()?;
     let input = args.input.map(|path| flags::read_file("--input", &path)).transpose()?;
     let output = args.output.map(|path| flags::read_file("--output", &path)).transpose()?;
     let token = args.token_file.as_deref().map(flags::read_token).transpose()?;
 
-    let mut expect = trust.apply(args.method.as_ref().map_or_else(Expect::any, Expect::method));
+    let mut expect =
+        verification.apply(args.method.as_ref().map_or_else(Expect::any, Expect::method));
     expect = apply(expect, args.performer, Expect::performer);
     expect = apply(expect, args.status, Expect::status);
     expect = apply(expect, input.as_ref(), Expect::inputs);
@@ -77,9 +81,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     expect = apply(expect, args.max_age, Expect::max_age);
 
     let (mut out, mut valid, mut all) = (output::stdout(), 0, 0);
+    let mut reasons = BTreeSet::new();
     args.files.for_each(
         |file, found| {
-            let verdicts = trust.verifier.verify_found(found, &expect);
+            let verdicts = verification.verifier.verify_found(found, &expect);
             let mut text = String::with_capacity(verdicts.len() * 512);
             for verdict in &verdicts {
                 _ = match args.format {
@@ -91,14 +96,27 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
                     ),
                 };
             }
-            (text, verdicts.iter().filter(|verdict| verdict.result.is_ok()).count(), verdicts.len())
+            let rejected =
+                verdicts.iter().filter_map(|it| Some(it.result.as_ref().err()?.reason()));
+            (text, rejected.collect::<Vec<_>>(), verdicts.len())
         },
-        |_, (text, valid_here, all_here)| {
-            (valid, all) = (valid + valid_here, all + all_here);
+        |_, (text, rejected, all_here)| {
+            (valid, all) = (valid + all_here - rejected.len(), all + all_here);
+            reasons.extend(rejected);
             out.write_all(text.as_bytes())?;
             Ok(out.flush()?)
         },
     )?;
+    // Only a hint, since a local receipt may well be for a whole message.
+    let has = |reason| reasons.contains(&reason);
+    let hints = [
+        input.as_deref().filter(|_| has(Reason::InputsMismatch)).map(refuse_request),
+        output.as_deref().filter(|_| has(Reason::OutputsMismatch)).map(refuse_response),
+    ];
+    hints
+        .into_iter()
+        .filter_map(|it| it?.err())
+        .for_each(|hint| tell(format_args!("hint: {hint}")));
     if args.format == Format::Text && all > 1 {
         tell(format_args!(
             "{}: {} valid, {} rejected",

@@ -1,25 +1,23 @@
 //! Flags that several commands share.
 
 use std::{
+    fmt::Display,
     io::ErrorKind,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::Context;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use vitni::{Expect, Keyring, KeyringError, Performer, Status, Verifier, input::MAX_RECORD_BYTES};
-use vitni_store::{ContentDir, Error, KeyringFile};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
+use vitni::{Keyring, KeyringError, Performer, Status, input::MAX_RECORD_BYTES};
+use vitni_store::{Error, KeyringFile};
 
-use crate::{
-    exit::advise,
-    log::{LogFlags, Logs},
-};
+use crate::exit::advise;
 
 #[derive(clap::Args)]
 pub(crate) struct KeyringFlag {
     /// The keyring: the public keys that you trust
-    #[arg(long = "keys", value_name = "KEYRING", env = "VITNI_KEYS")]
+    #[arg(long = "keys", value_name = "KEYRING", env = "VITNI_KEYS", hide_env_values = true)]
     pub(crate) keys: PathBuf,
 }
 
@@ -68,43 +66,6 @@ impl KeyFlag {
     }
 }
 
-/// What `check` and `audit` verify receipts against.
-#[derive(clap::Args)]
-pub(crate) struct TrustFlags {
-    #[command(flatten)]
-    keys: KeyringFlag,
-    /// Also compare the inputs and outputs in this folder, which are named by their hashes
-    #[arg(long, value_name = "DIR")]
-    content: Option<PathBuf>,
-    #[command(flatten)]
-    logs: LogFlags,
-}
-
-pub(crate) struct Trust {
-    pub(crate) verifier: Verifier,
-    content: Option<ContentDir>,
-    pub(crate) logs: Logs,
-}
-
-impl TrustFlags {
-    pub(crate) fn load(&self) -> anyhow::Result<Trust> {
-        let (keyring, logs) = (self.keys.read()?, self.logs.load()?);
-        Ok(Trust {
-            verifier: logs.verifier(Verifier::new(keyring)),
-            content: self.content.as_ref().map(ContentDir::open).transpose()?,
-            logs,
-        })
-    }
-}
-
-impl Trust {
-    /// Adds to `expect` what these flags ask of every receipt.
-    pub(crate) fn apply<'a>(&'a self, expect: Expect<'a>) -> Expect<'a> {
-        let expect = self.logs.apply(expect);
-        apply(expect, self.content.as_ref(), |expect, content| expect.content_in(content))
-    }
-}
-
 /// Calls a builder's method if its flag was given.
 pub(crate) fn apply<B, T>(builder: B, flag: Option<T>, method: impl FnOnce(B, T) -> B) -> B {
     match flag {
@@ -127,12 +88,33 @@ pub(crate) fn read_token(path: &Path) -> anyhow::Result<Vec<u8>> {
     Ok(token)
 }
 
-/// Takes a status in any letter case, with `ignore_case`, and gives the protocol's spelling.
+/// Takes one of some words, in any letter case with `ignore_case`.
+pub(crate) fn one_of<T>(words: &'static [T]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Display + Send + Sync,
+{
+    PossibleValuesParser::new(words.iter().map(T::to_string)).try_map(|given| {
+        let found = words.iter().find(|word| word.to_string().eq_ignore_ascii_case(&given));
+        found.copied().ok_or("it is none of the possible values")
+    })
+}
+
 pub(crate) fn status() -> impl TypedValueParser<Value = String> {
-    PossibleValuesParser::new(Status::WORDS).map(|word| word.to_uppercase())
+    one_of(&Status::WORDS).map(String::from)
+}
+
+/// Where to write a private key.
+pub(crate) fn new_key_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path == Path::new("-") {
+        true => Err("a private key is never printed, so name a file for it"),
+        false => Ok(path),
+    })
 }
 
 /// `90s`, `5m`, `24h`, `7d`; or a bare number of seconds.
-pub(crate) fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+pub(crate) fn duration(text: &str) -> anyhow::Result<Duration> {
+    // To the parser `5M` is five months, which would let pass what five minutes would not.
+    let mut units = text.split(|character: char| !character.is_alphabetic());
+    anyhow::ensure!(units.all(|unit| unit != "M"), "write m for minutes, or months in full");
+    Ok(text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?)
 }

@@ -17,6 +17,8 @@ mod protocol;
 mod proxy;
 mod secrets;
 mod show;
+mod verification;
+mod whole_message;
 
 use std::{env, process::ExitCode};
 
@@ -28,7 +30,12 @@ use cli::Cli;
 fn main() -> ExitCode {
     let arguments: Vec<_> =
         env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
-    let run_with_flags = || secrets::refuse_misplaced(&arguments).and_then(|()| Cli::parse().run());
+    let given = secrets::Given::new(&arguments);
+    let run_with_flags = || {
+        given.refuse_keys()?;
+        log::silence_index_panics();
+        Cli::try_parse().map_or_else(|error| exit::of_usage(&error, &given), Cli::run)
+    };
     // The protocol's contract covers no argument and a lone one, and wants an answer on stdout even
     // to a name that is no command. Any other slip is for clap to refuse.
     let result = match &arguments[..] {
@@ -40,5 +47,5 @@ fn main() -> ExitCode {
         },
         _ => run_with_flags(),
     };
-    exit::report(result).into()
+    exit::report(result, &given).into()
 }

@@ -1,7 +1,6 @@
 //! `audit`: the trees, findings and costs of a set of receipts.
 
 mod csv;
-mod logs;
 mod markdown;
 mod sections;
 mod text;
@@ -13,15 +12,16 @@ use std::{
 
 use vitni::{
     Expect,
-    audit::{Audit, Report},
+    audit::{Audit, ComparedLog, Report},
 };
 
 use crate::{
     cli::example,
     exit::Exit,
-    flags::TrustFlags,
     input::Files,
+    log::{LogCheck, SinceFlag},
     output::{self, escape},
+    verification::VerificationFlags,
 };
 use sections::Sections;
 
@@ -33,9 +33,12 @@ pub(crate) struct Args {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    trust: TrustFlags,
+    verification: VerificationFlags,
+    /// The input is only part of the log, so count the receipts that it lacks in a note
+    #[arg(long, requires = "log")]
+    partial: bool,
     #[command(flatten)]
-    logs: logs::Flags,
+    since: SinceFlag,
     /// How to print the report
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -58,18 +61,19 @@ enum Format {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
-    let trust = args.trust.load()?;
-    let expect = trust.apply(Expect::any());
-    let logs = args.logs.load(&trust.logs)?;
+    // The logs are opened first: what is logged after the input was read is not withheld.
+    let verification = args.verification.load()?;
+    let expect = verification.apply(Expect::any());
+    let logs = args.since.load(&verification.logs)?;
     let mut audit = Audit::new();
     args.files.for_each(
-        |_, found| trust.verifier.verify_found(found, &expect),
+        |_, found| verification.verifier.verify_found(found, &expect),
         |file, verdicts| {
             verdicts.iter().for_each(|verdict| audit.add(file, verdict));
             Ok(())
         },
     )?;
-    logs.add_to(&mut audit)?;
+    logs.iter().try_for_each(|log| compare(&mut audit, log, args.partial))?;
     let report = audit.finish();
 
     let (mut out, sections) =
@@ -83,6 +87,18 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     out.flush()?;
     // The process is about to end, and freeing a million rows one by one would only delay that.
     Ok(Exit::of_verdict(ManuallyDrop::new(report).is_valid()))
+}
+
+/// For an audit that has all its input.
+fn compare(audit: &mut Audit, check: &LogCheck, is_partial: bool) -> anyhow::Result<()> {
+    let source = check.log.folder().display().to_string();
+    let mut compared = ComparedLog::new(&source, check.log.checkpoint(), is_partial);
+    match check.run(|index, entry| compared.compare(audit, index, &entry))? {
+        Ok(attested) => compared.time = attested.time,
+        Err(fault) => compared.fault = Some(fault),
+    }
+    audit.add_log(compared);
+    Ok(())
 }
 
 fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {

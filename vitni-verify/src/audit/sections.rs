@@ -11,7 +11,7 @@ use crate::output::{
 };
 
 /// How many findings, notes, or rows of a table an abridged report shows.
-pub(super) const ROWS: usize = 20;
+const ROWS: usize = 20;
 /// How many receipts an abridged report draws in trees.
 const TREE_RECEIPTS: usize = 60;
 

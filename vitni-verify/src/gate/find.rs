@@ -17,7 +17,10 @@ use vitni::{
     text::{Printable, Quoted},
 };
 
-use super::{patterns::Patterns, store};
+use super::{
+    patterns::{self, Patterns},
+    store,
+};
 use crate::exit::advise;
 
 /// The walk recurses, and a thread's stack is small.
@@ -31,11 +34,12 @@ pub(super) struct File {
     pub(super) link: Option<String>,
 }
 
-/// The files that a check's patterns match, and the `.gitignore` files on the way, sorted.
+/// The files that a check's patterns match, its script, and the `.gitignore` files on the way, sorted.
 pub(super) fn files(root: &Path, check: &Definition) -> anyhow::Result<Vec<File>> {
     let find = || {
-        let patterns = Patterns::new(check.inputs())?;
-        let has_matched = check.inputs().iter().map(|_| AtomicBool::new(false)).collect();
+        let script = patterns::of_script(root, check.command());
+        let patterns = Patterns::new(check.inputs().iter().chain(&script))?;
+        let has_matched = (0..patterns.files.len()).map(|_| AtomicBool::new(false)).collect();
         let walk = Walk { patterns, has_matched };
         let mut files = walk.folder(root, "", &[], 0)?;
         let mut patterns = check.inputs().iter().zip(walk.has_matched);

@@ -1,8 +1,8 @@
-//! Hashes input files, and notices when they are written to.
+//! Hashes input files.
 
 use std::{
     collections::BTreeMap,
-    fs::{self, Metadata},
+    fs,
     io::{self, ErrorKind, Read},
     path::Path,
 };
@@ -46,21 +46,18 @@ fn hash_for_each(
     paths.dedup();
     let hashes = hash_all(root, &paths)?;
     let of_list = |files: &Vec<File>| {
-        // Both are sorted, so one pass finds them all.
-        let mut all = paths.iter().zip(&hashes);
-        let hashes = files.iter().filter_map(|file| all.find(|(path, _)| **path == file.path));
-        hashes.map(|(_, hash)| *hash).collect()
+        files.iter().map(|file| hashes[paths.partition_point(|path| **path < *file.path)]).collect()
     };
     let hashes: Vec<Vec<_>> = lists.iter().map(of_list).collect();
     Ok(lists.into_iter().zip(hashes).map(|(files, hashes)| with_hashes(files, hashes)).collect())
 }
 
-fn with_hashes(files: Vec<File>, hashes: Vec<Hash>) -> BTreeMap<String, Input> {
+pub(super) fn with_hashes(files: Vec<File>, hashes: Vec<Hash>) -> BTreeMap<String, Input> {
     let inputs = files.into_iter().zip(hashes);
     inputs.map(|(File { path, link }, hash)| (path, Input { hash, link })).collect()
 }
 
-fn hash_all(root: &Path, paths: &[&str]) -> anyhow::Result<Vec<Hash>> {
+pub(super) fn hash_all(root: &Path, paths: &[&str]) -> anyhow::Result<Vec<Hash>> {
     let hash = |buffer: &mut Vec<u8>, path: &&str| {
         hash_file(&root.join(path), buffer).with_context(|| format!("cannot read {}", Quoted(path)))
     };
@@ -89,51 +86,4 @@ pub(super) fn for_each_chunk(
             Err(error) => return Err(error),
         }
     }
-}
-
-/// A check's inputs before or after its run.
-pub(super) struct Snapshot<'a> {
-    pub(super) manifest: Manifest<'a>,
-    /// A file that is changed for the run and then put back has its old hash, but not these.
-    stamps: BTreeMap<String, [Stamp; 2]>,
-}
-
-impl<'a> Snapshot<'a> {
-    pub(super) fn take(root: &Path, check: &'a Definition) -> anyhow::Result<Self> {
-        let files = find::files(root, check)?;
-        let stamps = files.par_iter().map(|File { path, .. }| {
-            let both = [fs::symlink_metadata, fs::metadata].map(|read| read(root.join(path)));
-            let [own, target] =
-                both.map(|it| it.with_context(|| format!("cannot read {}", Quoted(path))));
-            Ok((path.clone(), [stamp(&own?), stamp(&target?)]))
-        });
-        let stamps = stamps.collect::<anyhow::Result<_>>()?;
-        let hashes = hash_all(root, &files.iter().map(|file| &*file.path).collect::<Vec<_>>())?;
-        Ok(Self { manifest: Manifest::new(check, with_hashes(files, hashes)), stamps })
-    }
-
-    /// A file that has been written to, added or removed since.
-    pub(super) fn first_difference<'b>(&'b self, later: &'b Self) -> Option<&'b str> {
-        let state = |of: &'b Self, path| (of.stamps.get(path), of.manifest.files().get(path));
-        let mut paths = self.stamps.keys().chain(later.stamps.keys()).map(String::as_str);
-        paths.find(|path| state(self, *path) != state(later, *path))
-    }
-}
-
-/// The inode and the time of its last change, which no ordinary user can set back.
-#[cfg(unix)]
-type Stamp = (u64, i64, i64);
-
-#[cfg(unix)]
-fn stamp(metadata: &Metadata) -> Stamp {
-    use std::os::unix::fs::MetadataExt;
-    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-}
-
-#[cfg(not(unix))]
-type Stamp = Option<std::time::SystemTime>;
-
-#[cfg(not(unix))]
-fn stamp(metadata: &Metadata) -> Stamp {
-    metadata.modified().ok()
 }

@@ -10,6 +10,7 @@ mod project;
 pub(crate) mod run;
 mod sections;
 mod signals;
+mod snapshot;
 mod store;
 mod text;
 
@@ -20,13 +21,14 @@ use vitni::{
     gate::{Decision, Gate, History},
     input,
 };
-use vitni_store::{ContentDir, Error};
+use vitni_store::ContentDir;
 
 use crate::{
     cli::example,
     exit::Exit,
-    flags::{self, KeyringFlag, apply},
-    log::{LogFlags, Logs, read_since},
+    flags::{KeyringFlag, apply},
+    input::read_whole,
+    log::{LogCheck, LogFlags, SinceFlag},
     output::{self, escape},
 };
 use project::ConfigFlag;
@@ -57,9 +59,8 @@ pub(crate) struct Args {
     format: Format,
     #[command(flatten)]
     logs: LogFlags,
-    /// A checkpoint saved earlier, that each log must extend
-    #[arg(long, value_name = "CHECKPOINT", requires = "log")]
-    since: Option<PathBuf>,
+    #[command(flatten)]
+    since: SinceFlag,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -77,10 +78,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let project = args.config.read()?;
     // The logs are opened first: what is logged after the journal was read is not withheld.
     let (keyring, logs) = (args.keys.read()?, args.logs.load()?);
+    let log_checks = args.since.load(&logs)?;
     let verifier = logs.verifier(Verifier::new(keyring));
     let store = Store::new(&project.root);
     let records = match &args.journal {
-        Some(path) => input::records(&flags::read_file("the journal", path)?),
+        Some(path) => read_whole("the journal", path)?,
         None => store.records()?,
     };
     let content = args.content.as_ref().map(ContentDir::open).transpose()?.or(store.content());
@@ -91,7 +93,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         let mut gate = Gate::new(&history).documents_with(found);
         gate = apply(gate, content.as_ref(), |gate, content| gate.documents_in(content));
         gate = apply(gate, args.approver.as_deref(), Gate::approver);
-        compare_logs(&mut gate, &logs, &args).map(|()| gate.judge(&manifests))
+        log_checks.iter().try_for_each(|log| compare(&mut gate, log))?;
+        anyhow::Ok(gate.judge(&manifests))
     })?;
 
     let mut out = output::stdout();
@@ -108,19 +111,13 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     })
 }
 
-fn compare_logs(gate: &mut Gate, logs: &Logs, args: &Args) -> anyhow::Result<()> {
-    let Some(trust) = &logs.trust else { return Ok(()) };
-    let since = args.since.as_ref().map(|path| read_since(path, trust)).transpose()?;
-    for log in &logs.folders {
-        let mut unreadable = None;
-        gate.compare_log(log.checkpoint().origin(), |compare| {
-            match log.check(trust, since.as_ref(), |_, entry| compare(&entry)) {
-                Ok(_) => Ok(()),
-                Err(fault @ Error::BadLog { .. }) => Err(fault.to_string()),
-                Err(error) => Err(unreadable.insert(error).to_string()),
-            }
-        });
-        unreadable.map_or(Ok(()), Err)?;
-    }
-    Ok(())
+fn compare(gate: &mut Gate, check: &LogCheck) -> anyhow::Result<()> {
+    let mut unreadable = None;
+    gate.compare_log(check.log.checkpoint().origin(), |compare| {
+        match check.run(|_, entry| compare(&entry)) {
+            Ok(checked) => checked.map(drop),
+            Err(error) => Err(unreadable.insert(error).to_string()),
+        }
+    });
+    Ok(unreadable.map_or(Ok(()), Err)?)
 }

@@ -1,5 +1,7 @@
 //! Which paths a check's patterns reach.
 
+use std::path::{self, Component, Path};
+
 use anyhow::{Context, ensure};
 use globset::{Glob, GlobBuilder, GlobSet};
 use vitni::text::Quoted;
@@ -12,13 +14,21 @@ pub(super) struct Patterns {
 }
 
 impl Patterns {
-    pub(super) fn new(patterns: &[String]) -> anyhow::Result<Self> {
+    pub(super) fn new<'a>(patterns: impl Iterator<Item = &'a String>) -> anyhow::Result<Self> {
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         for given in patterns {
             let pattern = given.trim_start_matches("./");
             ensure!(
                 !pattern.starts_with('/') && pattern.split('/').all(|part| part != ".."),
                 "the pattern {} has to be relative, and stay inside the project's folder",
+                Quoted(given)
+            );
+            // The matcher would take any other `**` for `*`, and so leave out the folders beneath.
+            ensure!(
+                pattern
+                    .split(['/', '{', ',', '}'])
+                    .all(|part| part == "**" || !part.contains("**")),
+                "in the pattern {}, ** has to be a whole name, as in src/**/*.c",
                 Quoted(given)
             );
             let invalid = || format!("the pattern {} is not valid", Quoted(given));
@@ -32,6 +42,24 @@ impl Patterns {
         }
         Ok(Self { files: GlobSet::new(files)?, folders: GlobSet::new(folders)? })
     }
+}
+
+/// Patterns for the command's own script: the program if it is given as a path, and its first
+/// argument that is no flag, if they are files in the project. People forget to list it, and then
+/// an edit to it would leave a pass fresh.
+pub(super) fn of_script(root: &Path, command: &[String]) -> Vec<String> {
+    let program = command.first().filter(|program| program.contains(path::is_separator));
+    let argument = command.iter().skip(1).find(|argument| !argument.starts_with('-'));
+    let pattern = |word: &String| {
+        let parts = Path::new(word).components().filter(|part| *part != Component::CurDir);
+        let names = parts.map(|part| match part {
+            Component::Normal(name) => Some(globset::escape(name.to_str()?).replace('\\', "\\\\")),
+            _ => None,
+        });
+        Some(names.collect::<Option<Vec<_>>>()?.join("/"))
+    };
+    let words = program.into_iter().chain(argument);
+    words.filter(|word| root.join(word).is_file()).filter_map(pattern).collect()
 }
 
 /// The same on every system: `*` stops at `/`, and `\` escapes.

@@ -17,6 +17,8 @@ use crate::exit::advise;
 
 const MAX_BYTES: usize = 1 << 20;
 
+const SHELL_OPERATORS: [&str; 3] = ["&&", "||", "|"];
+
 const HOW_TO_DECLARE: &str = "Declare a check as [check.NAME], with command = [\"PROGRAM\", \"ARGUMENT\"], inputs = [\"PATTERN\"] and performer = \"ID\".";
 
 #[derive(clap::Args)]
@@ -82,6 +84,15 @@ impl ConfigFlag {
 
 impl Check {
     fn define(self, name: &str) -> anyhow::Result<Definition> {
+        // The program would get the rest as arguments, and might well pass without it having run.
+        if let Some(word) =
+            self.command.iter().find(|word| SHELL_OPERATORS.contains(&word.as_str()))
+        {
+            return Err(advise(
+                format_args!("the command of {} has {word}, but there is no shell", Quoted(name)),
+                "Write it as [\"sh\", \"-c\", \"THE WHOLE COMMAND LINE\"], or make each part a check.",
+            ));
+        }
         let mut definition = Definition::new(name, self.command, self.inputs, &self.performer)?;
         definition.approver = self.approver;
         definition.establishes = self.establishes;

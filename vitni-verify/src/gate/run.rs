@@ -15,10 +15,10 @@ use vitni::{
 };
 
 use super::{
-    child,
-    inputs::{self, Snapshot},
+    child, inputs,
     project::{ConfigFlag, Project},
     signals,
+    snapshot::Snapshot,
     store::Store,
 };
 use crate::{
@@ -46,7 +46,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     key: KeyFlag,
     /// With --needed, judge the journal by this keyring, as the gate will
-    #[arg(long, value_name = "KEYRING", env = "VITNI_KEYS")]
+    #[arg(long, value_name = "KEYRING", env = "VITNI_KEYS", hide_env_values = true)]
     keys: Option<PathBuf>,
     #[command(flatten)]
     config: ConfigFlag,
@@ -93,7 +93,9 @@ fn run_check(root: &Path, check: &Definition, signer: &Performer) -> anyhow::Res
         ));
     }
     let before = Snapshot::take(root, check)?;
+    // A long run must not end with nowhere to go.
     store.create()?;
+    store.records()?;
     let start = Instant::now();
     let mut outcome = child::run(root, check.command())?;
     let cost = Cost::new(0, 0, start.elapsed().as_millis().try_into().unwrap_or(u64::MAX));
@@ -133,7 +135,13 @@ fn run_needed(
         "no check has this key's performer, {}",
         Quoted(signer.id())
     );
-    let (mut first_bad, mut has_old_failure) = (None, false);
+    let read_history = || match &verifier {
+        Some(verifier) => Ok(input::with_receipts(&store.records()?, |found| {
+            History::verify(found, verifier, &Expect::any())
+        })),
+        None => store.history(signer),
+    };
+    let (mut history, mut first_bad, mut has_old_failure) = (read_history()?, None, false);
     for check in &project.checks {
         let name = check.name();
         if check.performer != signer.id() {
@@ -141,12 +149,6 @@ fn run_needed(
             continue;
         }
         // Judged only now, because an earlier check may have written this one's inputs.
-        let history = match &verifier {
-            Some(verifier) => input::with_receipts(&store.records()?, |found| {
-                History::verify(found, verifier, &Expect::any())
-            }),
-            None => store.history(signer)?,
-        };
         let manifests = inputs::manifests(&project.root, slice::from_ref(check))?;
         let state = Gate::new(&history).judge_runs(&manifests[0]).state;
         if matches!(state, State::Passed | State::Failed) {
@@ -158,6 +160,7 @@ fn run_needed(
         if outcome.interrupted {
             return Ok(exit(&outcome));
         }
+        history = read_history()?;
         first_bad = first_bad.or(Some(outcome).filter(|it| it.status() != Status::Ok));
     }
     Ok(first_bad.as_ref().map_or(Exit::of_verdict(!has_old_failure), exit))

@@ -1,8 +1,7 @@
 //! `.vitni`: the journal, and its receipts' documents.
 
 use std::{
-    fs::{self, File},
-    io::ErrorKind,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -10,11 +9,11 @@ use anyhow::Context;
 use vitni::{
     Hash, Performer, SignedReceipt,
     gate::{Draft, History},
-    input::{self, MAX_RECORD_BYTES, Record},
+    input::{self, Record},
 };
 use vitni_store::{ContentDir, Journal};
 
-use crate::exit::advise;
+use crate::{exit::advise, input::read_whole};
 
 pub(super) const FOLDER: &str = ".vitni";
 const JOURNAL: &str = "journal.jsonl";
@@ -32,19 +31,17 @@ impl Store {
     pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
         self.refuse_links()?;
         let path = self.0.join(JOURNAL);
-        match vitni_store::read_limited(&path, MAX_RECORD_BYTES) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            read => Ok(input::records(
-                &read.with_context(|| format!("cannot read {}", path.display()))?,
-            )),
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            return Ok(Vec::new());
         }
+        read_whole("the journal", &path)
     }
 
     pub(super) fn content(&self) -> Option<ContentDir> {
         ContentDir::open(self.0.join(CONTENT)).ok()
     }
 
-    /// Makes the folder ready for writing, so that a long run does not end with nowhere to go.
+    /// Makes the folder ready for writing.
     pub(super) fn create(&self) -> anyhow::Result<(Journal, ContentDir)> {
         self.refuse_links()?;
         fs::create_dir_all(&self.0)
@@ -63,8 +60,7 @@ impl Store {
     ) -> anyhow::Result<SignedReceipt> {
         let (journal, content) = self.create()?;
         let path = self.0.join(LOCK);
-        let lock = File::options().append(true).read(true).create(true).open(&path);
-        let _lock = (lock.and_then(|file| file.lock().map(|()| file)))
+        let _lock = vitni_store::lock_file(&path)
             .with_context(|| format!("cannot lock {}", path.display()))?;
 
         let Draft { action, documents: [inputs, outputs], .. } = draft(&self.history(signer)?)?;

@@ -1,14 +1,18 @@
 //! Reads receipts from files or stdin, on every core, and hands them on in order.
 
+mod entries;
 mod pipeline;
 mod reader;
+mod whole;
 
 use std::path::PathBuf;
 
 use vitni::input::{Found, with_receipts};
 
 use crate::exit::advise;
+pub(crate) use entries::{entries_in, report_fault};
 use reader::Reader;
+pub(crate) use whole::read_whole;
 
 #[derive(clap::Args)]
 pub(crate) struct Files {

@@ -11,7 +11,7 @@ use vitni::input::{Record, Splitter};
 use crate::{exit::tell, output};
 
 /// About a hundred receipts: a batch that one thread verifies in a millisecond.
-const READ_BYTES: usize = 96 * 1024;
+pub(super) const READ_BYTES: usize = 96 * 1024;
 
 /// Reads one file after another as records.
 pub(super) struct Reader {
@@ -91,7 +91,7 @@ impl Reader {
         } else {
             splitter.push(&self.buffer[..length], records);
             if splitter.is_endless() {
-                return Err(io::Error::other("a line goes on for more than 1 GiB"));
+                return Err(io::Error::other("a line or JSON document goes on for over 1 GiB"));
             }
             self.open = Some((file, splitter));
             output::advance(&self.progress, length as u64);

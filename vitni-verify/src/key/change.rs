@@ -1,24 +1,19 @@
 //! `key new`, `key rotate` and `key revoke`.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::builder::NonEmptyStringValueParser;
-use vitni::{Algorithm, Keyring, Performer, Revocation, SigningKey, Timestamp, text::Printable};
+use vitni::{Algorithm, Performer, Revocation, SigningKey, Timestamp, TrustedKey, text::Printable};
 use vitni_store::KeyringFile;
 
-use super::{EXAMPLE, algorithm, describe, save_with_key};
+use super::{EXAMPLE, LIST_ADVICE, describe, keys_of, save_with_key};
 use crate::{
     cli::example,
     exit::advise,
     flags::{self, KeyringFlag},
+    output,
 };
-
-const LIST_ADVICE: &str = "See the performers and their keys with `vitni-verify key list`.";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]
@@ -27,7 +22,7 @@ pub(crate) struct NewArgs {
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     performer: String,
     /// Where to write the private key. A file that exists is never overwritten
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", value_parser = flags::new_key_path())]
     out: PathBuf,
     #[command(flatten)]
     keys: KeyringFlag,
@@ -35,7 +30,7 @@ pub(crate) struct NewArgs {
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     kid: Option<String>,
     /// The new key's algorithm [default: EdDSA, or that of the key being rotated]
-    #[arg(long, value_parser = algorithm(), ignore_case = true)]
+    #[arg(long, value_parser = flags::one_of(Algorithm::ALL), ignore_case = true)]
     alg: Option<Algorithm>,
 }
 
@@ -57,7 +52,9 @@ fn add_new_key(mut file: KeyringFile, args: &NewArgs, default: Algorithm) -> any
         args.out.display(),
         args.keys.keys.display(),
     );
-    Ok(writeln!(io::stdout(), "Made {key}.\nKeep {out} secret. Give {keys} to those who verify.")?)
+    output::print(format_args!(
+        "Made {key}.\nKeep {out} secret. Give {keys} to those who verify.\n"
+    ))
 }
 
 #[derive(clap::Args)]
@@ -76,12 +73,9 @@ pub(crate) struct RotateArgs {
 pub(super) fn rotate(RotateArgs { new, overlap, old_kid }: RotateArgs) -> anyhow::Result<()> {
     let mut file = new.keys.lock()?;
     let not_after = Timestamp::now().checked_add(overlap).context("--overlap is too long")?;
-    let kids =
-        old_kid.map_or_else(|| kids_of(&file.keyring, &new.performer), |kid| Ok(vec![kid]))?;
-
     let (mut algorithm, mut report) = (Algorithm::EdDsa, String::new());
-    for kid in &kids {
-        if let Some(old) = file.keyring.get(&new.performer, kid)
+    for (_, kid, old) in keys_of(&file.keyring, &new.performer)? {
+        if old_kid.as_ref().is_none_or(|wanted| wanted == kid)
             && old.validity().revocation.is_none()
             && old.validity().not_after.is_none_or(|end| end > not_after)
         {
@@ -92,28 +86,14 @@ pub(super) fn rotate(RotateArgs { new, overlap, old_kid }: RotateArgs) -> anyhow
                 not_after.readable()
             );
         }
-        file.keyring
-            .retire(&new.performer, kid, not_after)
-            .map_err(|error| advise(error, LIST_ADVICE))?;
+    }
+    match &old_kid {
+        Some(kid) => (file.keyring.retire(&new.performer, kid, not_after))
+            .map_err(|error| advise(error, LIST_ADVICE))?,
+        None => file.keyring.retire_all(&new.performer, not_after),
     }
     add_new_key(file, &new, algorithm)?;
-    Ok(write!(io::stdout(), "{report}")?)
-}
-
-fn kids_of(keyring: &Keyring, performer_id: &str) -> anyhow::Result<Vec<String>> {
-    let kids: Vec<_> = keyring
-        .iter()
-        .filter(|(id, ..)| *id == performer_id)
-        .map(|(_, kid, _)| kid.to_owned())
-        .collect();
-    ensure!(
-        !kids.is_empty(),
-        advise(
-            format_args!("the keyring has no key for the performer {performer_id:?}"),
-            LIST_ADVICE
-        )
-    );
-    Ok(kids)
+    output::print(report)
 }
 
 #[derive(clap::Args)]
@@ -145,17 +125,27 @@ pub(super) fn revoke(RevokeArgs { performer, kid, keys, since }: RevokeArgs) -> 
     file.keyring
         .revoke(&performer, &kid, revocation)
         .map_err(|error| advise(error, LIST_ADVICE))?;
-    let exception =
-        match file.keyring.get(&performer, &kid).and_then(|key| key.validity().revocation) {
-            Some(Revocation::Since(since)) => {
-                format!(", but for those proved logged before {}", since.readable())
-            }
-            _ => String::new(),
-        };
+    let revoked = file.keyring.get(&performer, &kid);
+    let exception = match revoked.and_then(|key| key.validity().revocation) {
+        Some(Revocation::Since(since)) => {
+            format!(", but for those proved logged before {}", since.readable())
+        }
+        _ => String::new(),
+    };
+    let mut report = format!(
+        "Revoked the key {} of {}. All its receipts now fail{exception}.\n",
+        Printable(&kid),
+        Printable(&performer)
+    );
+    // Whoever has the key can sign as these too. One performer's revocation does not bind another.
+    let public_key = revoked.and_then(TrustedKey::public_key);
+    for (other, kid, key) in file.keyring.iter().filter(|_| public_key.is_some()) {
+        if key.public_key() == public_key && key.validity().revocation.is_none() {
+            let (kid, other) = (Printable(kid), Printable(other));
+            report +=
+                &format!("The same key is still trusted as {kid} of {other}; revoke that too.\n");
+        }
+    }
     file.save()?;
-    let (kid, performer, keys) = (Printable(&kid), Printable(&performer), keys.keys.display());
-    Ok(writeln!(
-        io::stdout(),
-        "Revoked the key {kid} of {performer}. All its receipts now fail{exception}.\nGive {keys} to those who verify."
-    )?)
+    output::print(format_args!("{report}Give {} to those who verify.\n", keys.keys.display()))
 }

@@ -1,7 +1,7 @@
 //! `key import`.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -14,7 +14,8 @@ use super::{describe, save_with_key};
 use crate::{
     cli::example,
     exit::{advise, tell},
-    flags::KeyringFlag,
+    flags::{self, KeyringFlag},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub(crate) struct Args {
     #[arg(long)]
     kid: Option<String>,
     /// If the file holds a private key, also write it here as a key file to sign with
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", value_parser = flags::new_key_path())]
     out: Option<PathBuf>,
 }
 
@@ -108,7 +109,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             ));
         }
     }
-    Ok(write!(io::stdout(), "{report}")?)
+    output::print(report)
 }
 
 fn read(path: &Path) -> anyhow::Result<Zeroizing<Vec<u8>>> {

@@ -22,9 +22,11 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let (keyring, now) = (args.keys.read()?, Timestamp::now());
-    let keys =
-        keyring.iter().filter(|(id, ..)| args.performer.as_ref().is_none_or(|wanted| wanted == id));
-    let rows = keys.map(|(performer_id, kid, key)| {
+    let keys = match &args.performer {
+        Some(performer_id) => super::keys_of(&keyring, performer_id)?,
+        None => keyring.iter().collect(),
+    };
+    let rows = keys.into_iter().map(|(performer_id, kid, key)| {
         [
             Printable(performer_id).to_string(),
             Printable(kid).to_string(),

@@ -6,14 +6,18 @@ mod list;
 
 use std::path::Path;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use vitni::{Algorithm, Performer, PublicKey, text::Printable};
+use vitni::{
+    Keyring, Performer, PublicKey, TrustedKey,
+    text::{Printable, Quoted},
+};
 use vitni_store::KeyringFile;
 
 use crate::exit::{Exit, advise};
 
 pub(crate) const EXAMPLE: &str =
     "vitni-verify key new --performer srv --out srv.key --keys keys.json";
+
+const LIST_ADVICE: &str = "See the performers and their keys with `vitni-verify key list`.";
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -40,15 +44,17 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
     .map(|()| Exit::Success)
 }
 
-/// Takes an algorithm in any letter case, with `ignore_case`.
-fn algorithm() -> impl TypedValueParser<Value = Algorithm> {
-    let words =
-        PossibleValuesParser::new(Algorithm::ALL.iter().map(|algorithm| algorithm.as_str()));
-    words.try_map(|word| {
-        let found =
-            Algorithm::ALL.iter().find(|algorithm| algorithm.as_str().eq_ignore_ascii_case(&word));
-        found.copied().ok_or("no such algorithm")
-    })
+/// A performer's keys, as [`Keyring::iter`] gives them. It is an error if there are none.
+fn keys_of<'a>(
+    keyring: &'a Keyring,
+    performer_id: &str,
+) -> anyhow::Result<Vec<(&'a str, &'a str, &'a TrustedKey)>> {
+    let keys: Vec<_> = keyring.iter().filter(|(id, ..)| *id == performer_id).collect();
+    if keys.is_empty() {
+        let error = format!("the keyring has no key for the performer {}", Quoted(performer_id));
+        return Err(advise(error, LIST_ADVICE));
+    }
+    Ok(keys)
 }
 
 /// Writes a private key and then the keyring that lists it: both, or neither.

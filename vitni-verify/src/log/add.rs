@@ -2,14 +2,13 @@
 
 use std::{collections::VecDeque, path::PathBuf};
 
-use vitni::{Rejection, input::Found, log::Entry, text::Printable};
 use vitni_store::Pending;
 
 use super::{EXAMPLE, open_writer};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::Files,
+    input::{Files, entries_in, report_fault},
     output::{count, grouped},
 };
 
@@ -52,30 +51,4 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
         ));
     }
     read.map(|()| Exit::of_verdict(faults == 0))
-}
-
-/// What `keep` makes of each receipt and its entry, or the line that is no receipt and why.
-pub(crate) fn entries_in<T>(
-    found: &[Found],
-    keep: impl Fn(&Found, Entry) -> T,
-) -> Vec<Result<T, (u64, Rejection)>> {
-    let read = |found: &Found| {
-        let entry =
-            found.signed.as_ref().map_err(Rejection::clone).and_then(|signed| Entry::of(signed));
-        entry.map(|entry| keep(found, entry)).map_err(|fault| (found.line, fault))
-    };
-    found.iter().map(read).collect()
-}
-
-/// Tells of a line that is no receipt, and counts it.
-pub(crate) fn report_fault<T>(
-    file: &str,
-    read: Result<T, (u64, Rejection)>,
-    faults: &mut usize,
-) -> Option<T> {
-    let report = |(line, fault)| {
-        *faults += 1;
-        tell(format_args!("left out {}:{line}  {fault}", Printable(file)));
-    };
-    read.map_err(report).ok()
 }

@@ -8,14 +8,11 @@ use std::{
 use anyhow::Context;
 use vitni::{
     Expect, Verifier,
-    log::{Checkpoint, Proof, Trust},
+    log::{MAX_PROOF_BYTES, Trust},
 };
 use vitni_store::{Error, Log, LogWriter};
 
-use crate::{
-    exit::advise,
-    flags::{apply, read_file},
-};
+use crate::{exit::advise, flags::apply};
 
 /// Whose proofs count, and whether one is needed.
 #[derive(clap::Args)]
@@ -46,8 +43,8 @@ pub(crate) struct LogFlags {
 
 /// What the flags name.
 pub(crate) struct Logs {
-    pub(crate) trust: Option<Trust>,
-    pub(crate) folders: Vec<Log>,
+    pub(super) trust: Option<Trust>,
+    pub(super) folders: Vec<Log>,
     proofs: Vec<Vec<u8>>,
     is_required: bool,
 }
@@ -67,7 +64,7 @@ impl LogFlags {
             proofs: self
                 .proof
                 .iter()
-                .map(|path| read_file("--proof", path))
+                .map(|path| read_small("--proof", path))
                 .collect::<Result<_, _>>()?,
             is_required: self.trusting.require_log,
         })
@@ -96,14 +93,10 @@ pub(super) fn read_trust(path: &Path) -> anyhow::Result<Trust> {
     })
 }
 
-/// A checkpoint saved earlier, alone or inside a proof, that a trusted log signed.
-pub(crate) fn read_since(path: &Path, trust: &Trust) -> anyhow::Result<Checkpoint> {
-    let file = read_file("--since", path)?;
-    let checkpoint =
-        Proof::parse(&file).map(|proof| proof.checkpoint).or_else(|_| Checkpoint::parse(&file));
-    checkpoint
-        .and_then(|checkpoint| trust.clone().witnesses(0).verify(&checkpoint).and(Ok(checkpoint)))
-        .with_context(|| format!("cannot use --since {}", path.display()))
+/// Reads the proof or checkpoint that `flag` names.
+pub(super) fn read_small(flag: &str, path: &Path) -> anyhow::Result<Vec<u8>> {
+    vitni_store::read_limited(path, MAX_PROOF_BYTES)
+        .with_context(|| format!("cannot read {flag} {}", path.display()))
 }
 
 pub(crate) fn open_log(folder: &Path) -> anyhow::Result<Log> {
@@ -125,7 +118,8 @@ pub(crate) fn open_writer(folder: &Path, key: &Path) -> anyhow::Result<LogWriter
 pub(super) fn explain(error: Error) -> anyhow::Error {
     match &error {
         Error::Io { path, cause, .. }
-            if path.ends_with("checkpoint") && cause.kind() == ErrorKind::NotFound =>
+            if cause.kind() == ErrorKind::NotADirectory
+                || (path.ends_with("checkpoint") && cause.kind() == ErrorKind::NotFound) =>
         {
             advise(error, "Give a log's folder, or make one with `vitni-verify log init`.")
         }

@@ -1,28 +1,27 @@
 //! `log`: keeping a transparency log, checking one, and witnessing one.
 
 mod add;
+mod check;
 mod flags;
 mod prove;
+mod witness;
 
 use std::{
-    io::Write,
+    panic,
     path::{Path, PathBuf},
 };
 
-use vitni::{
-    Timestamp,
-    log::{LogKey, WitnessKey},
-    text::Printable,
-};
+use vitni::{Timestamp, log::LogKey, text::Printable};
 use vitni_store::{Error, LogWriter};
 
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    output::{self, bad, good, grouped},
+    flags::new_key_path,
+    output::{self, bad, grouped},
 };
-pub(crate) use add::{entries_in, report_fault};
-pub(crate) use flags::{LogFlags, LogTrustFlags, Logs, open_log, open_writer, read_since};
+pub(crate) use check::{LogCheck, SinceFlag};
+pub(crate) use flags::{LogFlags, LogTrustFlags, Logs, open_log, open_writer};
 use flags::{explain, read_trust};
 
 pub(crate) const EXAMPLE: &str = "vitni-verify log add log journal.jsonl --key log.key";
@@ -38,7 +37,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NAME")]
         origin: String,
         /// The private key file to create, outside DIR
-        #[arg(long, value_name = "KEY")]
+        #[arg(long, value_name = "KEY", value_parser = new_key_path())]
         out: PathBuf,
     },
     /// Append receipts, without verifying them; adding one again changes nothing
@@ -46,7 +45,7 @@ pub(crate) enum Command {
     /// Print the proof that the log holds a receipt
     Prove(prove::Args),
     /// Recompute the whole log, and show that it extends a checkpoint saved earlier
-    Check(CheckArgs),
+    Check(check::Args),
     /// Make a witness's private key, and print its vkey
     #[command(after_help = example("vitni-verify log witness-key --name auditor.example --out witness.key >> trust.txt"))]
     WitnessKey {
@@ -54,40 +53,11 @@ pub(crate) enum Command {
         #[arg(long)]
         name: String,
         /// The private key file to create
-        #[arg(long, value_name = "KEY")]
+        #[arg(long, value_name = "KEY", value_parser = new_key_path())]
         out: PathBuf,
     },
     /// As a witness, co-sign the log's checkpoint if it extends the last one seen
-    Cosign(CosignArgs),
-}
-
-#[derive(clap::Args)]
-#[command(after_help = example("vitni-verify log check log --trust trust.txt --since last-week.checkpoint"))]
-pub(crate) struct CheckArgs {
-    /// The log's folder
-    dir: PathBuf,
-    /// The vkeys of trusted logs and witnesses, one a line
-    #[arg(long, value_name = "FILE")]
-    trust: PathBuf,
-    /// A copy of an earlier DIR/checkpoint, or an earlier proof, that the log must extend
-    #[arg(long, value_name = "CHECKPOINT")]
-    since: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-#[command(after_help = example("vitni-verify log cosign log --key witness.key --trust trust.txt --state witness.state"))]
-pub(crate) struct CosignArgs {
-    /// The log's folder, to which the co-signature is added
-    dir: PathBuf,
-    /// The witness's private key file
-    #[arg(long)]
-    key: PathBuf,
-    /// A file with the log's vkeys
-    #[arg(long, value_name = "FILE")]
-    trust: PathBuf,
-    /// Where the witness remembers this log's last checkpoint; it is created the first time
-    #[arg(long, value_name = "FILE")]
-    state: PathBuf,
+    Cosign(witness::CosignArgs),
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
@@ -95,9 +65,9 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Init { dir, origin, out } => init(&dir, &origin, &out),
         Command::Add(args) => add::run(args),
         Command::Prove(args) => prove::run(args),
-        Command::Check(args) => check(args).or_else(rejected),
-        Command::WitnessKey { name, out } => witness_key(&name, &out),
-        Command::Cosign(args) => cosign(args).or_else(rejected),
+        Command::Check(args) => check::run(args).or_else(rejected),
+        Command::WitnessKey { name, out } => witness::new_key(&name, &out),
+        Command::Cosign(args) => witness::cosign(args).or_else(rejected),
     }
 }
 
@@ -115,49 +85,6 @@ fn init(dir: &Path, origin: &str, out: &Path) -> anyhow::Result<Exit> {
     print(&key.vkeys())
 }
 
-fn witness_key(name: &str, out: &Path) -> anyhow::Result<Exit> {
-    let key = WitnessKey::generate(name)
-        .map_err(|error| advise(error, "Give --name such as auditor.example."))?;
-    vitni_store::create_witness_key(out, &key)?;
-    tell(format_args!("Keep {} secret, and give verifiers this vkey.", out.display()));
-    print(&key.vkey())
-}
-
-fn check(args: CheckArgs) -> anyhow::Result<Exit> {
-    let trust = read_trust(&args.trust)?;
-    let since = args.since.map(|path| read_since(&path, &trust)).transpose()?;
-    let log = open_log(&args.dir)?;
-    let attested = log.check(&trust, since.as_ref(), |_, _| ())?;
-    let history = since
-        .map_or("no --since, so a rollback or a rewrite would not show".into(), |since| {
-            format!("it extends the checkpoint of size {}", grouped(since.size()))
-        });
-    let state = describe(log.checkpoint().origin(), log.checkpoint().size(), attested.time);
-    print(&format!(
-        "{}  {state}; trusted witnesses: {}; {history}\n",
-        good("VALID"),
-        attested.witnesses
-    ))
-}
-
-fn cosign(args: CosignArgs) -> anyhow::Result<Exit> {
-    let key = vitni_store::read_witness_key(&args.key)
-        .map_err(|error| advise(error, "Make one with `vitni-verify log witness-key`."))?;
-    let cosigned = vitni_store::cosign(&args.dir, &key, &read_trust(&args.trust)?, &args.state)
-        .map_err(explain)?;
-    let size = grouped(cosigned.checkpoint.size());
-    tell(match cosigned.extends {
-        Some(last) => {
-            format!("Co-signed size {size}, which extends size {}.", grouped(last.size()))
-        }
-        None => format!(
-            "Co-signed size {size}, the first that this witness has seen. Keep {}.",
-            args.state.display()
-        ),
-    });
-    print(cosigned.checkpoint.as_str())
-}
-
 /// A log that is at fault gets a verdict. Anything else is a failure to check it.
 fn rejected(error: anyhow::Error) -> anyhow::Result<Exit> {
     let Some(fault @ Error::BadLog { .. }) = error.downcast_ref() else { return Err(error) };
@@ -171,9 +98,17 @@ pub(crate) fn describe(origin: &str, size: u64, time: Option<Timestamp>) -> Stri
     format!("{} at size {}, {time}", Printable(origin), grouped(size))
 }
 
+/// redb may panic on a damaged index, which the store catches and does without. That is no news
+/// for the user, so only other panics are printed.
+pub(crate) fn silence_index_panics() {
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|location| location.file().contains("redb")) {
+            print(panic);
+        }
+    }));
+}
+
 fn print(text: &str) -> anyhow::Result<Exit> {
-    let mut out = output::stdout();
-    out.write_all(text.as_bytes())?;
-    out.flush()?;
-    Ok(Exit::Success)
+    output::print(text).map(|()| Exit::Success)
 }

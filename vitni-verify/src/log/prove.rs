@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use vitni::log::Entry;
 
-use super::{entries_in, open_log, print, read_trust, report_fault};
+use super::{open_log, print, read_trust};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::Files,
+    input::{Files, entries_in, report_fault},
 };
 
 #[derive(clap::Args)]

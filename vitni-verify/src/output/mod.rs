@@ -26,6 +26,13 @@ pub(crate) fn stdout() -> impl Write + Send {
     BufWriter::with_capacity(1 << 16, AutoStream::always(io::stdout()))
 }
 
+/// Prints all of a command's result.
+pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
+    let mut out = stdout();
+    write!(out, "{text}")?;
+    Ok(out.flush()?)
+}
+
 fn paint(style: Style, text: impl Display) -> impl Display {
     Painted(if *HAS_COLOUR { style } else { Style::new() }, text)
 }

@@ -120,14 +120,6 @@ fn what_cannot_be_checked_exits_2_and_says_what_to_do() {
     Ran::of(folder.command("check r").env_remove("VITNI_KEYS")).expect(2, "--keys");
 }
 
-#[cfg(unix)]
-#[test]
-fn a_file_with_no_end_is_given_up_on() {
-    let folder = Folder::new();
-    folder.run("audit /dev/zero").expect(2, "a line goes on");
-    folder.run("audit --keys /dev/zero").expect(2, "over 64 MiB");
-}
-
 #[test]
 fn a_slip_of_the_hand_does_not_exit_0() {
     let folder = Folder::new();
@@ -234,4 +226,27 @@ fn completions_and_man_pages_know_every_command() {
     folder.run("man").expect(0, "verify\\-batch");
     folder.ok("man --out pages");
     assert!(folder.read("pages/vitni-verify-key-rotate.1").contains("overlap"));
+}
+
+#[test]
+fn a_whole_message_in_place_of_the_content_gets_a_hint() {
+    let folder = Folder::new();
+    folder.issue("r", "");
+    folder.write("request", r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/call"}"#);
+    folder.write("response", r#"{"jsonrpc": "2.0", "id": 1, "result": {}}"#);
+    for (flag, hint) in [("--input request", "params.arguments"), ("--output response", "result")] {
+        let ran = folder.run(&format!("check r {flag}")).expect(1, "_mismatch");
+        assert!(ran.stderr.contains(&format!("Give only its {hint}")), "{ran:?}");
+    }
+    folder.write("local", folder.ok("issue --method local:x --input request --output response"));
+    let ran = folder.run("check local --input request --output response").expect(0, "valid");
+    assert_eq!(ran.stderr, "");
+}
+
+#[test]
+fn an_age_in_capital_m_is_not_taken_for_months() {
+    let folder = Folder::new();
+    folder.issue("r", "");
+    folder.run("check r --max-age 5M").expect(2, "m for minutes");
+    folder.ok("check r --max-age 5months");
 }

@@ -116,3 +116,72 @@ fn a_key_file_is_neither_journalled_into_nor_published_with_a_log() {
     folder.run("log init site --origin example.org --out log.key").expect(2, "other files");
     assert_eq!(folder.read("srv.key"), before);
 }
+
+#[test]
+fn a_new_key_goes_neither_into_a_log_nor_to_stdout() {
+    let folder = crate::log::with_log();
+    std::fs::create_dir(folder.path("log/keys")).unwrap();
+    for words in ["key new --performer p", "log witness-key --name w", "log init new --origin o"] {
+        folder.run(&format!("{words} --out log/keys/new.key")).expect(2, "inside a log's folder");
+        folder.run(&format!("{words} --out -")).expect(2, "never printed");
+    }
+    assert!(!folder.path("log/keys/new.key").exists() && !folder.path("-").exists());
+    folder.run("key list --keys log.key").expect(2, "Keep that file secret");
+}
+
+#[test]
+fn a_key_of_an_unknown_form_is_not_repeated_in_an_error() {
+    let folder = crate::log::with_log();
+    let hex = "9d61b19deffd5a60".repeat(4);
+    for key in [&hex, &format!("ed25519:{hex}"), &format!("/{}/{}", &hex[..21], &hex[..21])] {
+        for words in [
+            "run unit --key KEY",
+            "run unit --key=KEY",
+            "key list --keys KEY",
+            "key import KEY --performer p",
+            "log add log --key KEY",
+            "check KEY",
+            "key list KEY",
+        ] {
+            let ran = folder.run(&words.replace("KEY", key)).expect(2, "not repeated");
+            assert!(!ran.stderr.contains("9d61"), "{ran:?}");
+        }
+        for (words, variable) in [("run unit", "VITNI_KEY"), ("check --help", "VITNI_KEYS")] {
+            let ran = crate::Ran::of(folder.command(words).env(variable, key));
+            assert!(format!("{ran:?}").contains(variable) && !format!("{ran:?}").contains("9d61"));
+        }
+    }
+    let long_name = "journal-of-the-second-server-2027-01-02.jsonl";
+    folder.run(&format!("check {long_name}")).expect(2, long_name);
+}
+
+#[test]
+fn revoking_names_another_performer_who_has_the_same_key() {
+    let folder = Folder::new();
+    folder.write("public", folder.performer().public_key().to_jwk().to_string());
+    folder.ok("key import public --performer twin --kid t1");
+    folder.run("key revoke --performer srv --kid k1").expect(0, "still trusted as t1 of twin");
+    assert!(!folder.ok("key revoke --performer twin --kid t1").contains("still trusted"));
+}
+
+#[test]
+fn listing_a_misspelt_performer_is_an_error() {
+    Folder::new().run("key list --performer svr").expect(2, "no key for the performer");
+}
+
+#[test]
+fn a_keyring_edited_by_hand_does_not_keep_a_key_that_was_meant_to_end() {
+    let folder = Folder::new();
+    folder.issue("r", "");
+    let edited = |member: &str| {
+        folder.write(
+            "edited",
+            folder.read("keys.json").replace(r#""alg""#, &format!(r#"{member},"alg""#)),
+        );
+        folder.run("check r --keys edited")
+    };
+    edited(r#""revoked": true"#).expect(2, r#"as "status": "revoked""#);
+    edited(r#""notAfter": "2020-01-01T00:00:00Z""#).expect(2, "as not_after");
+    edited(r#""revoked-at": "2020-01-01T00:00:00Z""#).expect(2, "as revoked_at");
+    edited(r#""revoked": false, "comment": "ours""#).expect(0, "valid");
+}

@@ -269,3 +269,26 @@ fn we_verify_a_proof_from_a_log_that_tlog_scales_wrote() {
     folder.run("log check theirs --trust trust").expect(0, "at size 601, with no trusted time");
     folder.ok("audit r --trust trust --log theirs");
 }
+
+#[test]
+fn a_damaged_index_changes_no_proof_and_prints_nothing() {
+    let folder = with_log();
+    let performer = folder.performer();
+    let sign =
+        |_| String::from(performer.sign(Action::local("x", "", "").unwrap()).unwrap()) + "\n";
+    let receipts: Vec<_> = (0..4200).map(sign).collect();
+    folder.write("all", receipts.concat());
+    folder.write("one", &receipts[7]);
+    folder.ok("log add log all --key log.key");
+    let (index, proof) =
+        (fs::read(folder.path("log/index")).unwrap(), folder.ok("log prove log one"));
+    let used =
+        index.chunks(4096).enumerate().filter(|(_, page)| page.iter().any(|byte| *byte != 0));
+    for (page, _) in used {
+        let mut damaged = index.clone();
+        damaged[page * 4096..][..64].fill(0xfe);
+        folder.write("log/index", damaged);
+        let ran = folder.run("log prove log one").expect(0, &proof);
+        assert_eq!(ran.stderr, "", "page {page}");
+    }
+}

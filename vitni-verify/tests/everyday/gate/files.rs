@@ -158,3 +158,43 @@ fn braces_in_an_ignore_file_are_plain_characters_as_in_git() {
     folder.put("src/f.a", "");
     folder.run("gate").expect(3, "src/f.a");
 }
+
+#[test]
+fn a_damaged_document_is_named_and_does_not_change_the_verdict() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    let name = vitni::Receipt::read_unverified(&folder.journal()[0]).unwrap().inputs_hash;
+    let kept = format!(".vitni/content/{name}");
+    assert!(!folder.gate(0, "READY").stdout.contains("damaged"));
+    folder.write(&kept, "{}");
+    folder.gate(0, &format!("damaged      the kept document {name}"));
+    folder.run("gate --format json").expect(0, &format!(r#""damaged_documents":["{name}"]"#));
+    folder.remove(&kept);
+    assert!(!folder.gate(0, "READY").stdout.contains("damaged"));
+}
+
+#[test]
+fn the_script_that_a_command_runs_is_an_input_even_if_no_pattern_says_so() {
+    for command in [r#""./ci/[t].sh""#, r#""sh", "-e", "ci/[t].sh""#] {
+        let folder = project(&UNIT.replace(r#""sh", "-c", "test ! -e broken""#, command));
+        fs::create_dir(folder.path("ci")).unwrap();
+        // A child writes it: a file that this process had open could be busy in a sibling's fork.
+        let script = "printf '#!/bin/sh\\n' > 'ci/[t].sh'; chmod +x ci/*";
+        Ran::of(std::process::Command::new("sh").args(["-c", script]).current_dir(&folder.0));
+        folder.ok("run unit");
+        folder.put("ci/other.sh", "");
+        folder.gate(0, "READY");
+        folder.write("ci/[t].sh", "exit 1");
+        folder.gate(3, "changed      ci/[t].sh");
+    }
+}
+
+#[test]
+fn a_definition_that_would_check_less_than_it_seems_to_is_refused() {
+    let folder = project(&UNIT.replace("src/**", "src/**.txt"));
+    folder.run("run unit").expect(2, "** has to be a whole name");
+    folder.write("vitni.toml", UNIT.replace(r#""sh", "-c""#, r#""true", "&&""#));
+    folder.run("run unit").expect(2, "there is no shell");
+    folder.put("lib/deep/b.txt", "");
+    assert_eq!(inputs(&folder, &["{src/**,lib/**}"]), ["lib/deep/b.txt", "src/a.txt"]);
+}

@@ -216,3 +216,21 @@ fn a_failure_that_was_cut_short_blocks_until_that_check_runs_again() {
     folder.ok("run unit");
     folder.run("gate").expect(0, "READY");
 }
+
+#[test]
+fn each_log_is_held_to_its_own_earlier_checkpoint() {
+    let folder = project(UNIT);
+    folder.ok("run unit");
+    let vkeys = ["a", "b"].map(|log| {
+        let vkeys = folder.ok(&format!("log init {log} --origin {log}.example --out {log}.key"));
+        folder.write(&format!("{log}.empty"), folder.read(&format!("{log}/checkpoint")));
+        folder.ok(&format!("log add {log} {JOURNAL} --key {log}.key"));
+        folder.write(&format!("{log}.saved"), folder.read(&format!("{log}/checkpoint")));
+        vkeys
+    });
+    folder.write("trust", vkeys.concat());
+    let gate = "gate --trust trust --log a --log b --since a.saved --since b.saved";
+    folder.run(gate).expect(0, "READY");
+    folder.write("b/checkpoint", folder.read("b.empty"));
+    folder.run(gate).expect(3, "bad_log");
+}

@@ -1,14 +1,12 @@
 //! `issue`: signs a receipt for files.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+mod links;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vitni::{
-    Action, Amount, Binding, Cause, Cost, Hash, LogPolicy, Method, RECEIPT_MEMBER, Receipt, Status,
+    Action, Amount, Binding, Cause, Cost, LogPolicy, Method, RECEIPT_MEMBER, Status,
     content::ContentHash, input, json::Document,
 };
 
@@ -16,8 +14,9 @@ use crate::{
     cli::example,
     exit::{Exit, advise},
     flags::{self, KeyFlag, apply},
-    output,
+    output, whole_message,
 };
+use links::LinkFlags;
 
 pub(crate) const EXAMPLE: &str = "vitni-verify issue --key srv.key --method mcp:add --input arguments.json --output result.json > receipt.jws";
 
@@ -72,33 +71,8 @@ struct OutcomeFlags {
     #[arg(long, value_parser = flags::status(), ignore_case = true)]
     status: Option<String>,
     /// Why, with any status but OK
-    #[arg(long, value_parser = cause(), ignore_case = true, requires = "status")]
+    #[arg(long, value_parser = flags::one_of(Cause::ALL), ignore_case = true, requires = "status")]
     reason: Option<Cause>,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Links to other receipts")]
-struct LinkFlags {
-    /// A file with the receipt for the action that caused this one
-    #[arg(long, value_name = "FILE")]
-    parent: Option<PathBuf>,
-    /// Sign that the action has begun, so that the calls it delegates have a parent
-    #[arg(long, conflicts_with_all = ["output", "attach", "OutcomeFlags", "finishes"])]
-    started: bool,
-    /// A file with the started receipt that this one finishes
-    #[arg(long, value_name = "FILE", conflicts_with = "parent")]
-    finishes: Option<PathBuf>,
-    /// A file with the receipt that came back from a delegated call; repeat it for each
-    #[arg(long, value_name = "FILE", requires = "finishes")]
-    child: Vec<PathBuf>,
-    /// A file with an earlier receipt of yours that this one withdraws
-    #[arg(long, value_name = "FILE")]
-    corrects: Option<PathBuf>,
-}
-
-fn cause() -> impl TypedValueParser<Value = Cause> {
-    let words = PossibleValuesParser::new(Cause::ALL.iter().map(|cause| cause.as_str()));
-    words.try_map(|word| Cause::from_word(&word.to_uppercase()).ok_or("no such reason"))
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
@@ -112,14 +86,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let inputs = inputs.with_context(|| unhashable("--input", &args.input))?;
     let output = args.output.as_ref().map(|path| flags::read_file("--output", path)).transpose()?;
     if binding == Binding::Mcp {
-        refuse_whole_messages(&input, output.as_deref())?;
+        // Hashing a whole message would give a receipt that matches no call, and hide `isError`.
+        whole_message::refuse_request(&input)?;
+        output.as_deref().map(whole_message::refuse_response).transpose()?;
     }
-    let started = args
-        .links
-        .finishes
-        .as_deref()
-        .map(|path| read_started(path, &args.method, inputs, performer.id()))
-        .transpose()?;
+    let started = args.links.read_started(&args.method, inputs, performer.id())?;
 
     let mut action = match args.output.as_ref().zip(output.as_ref()) {
         Some((path, output)) => Action::with_outputs(args.method, inputs, output)
@@ -153,28 +124,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         }
         None => signed.into(),
     };
-    let mut out = output::stdout();
-    writeln!(out, "{}", text.trim_end())?;
-    out.flush()?;
+    output::print(format_args!("{}\n", text.trim_end()))?;
     Ok(Exit::Success)
-}
-
-/// Hashing a whole message would give a receipt that matches no call, and would hide `isError`.
-fn refuse_whole_messages(input: &[u8], output: Option<&[u8]>) -> anyhow::Result<()> {
-    let as_message =
-        |file| Document::parse_file(file).ok().filter(|it| it.root().get_str("jsonrpc").is_some());
-    if as_message(input)
-        .is_some_and(|it| it.root().get_str("method").as_deref() == Some("tools/call"))
-    {
-        return Err(advise(
-            "--input is a whole JSON-RPC request",
-            "Give only its params.arguments.",
-        ));
-    }
-    if output.and_then(as_message).is_some() {
-        return Err(advise("--output is a whole JSON-RPC response", "Give only its result."));
-    }
-    Ok(())
 }
 
 fn attached(
@@ -210,70 +161,4 @@ impl OutcomeFlags {
             Action::status,
         ))
     }
-}
-
-impl LinkFlags {
-    fn apply(
-        self,
-        mut action: Action,
-        started: Option<&Receipt>,
-        performer_id: &str,
-    ) -> anyhow::Result<Action> {
-        if let Some(path) = &self.parent {
-            action = action.parent(&read_receipt("--parent", path)?.receipt);
-        }
-        if let Some(started) = started {
-            let children =
-                self.child.iter().map(|path| Ok(read_receipt("--child", path)?.receipt.id));
-            action = action.finishes(started, children.collect::<anyhow::Result<Vec<Hash>>>()?);
-        }
-        if let Some(path) = &self.corrects {
-            action = action.corrects(read_own("--corrects", path, performer_id)?.receipt.id);
-        }
-        Ok(action)
-    }
-}
-
-/// A receipt that a flag names. It is only being named, so it is not verified.
-struct Named {
-    signed: String,
-    receipt: Receipt,
-}
-
-/// The started receipt in a file, if it is for this action.
-fn read_started(
-    path: &Path,
-    method: &Method,
-    inputs: ContentHash,
-    performer_id: &str,
-) -> anyhow::Result<Named> {
-    let named = read_own("--finishes", path, performer_id)?;
-    let (started, name) = (&named.receipt, path.display());
-    anyhow::ensure!(started.is_started(), "--finishes {name} was not issued with --started");
-    let is_same = (&started.method, started.inputs_hash, started.ext.exact_inputs)
-        == (method, inputs.hash, inputs.exact);
-    anyhow::ensure!(is_same, "--finishes {name} is for another method or input");
-    Ok(named)
-}
-
-fn read_own(flag: &str, path: &Path, performer_id: &str) -> anyhow::Result<Named> {
-    let named = read_receipt(flag, path)?;
-    let is_own = named.receipt.performer_id == performer_id;
-    anyhow::ensure!(is_own, "{flag} {} is another performer's receipt", path.display());
-    Ok(named)
-}
-
-/// The one receipt in a file.
-fn read_receipt(flag: &str, path: &Path) -> anyhow::Result<Named> {
-    let records = input::records(&flags::read_file(flag, path)?);
-    input::with_receipts(&records, |found| {
-        let found: Vec<_> = found.iter().filter(|found| !found.is_companion).collect();
-        let [only] = &found[..] else {
-            bail!("{flag} {} has to hold one receipt, and holds {}", path.display(), found.len());
-        };
-        let receipt = only.signed.clone().and_then(|signed| {
-            Ok(Named { receipt: Receipt::read_unverified(&signed)?, signed: signed.into() })
-        });
-        receipt.with_context(|| format!("cannot read {flag} {}:{}", path.display(), only.line))
-    })
 }

@@ -1,0 +1,54 @@
+//! `log witness-key` and `log cosign`.
+
+use std::path::{Path, PathBuf};
+
+use vitni::log::WitnessKey;
+
+use super::{explain, print, read_trust};
+use crate::{
+    cli::example,
+    exit::{Exit, advise, tell},
+    output::grouped,
+};
+
+pub(super) fn new_key(name: &str, out: &Path) -> anyhow::Result<Exit> {
+    let key = WitnessKey::generate(name)
+        .map_err(|error| advise(error, "Give --name such as auditor.example."))?;
+    vitni_store::create_witness_key(out, &key)?;
+    tell(format_args!("Keep {} secret, and give verifiers this vkey.", out.display()));
+    print(&key.vkey())
+}
+
+#[derive(clap::Args)]
+#[command(after_help = example("vitni-verify log cosign log --key witness.key --trust trust.txt --state witness.state"))]
+pub(crate) struct CosignArgs {
+    /// The log's folder, to which the co-signature is added
+    dir: PathBuf,
+    /// The witness's private key file
+    #[arg(long)]
+    key: PathBuf,
+    /// A file with the log's vkeys
+    #[arg(long, value_name = "FILE")]
+    trust: PathBuf,
+    /// Where the witness remembers this log's last checkpoint; it is created the first time
+    #[arg(long, value_name = "FILE")]
+    state: PathBuf,
+}
+
+pub(super) fn cosign(args: CosignArgs) -> anyhow::Result<Exit> {
+    let key = vitni_store::read_witness_key(&args.key)
+        .map_err(|error| advise(error, "Make one with `vitni-verify log witness-key`."))?;
+    let cosigned = vitni_store::cosign(&args.dir, &key, &read_trust(&args.trust)?, &args.state)
+        .map_err(explain)?;
+    let size = grouped(cosigned.checkpoint.size());
+    tell(match cosigned.extends {
+        Some(last) => {
+            format!("Co-signed size {size}, which extends size {}.", grouped(last.size()))
+        }
+        None => format!(
+            "Co-signed size {size}, the first that this witness has seen. Keep {}.",
+            args.state.display()
+        ),
+    });
+    print(cosigned.checkpoint.as_str())
+}
