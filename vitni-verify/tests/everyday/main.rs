@@ -7,6 +7,7 @@ mod interop;
 mod issue;
 mod keys;
 mod large;
+mod limits;
 mod log;
 mod log_proxy;
 mod transcripts;

@@ -1,37 +1,52 @@
 //! Runs the `console` blocks of the manual, and compares what they print. In the expected output,
-//! `[..]` stands for any text within a line, and `...` for any lines.
+//! `[..]` stands for any text within a line, and `...` for any lines. The `sh` blocks need other
+//! programs, and have tests of their own.
 #![cfg(unix)]
 
-use std::{env, fs, path::Path, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use snapbox::{Assert, IntoData};
 
 use crate::Ran;
 
-/// All of a page's blocks run in one shell, in an empty folder with the sample beside it.
-fn run_page(page: &str) {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let text = fs::read_to_string(root.join(page)).unwrap();
-    let expected: String = text
-        .split("```console\n")
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once("```")?.0))
-        .collect();
-    assert!(!expected.is_empty(), "{page} has no transcript");
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
 
+fn blocks(page: &str, language: &str) -> String {
+    let text = fs::read_to_string(root().join(page)).unwrap();
+    let opening = format!("```{language}\n");
+    let blocks: String =
+        text.split(&opening).skip(1).filter_map(|rest| Some(rest.split_once("```")?.0)).collect();
+    assert!(!blocks.is_empty(), "{page} has no {language} block");
+    blocks
+}
+
+/// Runs a script in an empty folder with the sample beside it.
+fn shell(script: &str) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(root().join("examples"), folder.path().join("examples")).unwrap();
+    let binaries = Path::new(env!("CARGO_BIN_EXE_vitni-verify")).parent().unwrap();
+    let tools = root().join(".tools/venv/bin");
+    let path = format!("{}:{}:{}", binaries.display(), env::var("PATH").unwrap(), tools.display());
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).current_dir(&folder).env_clear();
+    Ran::of(shell.env("PATH", path).env("HOME", folder.path()))
+}
+
+/// All of a page's blocks run in one shell.
+fn run_page(page: &str) {
+    let expected = blocks(page, "console");
     // Each command is echoed before it runs, in a way that keeps the last exit status.
     let mut script = String::from("exec 2>&1\n");
     for command in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
         script += &format!("last=$?; cat <<'END'\n$ {command}\nEND\n(exit $last); {command}\n");
     }
-    let folder = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(root.join("examples"), folder.path().join("examples")).unwrap();
-    let binaries = Path::new(env!("CARGO_BIN_EXE_vitni-verify")).parent().unwrap();
-    let path = format!("{}:{}", binaries.display(), env::var("PATH").unwrap());
-    let ran = Ran::of(
-        Command::new("sh").args(["-c", &script]).current_dir(&folder).env_clear().env("PATH", path),
-    );
-    Assert::new().normalize_paths(false).eq(ran.stdout, expected.into_data());
+    Assert::new().normalize_paths(false).eq(shell(&script).stdout, expected.into_data());
 }
 
 #[test]
@@ -62,4 +77,35 @@ fn the_page_on_the_gate_runs_as_written() {
 #[test]
 fn the_page_on_the_log_runs_as_written() {
     run_page("docs/log.md");
+}
+
+#[test]
+fn the_page_on_the_protocol_commands_runs_as_written() {
+    run_page("docs/protocol-commands.md");
+}
+
+/// The page uses GNU `split`.
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs duckdb"]
+fn audits_of_shards_add_up_to_the_whole_as_the_page_says() {
+    let sample = "cp examples/receipts.jws examples/keys.json .; echo .mode csv > .duckdbrc";
+    let ran = shell(&format!("{sample}\n{}", blocks("docs/audit.md", "sh")));
+    let rows: Vec<_> = ran.stdout.lines().filter(|row| !row.contains(['_', '('])).collect();
+    assert_eq!(rows, ["ok,5", "planner,2,7800", "search,2,5000", "writer,1,31500"], "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs rclone"]
+fn long_a_log_that_is_published_as_the_page_says_can_be_checked() {
+    let script = format!(
+        "set -e
+        export RCLONE_CONFIG_STORE_TYPE=local
+        vitni-verify log init log --origin example.com/log --out log.key > trust.txt
+        vitni-verify log add log examples/receipts.jws --key log.key
+        {}
+        vitni-verify log check bucket/log --trust trust.txt",
+        blocks("docs/log.md", "sh")
+    );
+    shell(&script).expect(0, "VALID  example.com/log at size 5");
 }
