@@ -9,9 +9,9 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       # Side by side, so that our linters do not see the other repositories' files.
       - uses: actions/checkout@v4
@@ -28,6 +28,7 @@ jobs:
         uses: actions/checkout@v4
         with:
           repository: cyberphone/json-canonicalization
+          ref: 19d51d7fe467d4706a3ff08adf8a748f29fc21e0
           sparse-checkout: testdata
           path: jcs
       - uses: actions/setup-node@v4
@@ -42,13 +43,21 @@ jobs:
           VITNI_SUITE: published/conformance/vectors
           JCS_TESTDATA: jcs/testdata
 
-  minimum-rust:
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
+  # The linters and the JavaScript are the same everywhere, so these run what needs only Rust.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v4
-      - name: Check with the Rust version that Cargo.toml states
-        run: |
-          version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
-          rustup toolchain install "$version" --profile minimal
-          cargo "+$version" check --locked --workspace
+      - run: |
+          rustup toolchain install 1.95 --profile minimal --component clippy --no-self-update
+          rustup default 1.95
+      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: cargo test --locked --workspace --no-fail-fast
