@@ -53,3 +53,8 @@ pub use client::Pipes;
 pub use gateway::{Checks, Gateway, Signs};
 #[cfg(feature = "server")]
 pub use server::{Call, Signed, StartError};
+
+/// Makes the README's example a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -33,3 +33,8 @@ pub use log::{
     Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_checkpoint, read_log_key,
     read_trust, read_witness_key,
 };
+
+/// Makes the README's example a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -99,7 +99,7 @@ fn random_bytes() -> [u8; 32] {
     bytes
 }
 
-/// Runs the repository's README example as a test.
+/// Makes the README's example a test.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../README.md")]
 struct Readme;
