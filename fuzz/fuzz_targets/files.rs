@@ -29,5 +29,5 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         assert_eq!(Keyring::parse(saved.as_bytes()).unwrap().to_json(), saved);
     }
     _ = ImportedKey::read_all(file, "srv");
-    _ = Performer::from_private_jwk(file);
+    _ = Performer::from_key_file(file);
 });

@@ -39,7 +39,7 @@ async fn the_client_journals_a_proof_of_the_started_receipt_and_of_the_final_one
     LogWriter::create(&log, &key, key_file).unwrap();
 
     let signer = Gateway::signing(performer).log(LogWriter::open(log, key).unwrap()).unwrap();
-    let checker = Gateway::checking(Checking::new(verifier.clone(), "srv").logged());
+    let checker = Gateway::checking(Checking::new(verifier.clone(), "srv").require_log());
     let checker = checker.journal(Journal::open(&seen).unwrap());
     let (near, far) = tokio::io::duplex(1 << 16);
     tokio::spawn(async move { signer.wrap(Delegating).serve(far).await.unwrap().waiting().await });

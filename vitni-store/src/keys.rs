@@ -21,7 +21,7 @@ pub const MAX_KEY_FILE_BYTES: usize = 64 << 20;
 pub fn read_key(path: impl AsRef<Path>) -> Result<Performer, Error> {
     let path = path.as_ref();
     let file = files::read_secret(path).map_err(Error::io("read the private key", path))?;
-    Performer::from_private_jwk(&file).map_err(|cause| Error::Key { path: path.into(), cause })
+    Performer::from_key_file(&file).map_err(|cause| Error::Key { path: path.into(), cause })
 }
 
 /// Writes a private key file that only its owner can read (mode 0600 on Unix).
@@ -32,7 +32,7 @@ pub fn read_key(path: impl AsRef<Path>) -> Result<Performer, Error> {
 /// written.
 pub fn create_key(path: impl AsRef<Path>, performer: &Performer) -> Result<(), Error> {
     let path = path.as_ref();
-    files::create_private(path, performer.to_private_jwk().as_bytes())
+    files::create_private(path, performer.to_key_file().as_bytes())
         .map_err(Error::io("create the private key", path))
 }
 

@@ -114,7 +114,7 @@ fn contents_that_share_a_rounded_hash_are_kept_apart() {
     for arguments in calls {
         let signed = performer.sign(Action::mcp("get", arguments, "{}").unwrap()).unwrap();
         let verified = verifier.verify(&signed, &Expect::any().content_in(&kept)).unwrap();
-        assert!(verified.inputs_compared().is_some());
+        assert!(verified.inputs_matched().is_some());
     }
 }
 

@@ -158,7 +158,7 @@ impl fmt::Display for Scope<'_> {
             Some(_) => "match",
         };
         let (inputs, outputs) =
-            (compared(self.0.inputs_compared()), compared(self.0.outputs_compared()));
+            (compared(self.0.inputs_matched()), compared(self.0.outputs_matched()));
         write!(f, "level {}", self.0.level())?;
         if let Some(logged) = self.0.logged() {
             write!(f, ", entry {} of {}", logged.index, Printable(&logged.origin))?;

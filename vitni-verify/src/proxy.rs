@@ -107,7 +107,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
             }
             let verifier = apply(Verifier::new(keyring), logs.read()?, Verifier::trusting_logs);
             let checking = apply(Checking::new(verifier, performer), max_age, Checking::max_age);
-            let checking = if logs.require_log { checking.logged() } else { checking };
+            let checking = if logs.require_log { checking.require_log() } else { checking };
             let gateway = server.recording(Gateway::checking(checking))?;
             server.serve(gateway)
         }

@@ -107,7 +107,7 @@ export interface VerifyingOptions extends Pick<Expect, "requireLog"> {
  * A client's transport that lets a tool result through only if its receipt verifies for that very
  * call. Otherwise the call fails with the code -31001, and the reason is in the error's `data`.
  */
-export function verifyingTransport<T extends McpTransport>(
+export function checkingTransport<T extends McpTransport>(
   transport: T,
   verifier: Verifier,
   options: VerifyingOptions,

@@ -42,7 +42,7 @@ impl Relay {
             checking = checking.max_age(Duration::from_millis(millis));
         }
         if options.flag("requireLog")? {
-            checking = checking.logged();
+            checking = checking.require_log();
         }
         Ok(Self(mcp::Relay::checking(checking)))
     }
@@ -53,7 +53,10 @@ impl Relay {
     }
 
     pub fn server_sent(&mut self, message: Vec<u8>, now: f64) -> Result<Step> {
-        Ok(Step(self.0.server_sent(&message, &Channel::default(), options::timestamp(now)?), message))
+        Ok(Step(
+            self.0.server_sent(&message, &Channel::default(), options::timestamp(now)?),
+            message,
+        ))
     }
 
     pub fn close(&mut self, now: f64) -> Result<Step> {

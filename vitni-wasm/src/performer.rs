@@ -21,7 +21,7 @@ pub fn generate_key(request: &[u8], random: &[u8]) -> Result<String> {
     let options = Options::new(request.root(), &["performer_id", "kid", "alg"])?;
     let algorithm = options.word("alg", Algorithm::from_word)?.unwrap_or(Algorithm::EdDsa);
     let key = SigningKey::from_secret(algorithm, &options::random(random)?)?;
-    Ok(vitni::Performer::new(id, kid, key).to_private_jwk().as_str().into())
+    Ok(vitni::Performer::new(id, kid, key).to_key_file().as_str().into())
 }
 
 fn names(jwk: Node) -> Result<(String, String)> {
@@ -47,7 +47,7 @@ impl Performer {
             .map_err(|_| Fault::new("invalid_key", &"the key is not strict JSON"))?;
         let (jwk, key) = (document.root(), PublicKey::from_jwk(document.root())?);
         let (id, kid) = names(jwk)?;
-        let private = jwk.present("d").map(|_| vitni::Performer::from_private_jwk(key_file));
+        let private = jwk.present("d").map(|_| vitni::Performer::from_key_file(key_file));
         Ok(Self { public: vitni::Performer::external(id, kid, key), private: private.transpose()? })
     }
 

@@ -160,6 +160,6 @@ impl Expected {
                 expect = expect.proof(&*options::string("a proof", proof)?);
             }
         }
-        Ok(if options.flag("requireLog")? { expect.logged() } else { expect })
+        Ok(if options.flag("requireLog")? { expect.require_log() } else { expect })
     }
 }

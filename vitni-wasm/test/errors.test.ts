@@ -168,7 +168,7 @@ test("a transport written as an object literal cannot go around the verifier", a
     () => vitni.signingTransport(literal as never, srv, { onreceipt() {} } as never),
     hasCode("invalid_input", /onReceipt/),
   );
-  const transport = vitni.verifyingTransport(literal, verifier, { performerId: srv.performerId });
+  const transport = vitni.checkingTransport(literal, verifier, { performerId: srv.performerId });
   const received: unknown[] = [];
   transport.onmessage = (message) => received.push(message);
   await transport.send({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "t" } });

@@ -33,7 +33,7 @@ function checked<T extends vitni.McpTransport>(
   accepted: vitni.Valid[] = [],
   trusting = verifier,
 ): T {
-  return vitni.verifyingTransport(transport, trusting, {
+  return vitni.checkingTransport(transport, trusting, {
     performerId: "srv",
     onReceipt: (verdict) => accepted.push(verdict),
   });
@@ -218,7 +218,7 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
 test("a verifying transport has to name its performer", () => {
   const [transport] = InMemoryTransport.createLinkedPair();
   assert.throws(
-    () => vitni.verifyingTransport(transport, verifier, {} as never),
+    () => vitni.checkingTransport(transport, verifier, {} as never),
     hasCode("invalid_input", /performerId/),
   );
 });

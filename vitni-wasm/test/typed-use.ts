@@ -16,7 +16,7 @@ import {
   Verifier,
   signReceipt,
   signingTransport,
-  verifyingTransport,
+  checkingTransport,
   vitniArtifact,
 } from "vitni-wasm";
 
@@ -47,10 +47,10 @@ export async function connect(
   const expected = { performerId: "srv" };
   await server.connect(signingTransport(new StdioServerTransport(), performer));
   await client.connect(
-    verifyingTransport(new StdioClientTransport({ command: "srv" }), verifier, expected),
+    checkingTransport(new StdioClientTransport({ command: "srv" }), verifier, expected),
   );
   await client2.connect(
-    verifyingTransport(new StreamableHTTPClientTransport(url), verifier, expected),
+    checkingTransport(new StreamableHTTPClientTransport(url), verifier, expected),
   );
 }
 

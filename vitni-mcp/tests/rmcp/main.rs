@@ -156,7 +156,7 @@ async fn kept_content_is_what_the_receipts_name() {
         let journal = fs::read_to_string(rig.path("signed")).unwrap();
         let compared = journal.lines().map(|line| {
             let verified = rig.verifier.verify(line, &Expect::any().content_in(&kept)).unwrap();
-            verified.inputs_compared().and(verified.outputs_compared()).is_some()
+            verified.inputs_matched().and(verified.outputs_matched()).is_some()
         });
         assert_eq!(compared.collect::<Vec<_>>(), [true; 2]);
     }

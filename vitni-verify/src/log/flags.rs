@@ -78,7 +78,7 @@ impl Logs {
 
     /// Adds to `expect` what these flags ask of every receipt.
     pub(crate) fn apply<'a>(&'a self, expect: Expect<'a>) -> Expect<'a> {
-        let expect = if self.is_required { expect.logged() } else { expect };
+        let expect = if self.is_required { expect.require_log() } else { expect };
         let expect = self.proofs.iter().fold(expect, Expect::proof);
         self.folders.iter().fold(expect, |expect, log| expect.proofs_in(log))
     }

@@ -125,7 +125,7 @@ impl Performer {
     /// # Errors
     ///
     /// If it is anything else. The error holds nothing of the file.
-    pub fn from_private_jwk(file: &[u8]) -> Result<Self, KeyError> {
+    pub fn from_key_file(file: &[u8]) -> Result<Self, KeyError> {
         let document =
             Document::parse_file(file).map_err(|_| KeyError::Unreadable("it is not JSON"))?;
         let jwk = document.root();
@@ -142,7 +142,7 @@ impl Performer {
     }
 
     /// The text of a private key file.
-    pub fn to_private_jwk(&self) -> Zeroizing<String> {
+    pub fn to_key_file(&self) -> Zeroizing<String> {
         let secret = Zeroizing::new(base64ct::Base64UrlUnpadded::encode_string(
             &*self.signer().expose_secret(),
         ));

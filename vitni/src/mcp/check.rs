@@ -72,7 +72,7 @@ impl Checking {
     }
 
     /// Demands proof that a log holds each receipt.
-    pub fn logged(self) -> Self {
+    pub fn require_log(self) -> Self {
         Self { requires_log: true, ..self }
     }
 
@@ -110,7 +110,7 @@ impl Checking {
         let expect = || {
             let expect = Expect::method(work.method()).performer(self.performer_id.as_str());
             let expect = expect.inputs_hash(work.inputs());
-            let expect = if self.requires_log { expect.logged() } else { expect };
+            let expect = if self.requires_log { expect.require_log() } else { expect };
             if self.already_rounded { expect.already_rounded() } else { expect }
         };
         let max_age = self.max_age.saturating_add(now.since(sent));

@@ -165,7 +165,7 @@ impl<'a> Expect<'a> {
     }
 
     /// With proof that a log holds it.
-    pub fn logged(self) -> Self {
+    pub fn require_log(self) -> Self {
         Self { requires_log: true, ..self }
     }
 

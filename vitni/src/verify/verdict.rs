@@ -23,11 +23,11 @@ impl Verdict {
             Ok(verified) => json::infallible_text(&Sparse(&[
                 ("caveats", Some(&verified.caveats().map(caveat_text).collect::<Vec<_>>())),
                 ("checks_performed", Some(&verified.checks_performed().collect::<Vec<_>>())),
-                ("inputs_matched", Some(&verified.inputs_compared())),
+                ("inputs_matched", Some(&verified.inputs_matched())),
                 ("level", Some(&verified.level())),
                 ("log", json::if_some(&verified.logged())),
                 ("method", Some(&verified.method.as_str())),
-                ("outputs_matched", Some(&verified.outputs_compared())),
+                ("outputs_matched", Some(&verified.outputs_matched())),
                 ("performer_id", Some(&verified.performer_id)),
                 ("reason", Some(&"ok")),
                 ("receipt_id", Some(&verified.id)),

@@ -110,12 +110,12 @@ impl Verified {
     }
 
     /// The form in which the inputs matched, if they were compared.
-    pub fn inputs_compared(&self) -> Option<Form> {
+    pub fn inputs_matched(&self) -> Option<Form> {
         self.compared.inputs
     }
 
     /// The form in which the outputs matched, if they were compared.
-    pub fn outputs_compared(&self) -> Option<Form> {
+    pub fn outputs_matched(&self) -> Option<Form> {
         self.compared.outputs
     }
 

@@ -44,7 +44,7 @@ fn a_checker_can_be_given_another_maximum_age() {
 
 #[test]
 fn a_checker_can_demand_proof_of_a_log() {
-    assert_eq!(reason(checking().logged(), &task(json!(1)), 0), Some(Reason::ProofRequired));
+    assert_eq!(reason(checking().require_log(), &task(json!(1)), 0), Some(Reason::ProofRequired));
 }
 
 #[test]

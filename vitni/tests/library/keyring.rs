@@ -53,8 +53,8 @@ fn reason(keyring: &Keyring) -> Option<Reason> {
 
 #[test]
 fn stored_files_open_and_are_written_back_whole() {
-    let performer = Performer::from_private_jwk(KEY_FILE.as_bytes()).unwrap();
-    assert_eq!(*performer.to_private_jwk(), KEY_FILE);
+    let performer = Performer::from_key_file(KEY_FILE.as_bytes()).unwrap();
+    assert_eq!(*performer.to_key_file(), KEY_FILE);
     assert_eq!(performer.public_key().thumbprint(), "kPrK_qmxVWaYVA9wwBF6Iuo3vVzz7TxHCTwXBygrS4k");
     assert_eq!(Keyring::parse(KEYRING_FILE.as_bytes()).unwrap().to_json(), KEYRING_FILE);
 }
@@ -67,7 +67,7 @@ fn a_faulty_key_file_is_refused_without_showing_its_secret() {
         KEY_FILE.replace('}', ""),
         KEY_FILE.replace("f2A", "f2"),
     ] {
-        let error = Performer::from_private_jwk(faulty.as_bytes()).unwrap_err();
+        let error = Performer::from_key_file(faulty.as_bytes()).unwrap_err();
         assert!(!format!("{error} {error:?}").contains("nWGx"));
     }
 }

@@ -26,7 +26,7 @@ fn a_bundle_verifies_with_its_proofs_and_its_contents() {
     let world = World::new();
     let [Ok(verified)] = &world.check_file(&format!("{:#}", bundle(&world)))[..] else { panic!() };
     assert_eq!(verified.level(), Level::L2);
-    assert!(verified.inputs_compared().and(verified.outputs_compared()).is_some());
+    assert!(verified.inputs_matched().and(verified.outputs_matched()).is_some());
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn a_logged_required_receipt_fails_without_a_proof_that_can_be_checked() {
 fn the_caller_can_demand_a_proof_and_demanding_witnesses_does() {
     let (world, signed) = (World::new(), receipt(0));
     assert_eq!(outcome(world.verifier(0).verify(&signed, &Expect::any())), Ok(Level::L1));
-    for (witnesses, expect) in [(0, Expect::any().logged()), (1, Expect::any())] {
+    for (witnesses, expect) in [(0, Expect::any().require_log()), (1, Expect::any())] {
         assert_eq!(
             outcome(world.verifier(witnesses).verify(&signed, &expect)),
             Err(Reason::ProofRequired)
@@ -334,7 +334,7 @@ fn each_receipt_of_a_chain_finds_its_own_proof_and_has_to_if_one_is_demanded() {
         path.ok().map(|path| [path[0].level(), path[1].level()])
     };
     assert_eq!(levels(Expect::any()), Some([Level::L2, Level::L1]));
-    assert_eq!(levels(Expect::any().logged()), None);
+    assert_eq!(levels(Expect::any().require_log()), None);
     assert_eq!(levels(Expect::any().proof(&of_root)), Some([Level::L2; 2]));
     let store = Store(Ok(Some(of_root)));
     assert_eq!(levels(Expect::any().proofs_in(&store)), Some([Level::L2; 2]));

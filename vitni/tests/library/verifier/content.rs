@@ -31,7 +31,7 @@ fn an_output_matches_in_any_form_that_its_binding_allows() {
     let matched = |method: &str, hashed: &str, output: &str| {
         let signed =
             sign(Action::from_hashes(method.parse().unwrap(), Hash::of(""), Hash::of(hashed)));
-        verifier().verify(&signed, &Expect::any().outputs(output)).ok()?.outputs_compared()
+        verifier().verify(&signed, &Expect::any().outputs(output)).ok()?.outputs_matched()
     };
     let file = "{ \"b\": 1, \"a\": 2 }\n";
     assert_eq!(matched("local:x", r#"{"a":2,"b":1}"#, file), Some(Form::LocalJson));
@@ -88,7 +88,7 @@ fn kept_content_is_compared_when_it_is_there() {
     let judge = |kept| {
         let verdict = verifier().verify(&sign(action()), &Expect::any().content_in(&Kept(kept)));
         verdict
-            .map(|verified| verified.outputs_compared().is_some())
+            .map(|verified| verified.outputs_matched().is_some())
             .map_err(|rejection| rejection.reason())
     };
     assert_eq!(judge(Ok(Some(RESULT))), Ok(true));

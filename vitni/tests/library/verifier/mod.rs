@@ -100,7 +100,7 @@ fn each_unmet_expectation_has_its_own_reason() {
         (Expect::any().outputs(r#"{"content":[1],"content":[]}"#), Reason::AmbiguousContent),
         (Expect::any().token("other"), Reason::TokenMismatch),
         (Expect::any().status("FAILED"), Reason::StatusMismatch),
-        (Expect::any().logged(), Reason::ProofRequired),
+        (Expect::any().require_log(), Reason::ProofRequired),
     ] {
         assert_eq!(reason(&signed, expect), Some(expected));
     }
