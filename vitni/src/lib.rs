@@ -26,9 +26,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! `Ok` means that the receipt is genuine and has all that the [`Expect`] names. What you leave out
+//! is not compared: with no performer any key in the keyring will do, and with no outputs any result.
+//! A genuine receipt may also record a failure, or come a second time. [`Expect::status`] rules out
+//! the first, and the checkers in [`mcp`] and [`a2a`] the second.
+//!
 //! | To | Use |
 //! |---|---|
-//! | sign | [`Performer`] and [`Action`] |
+//! | read a key or a keyring | [`Performer::from_key_file`] and [`Keyring::parse`], or the `vitni-store` crate |
+//! | sign | [`Performer`] and [`Action`]; with a key service, [`Signer`] or [`Performer::external`] |
 //! | verify | [`Verifier`], [`Keyring`] and [`Expect`], which give a [`Verified`] or a [`Rejection`] |
 //! | sign or check the messages of a protocol | [`mcp`] and [`a2a`] |
 //! | add up trees of receipts | [`audit`] |

@@ -119,7 +119,7 @@ impl Checking {
         let member = |name| holder?.get(name)?.as_str().map(String::from);
         let started = member(STARTED_MEMBER);
         if let Some(started) = &started {
-            let expect = member(STARTED_PROOF_MEMBER).iter().fold(expect(), Expect::proof);
+            let expect = member(STARTED_PROOF_MEMBER).iter().fold(expect(), Expect::offered_proof);
             verified.require_parent(self.verifier.verify(started, &expect)?.id)?;
         }
         let line = |signed: String, proof| match member(proof) {

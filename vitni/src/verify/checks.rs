@@ -55,7 +55,9 @@ impl Verifier {
         };
         // Otherwise leaving out the proof would be a way around the witnesses.
         let demands_witnesses = self.trust.as_ref().is_some_and(|trust| trust.quorum() > 0);
-        let logged = evidence.require(&receipt, expect.requires_log || demands_witnesses)?;
+        let lacks_trust = expect.requires_trust && self.trust.is_none();
+        let is_required = expect.requires_log || demands_witnesses || lacks_trust;
+        let logged = evidence.require(&receipt, is_required)?;
         let logged = logged.map(|logged| InLog::new(logged, validity));
         Ok(Verified { receipt, kid, logged, compared })
     }

@@ -32,6 +32,7 @@ pub struct Expect<'a> {
     pub(super) status: Option<Cow<'a, str>>,
     pub(super) max_age: Option<(Duration, Clock)>,
     pub(super) requires_log: bool,
+    pub(super) requires_trust: bool,
     pub(super) proofs: Vec<Result<Proof, log::Error>>,
     pub(super) proof_stores: Vec<&'a dyn ProofStore>,
     pub(super) is_for_companions: bool,
@@ -78,6 +79,7 @@ impl<'a> Expect<'a> {
             status: None,
             max_age: None,
             requires_log: false,
+            requires_trust: false,
             proofs: Vec::new(),
             proof_stores: Vec::new(),
             is_for_companions: false,
@@ -170,7 +172,14 @@ impl<'a> Expect<'a> {
     }
 
     /// With this `.tlog-proof`. Of several, and of any that came with the receipt, one has to be good.
-    pub fn proof(mut self, proof: impl AsRef<[u8]>) -> Self {
+    /// None is, to a verifier that [trusts no log](crate::Verifier::trusting_logs).
+    pub fn proof(self, proof: impl AsRef<[u8]>) -> Self {
+        Self { requires_trust: true, ..self.offered_proof(proof) }
+    }
+
+    /// Like [`proof`](Self::proof), for one that you did not ask for. A verifier that trusts no log
+    /// leaves it unchecked, with a caveat.
+    pub fn offered_proof(mut self, proof: impl AsRef<[u8]>) -> Self {
         self.proofs.push(Proof::parse(proof.as_ref()));
         self
     }

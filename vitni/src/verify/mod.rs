@@ -98,6 +98,7 @@ impl Verifier {
     }
 
     /// Verifies many receipts. This is faster than one at a time, with the same verdicts.
+    #[must_use = "each receipt has its own verdict"]
     pub fn verify_all<T: AsRef<str> + Sync>(
         &self,
         receipts: &[T],
@@ -110,6 +111,7 @@ impl Verifier {
     }
 
     /// Verifies what was [found](input::with_receipts) in a file, in order.
+    #[must_use = "each receipt has its own verdict"]
     pub fn verify_found(&self, found: &[Found], expect: &Expect) -> Vec<Verdict> {
         let for_companions = expect.for_companions();
         bulk::in_batches(found, |batch| {

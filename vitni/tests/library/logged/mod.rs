@@ -166,9 +166,16 @@ fn the_caller_can_demand_a_proof_and_demanding_witnesses_does() {
 }
 
 #[test]
-fn a_proof_that_no_trusted_log_can_check_leaves_level_l1_with_a_caveat() {
+fn an_expected_proof_that_no_trusted_log_can_check_is_rejected() {
+    let verifier = Verifier::new(World::new().keyring);
+    let verdict = verifier.verify(&receipt(0), &Expect::any().proof("not a proof"));
+    assert_eq!(outcome(verdict), Err(Reason::ProofRequired));
+}
+
+#[test]
+fn an_offered_proof_that_no_trusted_log_can_check_leaves_level_l1_with_a_caveat() {
     let (world, signed) = (World::new(), receipt(0));
-    let expect = Expect::any().proof(world.prove(&signed, day(1), &[]));
+    let expect = Expect::any().offered_proof(world.prove(&signed, day(1), &[]));
     let verified = Verifier::new(world.keyring).verify(&signed, &expect).unwrap();
     assert!(verified.level() == Level::L1 && has(&verified, Caveat::ProofNotChecked));
 }
