@@ -4,6 +4,8 @@ use std::{
     sync::Arc,
 };
 
+use vitni::text::looks_secret;
+
 /// Why a file could not be read or written. It names the file, and never holds a secret.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -60,7 +62,11 @@ pub enum Error {
 impl Error {
     /// For `map_err`.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
-        move |cause| Self::Io { action, path: path.into(), cause }
+        move |cause| {
+            let is_key = path.to_str().is_some_and(looks_secret) && !path.exists();
+            let path = if is_key { Path::new("(a key, given in place of a path)") } else { path };
+            Self::Io { action, path: path.into(), cause }
+        }
     }
 
     pub(crate) fn bad_log(path: impl Into<PathBuf>, problem: impl ToString) -> Self {

@@ -100,3 +100,17 @@ impl KeyringFile {
         files::replace(&self.path, text.as_bytes()).map_err(failed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use vitni::{Performer, SigningKey};
+
+    #[test]
+    fn a_key_given_in_place_of_its_path_stays_out_of_the_error() {
+        let file = Performer::new("srv", "k1", SigningKey::generate()).to_key_file();
+        let secret = &file.split_once(r#""d":""#).unwrap().1[..43];
+        let error = super::read_key(&*file).unwrap_err();
+        let shown = format!("{error} {error:?}");
+        assert!(!shown.contains(secret) && shown.contains("in place of a path"), "{shown}");
+    }
+}

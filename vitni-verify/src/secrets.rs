@@ -2,6 +2,8 @@
 
 use std::{env, path::Path};
 
+use vitni::text::looks_secret;
+
 use crate::exit::advise;
 
 /// No printable form of a 256-bit key is shorter.
@@ -29,7 +31,7 @@ impl Given {
 
     /// Stops a key of a known form before it can be signed, or become the name of a file.
     pub(crate) fn refuse_keys(&self) -> anyhow::Result<()> {
-        if self.0.iter().any(|(_, value)| is_key(value) && !Path::new(value).exists()) {
+        if self.0.iter().any(|(_, value)| looks_secret(value) && !Path::new(value).exists()) {
             return Err(advise(
                 "a key was given where the path of its file belongs",
                 "Save it in a file, and give that file's path.",
@@ -60,17 +62,4 @@ fn could_be_key(value: &str) -> bool {
     let has_extension = path.extension().and_then(|it| it.to_str()).is_some_and(is_extension);
     let existing = || path.ancestors().find(|it| it.exists()).map_or(0, |it| it.as_os_str().len());
     !has_extension && value.len() - existing() >= SHORTEST_KEY
-}
-
-/// A JWK, PEM or a log's key; a seed; or one of the first three in base64, as secrets are often stored.
-fn is_key(text: &str) -> bool {
-    let text = text.trim();
-    let is_base64 =
-        || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte));
-    let is_seed = text.len() == 44 && text.ends_with('=');
-    let is_encoded = text.len() > 100
-        && ["ey", "ew", "LS0t", "UFJJ"].iter().any(|start| text.starts_with(start));
-    (text.contains("\"d\"") && text.contains("\"kty\""))
-        || ["PRIVATE KEY", "PRIVATE+KEY", "private_key_b64"].iter().any(|mark| text.contains(mark))
-        || ((is_seed || is_encoded) && is_base64())
 }
