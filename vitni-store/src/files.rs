@@ -5,6 +5,8 @@ use std::{
     io::{self, Read, Write},
     path::Path,
     process::{Command, Stdio},
+    thread,
+    time::Duration,
 };
 
 use tempfile::NamedTempFile;
@@ -77,6 +79,19 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     written(file, bytes)?.persist(path)?;
     sync_folder(folder_of(path))
+}
+
+/// Windows may refuse to replace a file that is being read, so there this tries for two seconds.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 0..1000 {
+        match fs::rename(from, to) {
+            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {
+                thread::sleep(Duration::from_millis(2));
+            }
+            renamed => return renamed,
+        }
+    }
+    fs::rename(from, to)
 }
 
 fn written(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {

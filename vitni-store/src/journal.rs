@@ -130,23 +130,32 @@ impl Journal {
 }
 
 fn write(path: &Path, torn: Torn, lines: &str) -> io::Result<()> {
-    let (mut file, length) = lock(path, torn)?;
+    let (mut file, length, stand_in) = lock(path, torn)?;
     if let Err(error) = file.write_all(lines.as_bytes()) {
         // Should this fail too, the next writer finds a torn line.
         _ = file.set_len(length);
         return Err(error);
     }
-    file.unlock()?;
+    match stand_in {
+        Some(lock) => drop(lock),
+        None => file.unlock()?,
+    }
     file.sync_data()?;
     if length == 0 { files::sync_folder(files::folder_of(path)) } else { Ok(()) }
 }
 
 /// The locked file, ending in a whole line and positioned there, and its length.
-fn lock(path: &Path, torn: Torn) -> io::Result<(File, u64)> {
+///
+/// On Windows a lock would keep readers out too, so a file beside it is locked and returned instead.
+fn lock(path: &Path, torn: Torn) -> io::Result<(File, u64, Option<File>)> {
     // Windows cannot shorten a file that was opened for appending.
-    let mut file =
-        File::options().read(true).write(true).append(cfg!(unix)).create(true).open(path)?;
-    file.lock()?;
+    let mut options = File::options();
+    options.read(true).write(true).append(cfg!(unix)).create(true).truncate(false);
+    let mut file = options.open(path)?;
+    let stand_in = cfg!(windows).then(|| files::lock_beside(path)).transpose()?;
+    if stand_in.is_none() {
+        file.lock()?;
+    }
     let length = file.metadata()?.len();
     let tail = unended_line(&mut file, length)?;
     if is_whole(&tail) || (torn == Torn::Kept && !tail.is_empty()) {
@@ -157,7 +166,7 @@ fn lock(path: &Path, torn: Torn) -> io::Result<(File, u64)> {
         file.set_len(length - tail.len() as u64)?;
     }
     let length = file.seek(SeekFrom::End(0))?;
-    Ok((file, length))
+    Ok((file, length, stand_in))
 }
 
 /// What follows the last line feed.

@@ -43,7 +43,7 @@ pub(super) fn publish(folder: &Path, checkpoint: &Checkpoint, history: &str) -> 
     History::append(&history, checkpoint)?;
     // Under the lock one name will do, and a crash then leaves no litter.
     let draft = path.with_extension("new");
-    (fs::write(&draft, checkpoint.as_str()).and_then(|()| fs::rename(&draft, &path)))
+    (fs::write(&draft, checkpoint.as_str()).and_then(|()| files::rename(&draft, &path)))
         .map_err(Error::io("write the checkpoint", &path))?;
     sync(&[history, path, folder.into()])
 }

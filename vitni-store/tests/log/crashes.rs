@@ -143,7 +143,8 @@ fn writers_killed_at_random_lose_nothing_and_never_disagree() {
     let mut notes = fs::File::create(home.join(format!("notes-{seed}"))).unwrap();
     let failure =
         append_on(home, seed.parse().unwrap(), |note| _ = notes.write_all(note.as_bytes()));
-    assert_eq!(failure.unwrap_err().io_kind(), Some(io::ErrorKind::FileTooLarge));
+    let failure = failure.unwrap_err();
+    assert_eq!(failure.io_kind(), Some(io::ErrorKind::FileTooLarge), "{failure}");
 }
 
 #[test]
