@@ -13,6 +13,7 @@ mod key;
 mod log;
 mod manual;
 mod output;
+mod program;
 mod protocol;
 mod proxy;
 mod secrets;

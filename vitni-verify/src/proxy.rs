@@ -158,8 +158,8 @@ impl ServerFlags {
         }
 
         let (program, arguments) = self.command.split_first().context("no server was named")?;
-        let mut server = process::Command::new(program);
-        server.args(arguments).env_remove("VITNI_KEY");
+        let mut server = crate::program::command(program);
+        server.args(arguments);
         let status = stdio::run(&gateway, server).map_err(|error| {
             let advice =
                 "After --, give the command that starts the server, each argument on its own.";

@@ -139,7 +139,14 @@ async fn terminated() -> io::Result<()> {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 async fn terminated() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
+    use tokio::signal::windows::{ctrl_break, ctrl_close, ctrl_shutdown};
+    let (mut broken, mut closed, mut shut_down) = (ctrl_break()?, ctrl_close()?, ctrl_shutdown()?);
+    tokio::select! {
+        interrupt = tokio::signal::ctrl_c() => interrupt,
+        _ = broken.recv() => Ok(()),
+        _ = closed.recv() => Ok(()),
+        _ = shut_down.recv() => Ok(()),
+    }
 }

@@ -1,9 +1,9 @@
 //! The server and all that it starts, such as the real server behind `npx`.
 
-#[cfg(not(unix))]
-pub(super) use other::Family;
 #[cfg(unix)]
 pub(super) use unix::Family;
+#[cfg(windows)]
+pub(super) use windows::Family;
 
 #[cfg(unix)]
 mod unix {
@@ -72,19 +72,30 @@ mod unix {
     }
 }
 
-#[cfg(not(unix))]
-mod other {
+#[cfg(windows)]
+mod windows {
     use std::{
         io,
+        os::windows::io::AsRawHandle,
         process::{Child, Command},
     };
 
-    /// The console sends its signals to every process on it, and the server's stdin ends with us.
-    pub(in crate::stdio) struct Family;
+    use win32job::{ExtendedLimitInfo, Job};
+
+    /// A job, which the system ends when this is dropped or we die. The console sends its signals
+    /// to every process on it, so there are none to pass on.
+    pub(in crate::stdio) struct Family {
+        _job: Job,
+    }
 
     impl Family {
         pub(in crate::stdio) fn spawn(server: &mut Command) -> io::Result<(Self, Child)> {
-            Ok((Self, server.spawn()?))
+            let job =
+                Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+            let child = server.spawn()?;
+            // This fails for a server that has exited already, whose output is still wanted.
+            _ = job.assign_process(child.as_raw_handle() as isize);
+            Ok((Self { _job: job }, child))
         }
     }
 }

@@ -33,8 +33,8 @@ const LINGER: Duration = Duration::from_secs(1);
 
 /// Runs `server`, and stands between it and this process's stdin and stdout until it exits.
 ///
-/// When stdin ends, the server's is closed. On Unix the signals that end a process are passed on to
-/// it, and all that it started is killed when it, or this process, exits.
+/// When stdin ends, the server's is closed. All that it started is killed when it, or this process,
+/// exits. On Unix the signals that end a process are passed on to it.
 ///
 /// # Errors
 ///

@@ -2,8 +2,8 @@
 
 use std::{
     io::{self, Read, Write},
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
+    path::{Path, PathBuf, is_separator},
+    process::Stdio,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         mpsc::{self, Receiver, RecvTimeoutError},
@@ -30,10 +30,10 @@ const TURN: Duration = Duration::from_millis(50);
 pub(super) fn run(root: &Path, command: &[String]) -> anyhow::Result<Outcome> {
     let (program, arguments) = command.split_first().context("there is no command")?;
     // Systems differ on which folder a relative program is in.
-    let path = if program.contains('/') { root.join(program) } else { PathBuf::from(program) };
+    let path =
+        if program.contains(is_separator) { root.join(program) } else { PathBuf::from(program) };
     let mut relay = Relay::new()?;
-    let mut child = (Command::new(path).args(arguments).current_dir(root))
-        .env_remove("VITNI_KEY")
+    let mut child = (crate::program::command(path).args(arguments).current_dir(root))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()

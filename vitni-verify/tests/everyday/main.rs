@@ -11,6 +11,7 @@ mod limits;
 mod log;
 mod log_proxy;
 mod transcripts;
+mod windows;
 
 use std::{
     fs,
