@@ -55,6 +55,17 @@ fn the_readme_runs_as_written() {
 }
 
 #[test]
+fn the_crate_s_readme_runs_as_written() {
+    run_page("vitni-verify/README.md");
+}
+
+/// A packaged crate cannot read the repository's README, so its own has the copy that is compiled.
+#[test]
+fn the_readme_s_rust_example_is_that_of_the_mcp_crate() {
+    assert_eq!(blocks("README.md", "rust,no_run"), blocks("vitni-mcp/README.md", "rust,no_run"));
+}
+
+#[test]
 fn the_page_on_keys_runs_as_written() {
     run_page("docs/keys.md");
 }
