@@ -31,7 +31,8 @@ pub use verified::{Check, Level, Verified};
 /// Verifies receipts against a keyring. Make one and share it: it is `Send` and `Sync`.
 #[derive(Clone, Debug)]
 pub struct Verifier {
-    keyring: Keyring,
+    /// Shared, since each connection that is checked takes a clone.
+    keyring: alloc::sync::Arc<Keyring>,
     trust: Option<Trust>,
 }
 
@@ -53,7 +54,7 @@ impl<'a> Request<'a> {
 impl Verifier {
     /// A verifier that trusts the keys in `keyring`, and no others.
     pub fn new(keyring: Keyring) -> Self {
-        Self { keyring, trust: None }
+        Self { keyring: keyring.into(), trust: None }
     }
 
     /// Also trusts these logs and witnesses, so that a receipt with a proof reaches [`Level::L2`].
