@@ -174,14 +174,14 @@ impl<'a> Contents<'a> {
         &self,
         receipts: impl Iterator<Item = &'r str>,
     ) -> Result<(), Rejection> {
-        let mut unnamed: BTreeSet<_> = self.0.keys().collect();
+        let mut named = BTreeSet::new();
         for signed in receipts.take_while(|_| !self.0.is_empty()) {
             for names in Receipt::read_unverified(signed).iter().flat_map(content_names) {
                 let compared = names.into_iter().flatten().find(|name| self.0.contains_key(name));
-                compared.map(|name| unnamed.remove(&name));
+                named.extend(compared);
             }
         }
-        unnamed.first().map_or(Ok(()), |name| {
+        self.0.keys().find(|name| !named.contains(name)).map_or(Ok(()), |name| {
             Err(malformed(format_args!("holds content, {name}, that none of its receipts names")))
         })
     }

@@ -77,6 +77,7 @@ pub mod mcp;
 mod performer;
 mod receipt;
 mod rejection;
+mod sort;
 pub mod text;
 mod time;
 pub mod unverified;

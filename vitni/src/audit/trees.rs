@@ -64,8 +64,9 @@ impl Trees {
         };
         let mut by_time: Vec<_> =
             rows.into_iter().filter_map(|row| Some((key(row)?, row))).collect();
-        by_time
-            .sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| audit.id(a.1).cmp(&audit.id(b.1))));
+        crate::sort::unstable(&mut by_time, |a, b| {
+            a.0.cmp(&b.0).then_with(|| audit.id(a.1).cmp(&audit.id(b.1)))
+        });
         let mut timeline: Vec<_> = by_time.iter().map(|(_, row)| *row).collect();
         drop(by_time);
 

@@ -1,6 +1,5 @@
 //! The commands that handle a private key.
 
-use alloc::collections::BTreeMap;
 use base64ct::Encoding;
 use zeroize::Zeroizing;
 
@@ -10,7 +9,11 @@ use super::{
     invalid, print_object,
 };
 use crate::{
-    Algorithm, SigningKey, VERSION, base64, json::Canonical, jws, receipt::MEMBERS, text::Quoted,
+    Algorithm, SigningKey, VERSION, base64,
+    json::{Members, Raw},
+    jws,
+    receipt::MEMBERS,
+    text::Quoted,
 };
 
 pub(super) fn sign(input: Input) -> Reply {
@@ -35,9 +38,9 @@ pub(super) fn sign(input: Input) -> Reply {
     })?;
 
     let (members, _) = receipt.sorted_members();
-    let mut payload: BTreeMap<&str, &dyn Canonical> =
-        members.iter().map(|(name, value)| (&**name, value as &dyn Canonical)).collect();
-    payload.insert("v", &VERSION);
+    let mut payload = Members::of(&members);
+    payload.0.retain(|(name, _)| *name != "v");
+    payload.0.push(("v", &VERSION));
     let signing_input =
         jws::signing_input(&jws::encode_header(Algorithm::EdDsa, &kid), &canonical(&payload)?);
     let signature = key.signature(signing_input.as_bytes());
@@ -58,7 +61,7 @@ pub(super) fn keygen(input: Input, random: impl FnOnce() -> Option<[u8; 32]>) ->
             Answer::error(ErrorCode::RandomnessUnavailable, "the system gave no random bytes")
         })?,
     };
-    let jwk = SigningKey::ed25519(&seed).public_key().to_jwk();
+    let jwk = SigningKey::ed25519(&seed).public_key().to_jwk_text();
     let private_key = Zeroizing::new(base64ct::Base64::encode_string(&*seed));
-    print_object(&[("jwk", &jwk), ("private_key_b64", &*private_key)])
+    print_object(&[("jwk", &Raw(&jwk)), ("private_key_b64", &*private_key)])
 }

@@ -53,7 +53,7 @@ fn check_on<C: Curve>(cache: &Cache<C>, claims: &[Claim], outcomes: &mut [Outcom
     if by_key.is_empty() {
         return;
     }
-    by_key.sort_unstable();
+    crate::sort::unstable(&mut by_key, Ord::cmp);
     let groups = || by_key.chunk_by(|a, b| a.0 == b.0);
     let keys: Vec<_> = groups().map(|group| cache.prepare(&group[0].0, group.len())).collect();
 

@@ -166,9 +166,18 @@ impl<T: Canonical + ?Sized> Canonical for &T {
     }
 }
 
-impl<T: Canonical> Canonical for alloc::collections::BTreeMap<&str, T> {
+/// An object's members, with distinct names, in any order.
+pub(crate) struct Members<'a>(pub(crate) Vec<(&'a str, &'a dyn Canonical)>);
+
+impl<'a> Members<'a> {
+    pub(crate) fn of(members: &'a [(impl AsRef<str>, impl Canonical)]) -> Self {
+        Self(members.iter().map(|(name, value)| (name.as_ref(), value as &dyn Canonical)).collect())
+    }
+}
+
+impl Canonical for Members<'_> {
     fn write(&self, writer: &mut Writer) -> Result<(), Error> {
-        writer.object(self.iter().map(|(name, value)| (*name, value)))
+        writer.object(self.0.iter().copied())
     }
 }
 

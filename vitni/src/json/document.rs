@@ -56,6 +56,20 @@ impl<'a> Document<'a> {
         Self::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
     }
 
+    /// Parses what JavaScript's `JSON.stringify` wrote. Canonical JSON prints numbers as JavaScript
+    /// does, so they are kept as they stand. Text from anywhere else needs [`parse`](Self::parse).
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Self::parse).
+    pub fn parse_stringified(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut document = Self::parse(bytes)?;
+        for token in document.tokens.iter_mut().filter(|token| token.kind == Kind::OtherNumber) {
+            token.kind = Kind::PlainNumber;
+        }
+        Ok(document)
+    }
+
     /// Parses a JWS header or payload, where a number may overflow.
     pub(crate) fn parse_segment(bytes: Vec<u8>) -> Result<Self, Error> {
         let text = String::from_utf8(bytes).map_err(|_| ErrorKind::InvalidUtf8)?;
@@ -207,7 +221,7 @@ impl<'a> Node<'a> {
     pub(crate) fn sorted_members(self) -> (Vec<(Cow<'a, str>, Self)>, Option<String>) {
         let mut members = Vec::with_capacity((self.tokens.len() / 2).min(20));
         members.extend(self.members());
-        members.sort_by(|a, b| string::compare_names(&a.0, &b.0));
+        crate::sort::stable(&mut members, |a, b| string::compare_names(&a.0, &b.0));
         let mut repeated = None;
         members.dedup_by(|later, earlier| {
             let is_repeat = later.0 == earlier.0;

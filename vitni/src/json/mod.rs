@@ -23,7 +23,7 @@ mod write;
 
 use alloc::string::String;
 
-pub(crate) use canonical::{Canonical, Object, Raw, Sparse, if_some};
+pub(crate) use canonical::{Canonical, Members, Object, Raw, Sparse, if_some};
 pub use document::{Document, Node};
 pub use error::{Error, ErrorKind};
 pub use splice::Edit;
@@ -37,6 +37,11 @@ pub const MAX_DEPTH: usize = 128;
 pub(crate) fn infallible_text(value: &dyn Canonical) -> String {
     Writer::text(value, Options::STRICT)
         .expect("a shallow value with distinct names has a canonical form")
+}
+
+/// The canonical form of a string.
+pub fn quote(text: &str) -> String {
+    infallible_text(&text)
 }
 
 /// The canonical form of a value.

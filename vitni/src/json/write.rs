@@ -171,7 +171,7 @@ impl Writer {
             return self.sorted_object(members);
         }
         let mut members: Vec<_> = members.collect();
-        members.sort_by(|a, b| string::compare_names(a.0, b.0));
+        crate::sort::stable(&mut members, |a, b| string::compare_names(a.0, b.0));
         self.sorted_object(members.into_iter())
     }
 }

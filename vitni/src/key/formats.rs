@@ -1,6 +1,6 @@
 //! Keys as other tools write them, and our private key file.
 
-use alloc::{collections::BTreeMap, string::String};
+use alloc::{string::String, vec::Vec};
 use base64ct::Encoding;
 use p256::pkcs8::{DecodePrivateKey, DecodePublicKey};
 use zeroize::Zeroizing;
@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 use super::{Algorithm, Jwk, KeyBytes, KeyError, PublicKey, SigningKey};
 use crate::{
     Performer, base64,
-    json::{self, Document, Node},
+    json::{self, Document, Members, Node},
 };
 
 /// A public key, and its private half if that was given.
@@ -147,7 +147,7 @@ impl Performer {
             &*self.signer().expose_secret(),
         ));
         let public = self.public_key().jwk_members();
-        let mut members: BTreeMap<_, _> =
+        let mut members: Vec<_> =
             public.iter().map(|(name, value)| (*name, value.as_str())).collect();
         let algorithm = self.public_key().algorithm().as_str();
         members.extend([
@@ -156,7 +156,7 @@ impl Performer {
             ("kid", self.kid()),
             ("performer_id", self.id()),
         ]);
-        let mut text = Zeroizing::new(json::infallible_text(&members));
+        let mut text = Zeroizing::new(json::infallible_text(&Members::of(&members)));
         text.push('\n');
         text
     }

@@ -1,4 +1,4 @@
-use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec, vec::Vec};
+use alloc::{borrow::Cow, string::String, vec, vec::Vec};
 use core::fmt;
 use p256::elliptic_curve::point::AffineCoordinates;
 
@@ -6,7 +6,7 @@ use super::{Algorithm, KeyError};
 use crate::{
     Hash, base64,
     curve::{Curve, Ed25519, Es256},
-    json::{self, Node},
+    json::{self, Members, Node},
 };
 
 /// The public half of an Ed25519 or P-256 key.
@@ -66,8 +66,8 @@ impl PublicKey {
 
     /// The key's RFC 7638 thumbprint, which is short enough to compare by eye or over the phone.
     pub fn thumbprint(&self) -> String {
-        let members: BTreeMap<_, _> = self.jwk_members().into_iter().collect();
-        base64::encode_url(Hash::of(json::infallible_text(&members)).digest())
+        let members = self.jwk_members();
+        base64::encode_url(Hash::of(json::infallible_text(&Members::of(&members))).digest())
     }
 
     /// A key id for a key that came without one, such as `ed-kPrKqmxV`.
@@ -90,8 +90,18 @@ impl PublicKey {
 
     /// The key as an active entry of a registry: a JWK with `alg` and `status`.
     pub fn to_jwk(&self) -> serde_json::Value {
-        let entry = [("alg", self.algorithm().as_str().into()), ("status", "active".into())];
-        self.jwk_members().into_iter().chain(entry).collect()
+        self.entry_members().into_iter().collect()
+    }
+
+    /// The same, as canonical JSON.
+    pub fn to_jwk_text(&self) -> String {
+        json::infallible_text(&Members::of(&self.entry_members()))
+    }
+
+    fn entry_members(&self) -> Vec<(&'static str, String)> {
+        let mut members = self.jwk_members();
+        members.extend([("alg", self.algorithm().as_str().into()), ("status", "active".into())]);
+        members
     }
 }
 

@@ -1,7 +1,6 @@
 //! The keyring's file: the protocol's registry, with optional times.
 
 use alloc::{
-    collections::BTreeMap,
     format,
     string::{String, ToString},
     vec::Vec,
@@ -11,7 +10,7 @@ use super::{Keyring, KeyringError, Revocation, TrustedKey, Validity, share_revoc
 use crate::{
     Timestamp,
     bare::registry::for_each_key,
-    json::{self, Canonical, Document, Json, Node, Raw},
+    json::{self, Canonical, Document, Json, Members, Node, Raw},
     key::Jwk,
     text::Quoted,
 };
@@ -89,8 +88,7 @@ impl TrustedKey {
         let jwk = Document::parse(self.jwk.as_bytes()).expect("it was JSON when it was read");
         let kept = jwk.root().members().filter(|(name, _)| !VALIDITY_MEMBERS.contains(&&**name));
         let kept: Vec<_> = kept.map(|(name, value)| (name, Raw(value.raw()))).collect();
-        let mut members: BTreeMap<_, _> =
-            kept.iter().map(|(name, value)| (&**name, value as &dyn Canonical)).collect();
+        let mut members = Members::of(&kept);
 
         // Other implementations know only the exact word "revoked".
         let Validity { not_before, not_after, revocation } = &self.validity;
@@ -99,13 +97,13 @@ impl TrustedKey {
             Some(Revocation::Since(time)) => Some(time),
             _ => None,
         };
-        members.insert("status", &status);
+        members.0.push(("status", &status));
         for (name, time) in [
             ("not_before", not_before.as_ref()),
             ("not_after", not_after.as_ref()),
             ("revoked_at", revoked_at),
         ] {
-            members.extend(time.map(|time| (name, time as &dyn Canonical)));
+            members.0.extend(time.map(|time| (name, time as &dyn Canonical)));
         }
         json::infallible_text(&members)
     }

@@ -64,7 +64,7 @@ impl Validity {
 
 impl TrustedKey {
     fn new(key: PublicKey, validity: Validity) -> Self {
-        Self { entry: key.into(), validity, jwk: crate::json::infallible_text(&key.to_jwk()) }
+        Self { entry: key.into(), validity, jwk: key.to_jwk_text() }
     }
 
     /// The key, unless it is of an unsupported kind or badly written.
@@ -271,7 +271,7 @@ impl Keyring {
 fn share_revocations(keys: &mut BTreeMap<String, TrustedKey>) {
     let mut revoked: Vec<_> =
         keys.values().filter_map(|key| key.entry.key.zip(key.validity.revocation)).collect();
-    revoked.sort_unstable();
+    crate::sort::unstable(&mut revoked, Ord::cmp);
     for key in keys.values_mut() {
         let furthest =
             revoked.get(revoked.partition_point(|(other, _)| Some(*other) < key.entry.key));

@@ -39,7 +39,9 @@ impl RequestId {
         let number = self.0.trim_matches('"').trim();
         Self(match number.parse::<f64>() {
             _ if !self.0.starts_with('"') => json::infallible_text(&self.0),
-            Ok(value) if number.parse::<i128>().is_err() => value.to_string(),
+            Ok(value) if number.parse::<i128>().is_err() => {
+                json::infallible_text(&serde_json::Number::from_f64(value))
+            }
             _ => number.parse::<i128>().map_or_else(|_| number.into(), |value| value.to_string()),
         })
     }
@@ -135,13 +137,43 @@ impl<'a> Message<'a> {
 pub(super) fn ambiguity(object: Node, known: &[&str]) -> Option<String> {
     let mut seen = 0_u32;
     object.members().find_map(|(name, _)| {
-        let folded = || name.chars().flat_map(char::to_uppercase);
-        let index = (known.iter().position(|known| *known == name)).or_else(|| {
-            known.iter().position(|known| folded().eq(known.chars().flat_map(char::to_uppercase)))
-        })?;
+        let is_alike = |known: &&str| capitals(&name).eq(capitals(known));
+        let index = (known.iter().position(|known| *known == name))
+            .or_else(|| known.iter().position(is_alike))?;
         let is_repeat = seen & (1 << index) != 0;
         seen |= 1 << index;
         (is_repeat || known[index] != name)
             .then(|| format!("the member name {} is repeated or in the wrong case", Quoted(&name)))
     })
+}
+
+/// The text in capitals, wherever those are ASCII. Unicode's whole table is large, and the known
+/// names are all ASCII.
+fn capitals(text: &str) -> impl Iterator<Item = char> {
+    text.split_inclusive(|_| true).flat_map(|letter| {
+        let ascii = match letter {
+            "ı" => "I",
+            "ſ" => "S",
+            "ß" => "SS",
+            "ﬀ" => "FF",
+            "ﬁ" => "FI",
+            "ﬂ" => "FL",
+            "ﬃ" => "FFI",
+            "ﬄ" => "FFL",
+            "ﬅ" | "ﬆ" => "ST",
+            other => other,
+        };
+        ascii.chars().map(|letter| letter.to_ascii_uppercase())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_letter_with_ascii_capitals_gets_them() {
+        for letter in ('\0'..=char::MAX).filter(|it| it.to_uppercase().all(|it| it.is_ascii())) {
+            let text = alloc::string::String::from(letter);
+            assert!(super::capitals(&text).eq(letter.to_uppercase()), "{letter:?}");
+        }
+    }
 }

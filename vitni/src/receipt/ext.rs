@@ -3,7 +3,7 @@ use alloc::{collections::BTreeMap, string::String, vec::Vec};
 use super::read::Member;
 use crate::{
     Hash, Rejection,
-    json::{self, Canonical, Node, Raw, Writer},
+    json::{self, Canonical, Members, Node, Raw, Sparse, Writer, if_some},
     words::words,
 };
 
@@ -79,19 +79,18 @@ impl Ext {
 
 impl Canonical for Ext {
     fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
-        let pins = [("inputs", self.exact_inputs), ("outputs", self.exact_outputs)];
-        let pins: BTreeMap<_, _> = pins.into_iter().filter(|(_, pin)| pin.is_some()).collect();
+        let (inputs, outputs) = (if_some(&self.exact_inputs), if_some(&self.exact_outputs));
+        let pins = Sparse(&[("inputs", inputs), ("outputs", outputs)]);
         let typed: [(_, _, &dyn Canonical); 4] = [
             (!self.children.is_empty(), CHILDREN, &self.children),
             (self.corrects.is_some(), CORRECTS, &self.corrects),
-            (!pins.is_empty(), EXACT, &pins),
+            (inputs.or(outputs).is_some(), EXACT, &pins),
             (self.phase.is_some(), PHASE, &self.phase),
         ];
         let other: Vec<_> =
             self.other.iter().map(|(name, text)| (name.as_str(), Raw(text))).collect();
-        let other = other.iter().map(|(name, value)| (*name, value as &dyn Canonical));
-        writer.object(
-            typed.iter().filter(|member| member.0).map(|member| (member.1, member.2)).chain(other),
-        )
+        let mut members = Members::of(&other);
+        members.0.extend(typed.iter().filter(|member| member.0).map(|member| (member.1, member.2)));
+        members.write(writer)
     }
 }
