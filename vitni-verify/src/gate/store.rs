@@ -34,7 +34,10 @@ impl Store {
         if path.try_exists().is_ok_and(|exists| !exists) {
             return Ok(Vec::new());
         }
-        read_whole("the journal", &path)
+        read_whole("the journal", &path).map_err(|error| {
+            let advice = "If it has grown too long, move it away, then accept and run again.";
+            advise(format_args!("{error:#}"), advice)
+        })
     }
 
     pub(super) fn content(&self) -> Option<ContentDir> {

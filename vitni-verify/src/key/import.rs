@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+use clap::builder::NonEmptyStringValueParser;
 use vitni::{Added, ImportedKey, Performer};
 use vitni_store::MAX_KEY_FILE_BYTES;
 use zeroize::Zeroizing;
@@ -25,12 +26,12 @@ pub(crate) struct Args {
     /// saved MCP reply or agent card; - for stdin
     file: PathBuf,
     /// Whose keys to take. Any others in the file are ignored
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     performer: String,
     #[command(flatten)]
     keys: KeyringFlag,
     /// The id for a lone key, or which of several to take [default: its own, or made from its thumbprint]
-    #[arg(long)]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     kid: Option<String>,
     /// If the file holds a private key, also write it here as a key file to sign with
     #[arg(long, value_name = "KEY", value_parser = flags::new_key_path())]

@@ -185,3 +185,11 @@ fn a_keyring_edited_by_hand_does_not_keep_a_key_that_was_meant_to_end() {
     edited(r#""revoked-at": "2020-01-01T00:00:00Z""#).expect(2, "as revoked_at");
     edited(r#""revoked": false, "comment": "ours""#).expect(0, "valid");
 }
+
+#[test]
+fn an_unset_variable_does_not_become_a_name_in_the_keyring() {
+    let folder = Folder::new();
+    for words in ["key import srv.key --performer=", "key import srv.key --performer srv --kid="] {
+        folder.run(words).expect(2, "a value is required");
+    }
+}
