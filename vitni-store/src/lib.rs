@@ -30,8 +30,8 @@ pub use files::{lock_file, read_limited, read_secret};
 pub use journal::Journal;
 pub use keys::{KeyringFile, MAX_KEY_FILE_BYTES, create_key, read_key, read_keyring};
 pub use log::{
-    Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_checkpoint, read_log_key,
-    read_trust, read_witness_key,
+    Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_log_key, read_trust,
+    read_witness_key,
 };
 
 /// Makes the README's example a test.

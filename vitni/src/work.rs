@@ -102,7 +102,7 @@ impl Work {
     }
 
     /// Records the [hash](crate::token_hash) of the authorization token that came with it.
-    pub fn set_action_ref(&self, token: Hash) -> &Self {
+    pub(crate) fn set_action_ref(&self, token: Hash) -> &Self {
         self.report(|report| report.token = Some(token))
     }
 

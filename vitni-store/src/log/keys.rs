@@ -46,11 +46,7 @@ pub fn read_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
 }
 
 /// Reads a checkpoint, without verifying it.
-///
-/// # Errors
-///
-/// If the file cannot be read, or is something else.
-pub fn read_checkpoint(path: impl AsRef<Path>) -> Result<Checkpoint, Error> {
+pub(super) fn read_checkpoint(path: impl AsRef<Path>) -> Result<Checkpoint, Error> {
     read(path.as_ref(), "read the checkpoint", Checkpoint::parse)
 }
 

@@ -19,7 +19,8 @@ mod tiles;
 mod witness;
 mod writer;
 
-pub use keys::{create_witness_key, read_checkpoint, read_log_key, read_trust, read_witness_key};
+use keys::read_checkpoint;
+pub use keys::{create_witness_key, read_log_key, read_trust, read_witness_key};
 pub use reader::Log;
 pub use witness::{Cosigned, cosign};
 pub use writer::{LogWriter, Pending};

@@ -50,4 +50,4 @@ pub use report::{CheckReport, Correction, Decision, Report, SetReport, Signed, S
 pub use sign::Draft;
 
 /// The method of an acceptance. No check can have this name, so it is never evidence of a run.
-pub const ACCEPT_METHOD: &str = "local:vitni/accept";
+const ACCEPT_METHOD: &str = "local:vitni/accept";

@@ -140,12 +140,12 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the value is `true`.
-    pub fn is_true(self) -> bool {
+    pub(crate) fn is_true(self) -> bool {
         self.kind() == Kind::True
     }
 
     /// Whether the value is a string.
-    pub fn is_string(self) -> bool {
+    pub(crate) fn is_string(self) -> bool {
         matches!(self.kind(), Kind::String(_))
     }
 
@@ -190,7 +190,7 @@ impl<'a> Node<'a> {
 
     /// [`get`](Self::get) for several names, in one pass.
     #[inline]
-    pub fn get_each<const N: usize>(self, names: [&str; N]) -> [Option<Self>; N] {
+    pub(crate) fn get_each<const N: usize>(self, names: [&str; N]) -> [Option<Self>; N] {
         let mut found = [None; N];
         for (name, value) in self.members() {
             if let Some(index) = names.iter().position(|wanted| *wanted == name) {

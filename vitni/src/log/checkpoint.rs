@@ -8,7 +8,7 @@ use super::{Error, syntax};
 use crate::{Hash, base64};
 
 /// The most signature lines that a checkpoint may have.
-pub const MAX_SIGNATURES: usize = 100;
+pub(crate) const MAX_SIGNATURES: usize = 100;
 
 /// A log's statement of its size and root, with signatures that only
 /// [`Trust::verify`](super::Trust::verify) checks. It prints as its text.

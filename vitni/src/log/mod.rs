@@ -35,7 +35,8 @@ mod vkey;
 
 use alloc::string::{String, ToString};
 
-pub use checkpoint::{Checkpoint, MAX_SIGNATURES};
+pub use checkpoint::Checkpoint;
+use checkpoint::MAX_SIGNATURES;
 pub use entry::Entry;
 pub use proof::{Logged, Proof, ProofStore};
 pub use signing::{LogKey, WitnessKey};

@@ -93,7 +93,7 @@ impl fmt::Display for Proof {
 impl Logged {
     /// Whether the time of record is before `moment`. It names a whole second, and all of that
     /// second has to be.
-    pub fn is_before(&self, moment: Timestamp) -> bool {
+    pub(crate) fn is_before(&self, moment: Timestamp) -> bool {
         self.time.is_some_and(|time| moment.since(time) >= Duration::from_secs(1))
     }
 }

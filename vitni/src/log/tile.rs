@@ -7,7 +7,7 @@ use super::merkle::{self, Tree};
 use crate::Hash;
 
 /// How many levels of the tree one tile spans.
-pub const HEIGHT: u32 = 8;
+const HEIGHT: u32 = 8;
 
 /// How many hashes or entries a full tile has.
 pub const WIDTH: usize = 1 << HEIGHT;

@@ -30,7 +30,7 @@ impl RequestId {
     }
 
     /// The id as JSON text.
-    pub fn as_json(&self) -> &str {
+    pub(crate) fn as_json(&self) -> &str {
         &self.0
     }
 
