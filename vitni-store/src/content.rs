@@ -32,7 +32,11 @@ impl ContentDir {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let created = builder.recursive(true).create(&path);
+        let needs_access_list = cfg!(windows) && !path.exists();
+        let mut created = builder.recursive(true).create(&path);
+        if needs_access_list {
+            created = created.and_then(|()| files::restrict_to_owner(&path));
+        }
         created.map_err(Error::io("create the content folder", &path))?;
         Self::open(path)
     }

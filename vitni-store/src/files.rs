@@ -56,10 +56,11 @@ pub(crate) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// On Windows a file inherits its folder's access list, and safe Rust has no call to change that.
-fn restrict_to_owner(path: &Path) -> io::Result<()> {
-    const OWNER_HAS_FULL_ACCESS: &str = "*S-1-3-4:F";
+pub(crate) fn restrict_to_owner(path: &Path) -> io::Result<()> {
+    // The owner has full access, which a folder passes on to its files.
+    let grant = if path.is_dir() { "*S-1-3-4:(OI)(CI)F" } else { "*S-1-3-4:F" };
     let status = (Command::new("icacls").arg(path))
-        .args(["/inheritance:r", "/grant:r", OWNER_HAS_FULL_ACCESS])
+        .args(["/inheritance:r", "/grant:r", grant])
         .stdout(Stdio::null())
         .status()?;
     if status.success() { Ok(()) } else { Err(io::Error::other("icacls cannot make it private")) }
