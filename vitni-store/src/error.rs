@@ -36,7 +36,7 @@ pub enum Error {
         /// What is wrong with it.
         cause: vitni::KeyringError,
     },
-    /// A file or folder that goes with a log is not fit for what was asked.
+    /// A file or folder is not fit for what was asked.
     #[error("cannot {action} {}: {cause}", path.display())]
     Refused {
         /// What was being done, such as `read the trust file`.

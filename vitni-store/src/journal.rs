@@ -15,6 +15,12 @@ use crate::{Error, files};
 /// The length of a JWS's last segment, for either algorithm.
 const SIGNATURE_CHARACTERS: usize = 86;
 
+/// How a journal's line begins: as a JWS, or as the envelope of one.
+const LINE_STARTS: [&str; 3] = ["eyJ", r#"{"proof""#, r#"{"signed_receipt""#];
+
+/// How much of a file is searched for such a line, since the first few may be damaged.
+const SAMPLE_BYTES: u64 = 1 << 16;
+
 /// A file of receipts, one a line, that threads and processes can append to at once.
 ///
 /// A line is on disk when [`append`](Self::append) returns, and threads that append together
@@ -59,9 +65,15 @@ impl Journal {
     ///
     /// # Errors
     ///
-    /// If it cannot be opened for writing.
+    /// If it cannot be opened for writing; or it is some other file, such as a key, which appending
+    /// would ruin.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::open_with(path.as_ref(), Torn::SetAside)
+        let path = path.as_ref();
+        if is_other_file(path).map_err(Error::io("open the journal", path))? {
+            let cause = "it is not a journal; name one, or a file that does not exist yet".into();
+            return Err(Error::Refused { action: "append to", path: path.into(), cause });
+        }
+        Self::open_with(path, Torn::SetAside)
     }
 
     /// Opens a journal in which damage is evidence, so that a half-written line stays where it is.
@@ -127,6 +139,21 @@ impl Journal {
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn is_other_file(path: &Path) -> io::Result<bool> {
+    if !path.is_file() {
+        return Ok(path.exists());
+    }
+    let mut sample = Vec::new();
+    File::open(path)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+    let sample = String::from_utf8_lossy(&sample);
+    // A crash may have cut the very first line short, or left zeros in its place.
+    let sample = sample.trim_matches(['\u{feff}', '\0']).trim();
+    let has_line = |start: &&str| {
+        start.starts_with(sample) || sample.lines().any(|line| line.starts_with(start))
+    };
+    Ok(!LINE_STARTS.iter().any(has_line))
 }
 
 fn write(path: &Path, torn: Torn, lines: &str) -> io::Result<()> {
