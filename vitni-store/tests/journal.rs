@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, fs, path::PathBuf, thread};
 use tempfile::TempDir;
 use vitni::{
     Action, Binding, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash,
+    log::LogKey,
 };
-use vitni_store::{ContentDir, Journal};
+use vitni_store::{ContentDir, Journal, LogWriter};
 
 fn scratch() -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
@@ -66,6 +67,46 @@ fn a_whole_last_line_without_its_end_stays() {
         assert_eq!(fs::read_to_string(&path).unwrap(), format!("{last}\nnext\n"));
         assert!(!path.with_extension("torn").exists());
     }
+}
+
+#[test]
+fn another_kind_of_file_is_refused_and_left_as_it_was() {
+    let key = performer().to_key_file();
+    for other in [key.as_str(), "{\n  \"token\": \"eyJhbGciOi\"\n}", "notes"] {
+        let (_folder, path) = scratch();
+        fs::write(&path, other).unwrap();
+        assert!(Journal::open(&path).unwrap_err().to_string().contains("is not a journal"));
+        assert_eq!(fs::read_to_string(&path).unwrap(), other);
+    }
+    assert!(Journal::open(scratch().0.path()).is_err());
+}
+
+#[test]
+fn a_journal_is_known_however_it_was_saved_or_cut() {
+    let saved = format!("\u{feff}\r\ndamaged\r\n{}\r\n", receipt());
+    for journal in ["", "\n", "\0\0\0", "e", r#"{"pro"#, &saved] {
+        let (_folder, path) = scratch();
+        fs::write(&path, journal).unwrap();
+        Journal::open(&path).unwrap();
+    }
+}
+
+#[test]
+fn catching_up_reads_only_what_is_new_unless_the_journal_was_replaced() {
+    let (folder, path) = scratch();
+    let (log, key) = (folder.path().join("log"), LogKey::generate("example.com/log").unwrap());
+    LogWriter::create(&log, &key, folder.path().join("key")).unwrap();
+    let (log, journal) = (LogWriter::open(log, key).unwrap(), Journal::open(&path).unwrap());
+    let catch_up = |text: &str| {
+        fs::write(&path, text).unwrap();
+        log.catch_up_with(&journal).unwrap()
+    };
+    let lines = |count| (0..count).map(|_| receipt() + "\n").collect::<String>();
+    let (old, new) = (lines(3), lines(2));
+    assert_eq!(catch_up(&(lines(1) + &old + &new[..50])), 4);
+    // The first line is swapped for one that the log lacks, to show that it is not read.
+    assert_eq!(catch_up(&[lines(1), old, new].concat()), 2);
+    assert_eq!([catch_up(&lines(7)), catch_up(&lines(1))], [7, 1]);
 }
 
 #[test]

@@ -5,6 +5,7 @@
 //! | `checkpoint`, `tile/` | the log itself, as c2sp.org/tlog-tiles publishes it |
 //! | `history`, `cosigned` | each checkpoint as the log signed it, and as witnesses left it |
 //! | `index` | where each entry is; it is rebuilt from the tiles if it is lost |
+//! | `bookmarks/` | how far each journal is known to be logged |
 //! | `lock` | nothing; whoever changes the folder locks it, and readers take no lock |
 
 mod append;
@@ -25,6 +26,7 @@ pub use reader::Log;
 pub use witness::{Cosigned, cosign};
 pub use writer::{LogWriter, Pending};
 
+const BOOKMARKS: &str = "bookmarks";
 const CHECKPOINT: &str = "checkpoint";
 const HISTORY: &str = "history";
 const COSIGNED: &str = "cosigned";

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         mpsc::{self, Receiver, SyncSender},
@@ -49,6 +49,7 @@ const IDLE: Duration = Duration::from_millis(500);
 /// ```
 #[derive(Debug)]
 pub struct LogWriter {
+    pub(super) folder: PathBuf,
     /// Fields are dropped in order: closing the queue is what ends the thread.
     queue: SyncSender<Request>,
     _thread: Joined,
@@ -149,11 +150,12 @@ impl LogWriter {
     pub fn open(folder: impl AsRef<Path>, key: LogKey) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let failed = Error::io("open the log", folder);
-        let appender = Appender::open(&std::path::absolute(folder).map_err(&failed)?, key)?;
+        let folder = std::path::absolute(folder).map_err(&failed)?;
+        let appender = Appender::open(&folder, key)?;
         let (queue, requests) = mpsc::sync_channel(QUEUE);
         let thread = thread::Builder::new().name("vitni log".into());
         let thread = thread.spawn(move || serve(appender, &requests)).map_err(failed)?;
-        Ok(Self { queue, _thread: Joined(Some(thread)) })
+        Ok(Self { folder, queue, _thread: Joined(Some(thread)) })
     }
 
     /// Appends entries, waits until they are on disk, and gives the proof of each. An entry that the
