@@ -1,15 +1,16 @@
 //! What a checker does when a call ends.
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use alloc::{string::String, vec::Vec};
 use core::time::Duration;
 
 use super::{
     Step,
     call::Call,
     message::{Flaw, Message, ambiguity},
+    seen::Seen,
 };
 use crate::{
-    Expect, Hash, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Verified, Verifier, Work, bundle,
+    Expect, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Verified, Verifier, Work, bundle,
     content::ContentHash,
     input::STARTED_MEMBER,
     json::{Json, Node},
@@ -17,23 +18,23 @@ use crate::{
 };
 
 /// How long before its call was sent a receipt may be dated, unless the checker is told otherwise.
-pub const DEFAULT_MAX_AGE: Duration = Duration::from_secs(5 * 60);
+const DEFAULT_MAX_AGE: Duration = Duration::from_secs(5 * 60);
 
-/// How many receipts are remembered. Those dated before all of them are refused as stale.
-const MAX_SEEN: usize = 250_000;
+/// How long before the checker started a receipt may be dated, unless it is told otherwise. Clocks
+/// differ, and some signers write whole seconds.
+const BEFORE_START: Duration = Duration::from_secs(2);
 
 /// How the receipts of one performer are checked as they arrive, and which have been seen.
 #[derive(Debug)]
 #[must_use]
 pub struct Checking {
-    verifier: Verifier,
+    pub(super) verifier: Verifier,
     performer_id: String,
-    max_age: Duration,
+    max_age: Option<Duration>,
+    started: Option<Timestamp>,
     already_rounded: bool,
     requires_log: bool,
-    /// The call that each receipt came for.
-    seen: BTreeMap<(Timestamp, Hash), u64>,
-    forgotten_until: Option<Timestamp>,
+    seen: Seen,
 }
 
 /// A receipt that a checker verified against its call and its result.
@@ -53,17 +54,25 @@ impl Checking {
         Self {
             verifier,
             performer_id: performer_id.into(),
-            max_age: DEFAULT_MAX_AGE,
+            max_age: None,
+            started: None,
             already_rounded: false,
             requires_log: false,
-            seen: BTreeMap::new(),
-            forgotten_until: None,
+            seen: Seen::default(),
         }
     }
 
-    /// How long before its call was sent a receipt may be dated.
+    /// How long before its call was sent a receipt may be dated, to allow for a slow clock.
+    ///
+    /// By default that is five minutes, but only two seconds before the checker started, since an
+    /// earlier checker may have accepted the receipt already. This replaces both rules.
     pub fn max_age(self, max_age: Duration) -> Self {
-        Self { max_age, ..self }
+        Self { max_age: Some(max_age), ..self }
+    }
+
+    /// Says when the checker started. By default, that is when it sees its first message.
+    pub fn started_at(self, time: Timestamp) -> Self {
+        Self { started: Some(time), ..self }
     }
 
     /// Says that messages passed through JavaScript values: see [`Expect::already_rounded`].
@@ -74,6 +83,10 @@ impl Checking {
     /// Demands proof that a log holds each receipt.
     pub fn require_log(self) -> Self {
         Self { requires_log: true, ..self }
+    }
+
+    pub(crate) fn note_time(&mut self, now: Timestamp) {
+        self.started.get_or_insert(now);
     }
 
     pub(super) fn result(
@@ -113,7 +126,7 @@ impl Checking {
             let expect = if self.requires_log { expect.require_log() } else { expect };
             if self.already_rounded { expect.already_rounded() } else { expect }
         };
-        let max_age = self.max_age.saturating_add(now.since(sent));
+        let max_age = self.max_age.unwrap_or(DEFAULT_MAX_AGE).saturating_add(now.since(sent));
         let verified = self.verifier.verify_attached(output, &expect().max_age_at(max_age, now))?;
 
         let member = |name| holder?.get(name)?.as_str().map(String::from);
@@ -134,23 +147,16 @@ impl Checking {
 
     /// Whether a receipt comes for the first time. It may come again only for the same call.
     pub(crate) fn is_new(&mut self, receipt: &Verified, call: u64) -> Result<bool, Rejection> {
-        if self.forgotten_until.is_some_and(|until| receipt.ts <= until) {
-            let detail = "the receipt is too old to tell whether it has been seen before";
+        let early = self.started.map_or(Duration::ZERO, |started| started.since(receipt.ts));
+        if self.max_age.is_none() && early > BEFORE_START {
+            let detail = format_args!(
+                "the receipt is dated {} seconds before this checker started, so it may be a \
+                 replay; if the signer's clock is slow, set a maximum age",
+                early.as_secs()
+            );
             return Err(Rejection::new(Reason::Stale, detail));
         }
-        let key = (receipt.ts, receipt.id);
-        match self.seen.get(&key) {
-            Some(earlier) if *earlier == call => return Ok(false),
-            Some(_) => {
-                let detail = format_args!("the receipt {} came for an earlier call", receipt.id);
-                return Err(Rejection::new(Reason::Replayed, detail));
-            }
-            None => self.seen.insert(key, call),
-        };
-        if self.seen.len() > MAX_SEEN {
-            self.forgotten_until = self.seen.pop_first().map(|((ts, _), _)| ts);
-        }
-        Ok(true)
+        self.seen.is_new(receipt.ts, receipt.id, call)
     }
 }
 
@@ -175,35 +181,5 @@ pub(super) fn well_formed(message: &Message) -> Result<(), Rejection> {
         [true, false, false] if message.method().is_some() => Ok(()),
         [false, true, false] | [false, false, true] => Ok(()),
         _ => malformed("the message is not exactly one of a request, a result and an error"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Action, Keyring, Performer, SigningKey, Stamp};
-
-    /// This sits inside the crate so that it can fill the memory without signing for each place.
-    #[test]
-    fn a_receipt_that_has_been_forgotten_is_stale_rather_than_new() {
-        let performer = Performer::new("srv", "k", SigningKey::ed25519(&[7; 32]));
-        let mut keyring = Keyring::new();
-        keyring.trust(&performer).unwrap();
-        let verifier = Verifier::new(keyring);
-        let at = |millis| Timestamp::from_unix_millis(millis).unwrap();
-        let [oldest, next] = [0, 1].map(|millis| {
-            let stamp = Stamp { ts: at(millis), nonce: [0; 32] };
-            let signed = performer.sign_at(Action::local("x", "", "").unwrap(), stamp).unwrap();
-            verifier.verify(&signed, &Expect::any()).unwrap()
-        });
-        let mut checking = Checking::new(verifier, "srv");
-        checking.seen = (1..MAX_SEEN as i64).map(|n| ((at(1 + n), next.id), 0)).collect();
-
-        let mut is_new = |receipt, call| checking.is_new(receipt, call).map_err(|it| it.reason());
-        assert_eq!(is_new(&oldest, 1), Ok(true));
-        assert_eq!(is_new(&oldest, 2), Err(Reason::Replayed));
-        assert_eq!(is_new(&next, 3), Ok(true));
-        assert_eq!(is_new(&next, 3), Ok(false));
-        assert_eq!(is_new(&oldest, 4), Err(Reason::Stale));
     }
 }

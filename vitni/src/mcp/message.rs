@@ -19,11 +19,17 @@ pub(super) const INTERNAL_ERROR: i32 = -32603;
 
 const ENVELOPE: [&str; 5] = ["id", "method", "params", "result", "error"];
 
+/// At how many braces a message is looked for in a line, each at the cost of parsing the rest.
+const MAX_STARTS: usize = 8;
+
 /// A request's id. `1` and `"1"` differ, and a long integer keeps its digits.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RequestId(String);
 
 impl RequestId {
+    /// No request has it, and it sorts before every id.
+    pub(super) const LEAST: Self = Self(String::new());
+
     pub(super) fn of(id: Node) -> Option<Self> {
         let options = Options { exact_integers: true, ..Options::STRICT };
         (!id.is_null()).then(|| Writer::text(&id, options).ok().map(Self))?
@@ -108,6 +114,14 @@ impl<'a> Message<'a> {
         let document = Document::parse_segment(outline.to_json().into_bytes())
             .expect("an outline is made of whole JSON values");
         Self { bytes: &[], document, flaw: Some(Flaw::Unreadable(error)) }
+    }
+
+    /// The message at the end of a line that begins with other text.
+    pub(super) fn behind_text(&self) -> Option<Self> {
+        matches!(self.flaw, Some(Flaw::Unreadable(_))).then_some(())?;
+        let bytes = self.bytes;
+        let starts = memchr::memchr_iter(b'{', bytes).filter(|at| *at > 0).take(MAX_STARTS);
+        starts.map(|at| &bytes[at..]).find(|rest| Document::parse(rest).is_ok()).map(Self::read)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Node<'_>> {

@@ -31,20 +31,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
 mod call;
+mod channel;
 mod check;
 mod message;
 mod outline;
 mod recent;
 mod relay;
 mod replies;
+mod requests;
+mod secrets;
+mod seen;
 mod sign;
 mod step;
 
-pub use check::{Accepted, Checking, DEFAULT_MAX_AGE};
+pub use channel::{Channel, Side};
+pub use check::{Accepted, Checking};
 pub use message::{RequestId, internal_error};
 pub use outline::Outline;
-pub use relay::{Channel, Relay, Side};
+pub use relay::Relay;
 pub use sign::{Draft, Seal, Signing};
 pub use step::{Forward, Kept, Step};
 

@@ -55,6 +55,12 @@ impl Outline {
         }
     }
 
+    /// Whether the rest of the message could not change how it is answered.
+    pub fn is_settled(&self) -> bool {
+        self.is_object == Some(false)
+            || (self.id.is_some() && (self.method.is_some() || self.has_outcome))
+    }
+
     fn keep(&mut self, byte: u8) {
         if let Some(member) = self.members.get_mut(self.depth.wrapping_sub(1))
             && member.len() < MAX_NAME_BYTES

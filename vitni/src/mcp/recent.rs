@@ -35,9 +35,12 @@ impl<K: Ord + Clone, V> Recent<K, V> {
         Some(value)
     }
 
-    /// Removes the entries that are `wanted`, oldest first.
-    pub(super) fn take_where(&mut self, wanted: impl Fn(&K) -> bool) -> Vec<V> {
-        let keys: Vec<_> = self.by_age.values().filter(|key| wanted(key)).cloned().collect();
-        keys.iter().filter_map(|key| self.remove(key)).collect()
+    /// Removes the entries from `first` on for as long as they are `wanted`, and gives the oldest
+    /// first.
+    pub(super) fn take_from(&mut self, first: &K, wanted: impl Fn(&K) -> bool) -> Vec<V> {
+        let found = self.entries.range(first..).take_while(|(key, _)| wanted(key));
+        let mut found: Vec<_> = found.map(|(key, (age, _))| (*age, key.clone())).collect();
+        found.sort_unstable_by_key(|(age, _)| *age);
+        found.iter().filter_map(|(_, key)| self.remove(key)).collect()
     }
 }

@@ -1,30 +1,24 @@
-//! Follows the client's requests until they are answered.
+//! The state machine that a proxy or a wrapper drives.
 
-use alloc::{
-    format,
-    string::{String, ToString},
-    sync::Arc,
-    vec::Vec,
-};
+use alloc::{format, string::String, sync::Arc};
 
 use super::{
-    Checking, Forward, MAX_MESSAGE_BYTES, Outline, RequestId, Signing, Step,
-    call::{Call, End},
+    Channel, Checking, Forward, MAX_MESSAGE_BYTES, Outline, RequestId, Side, Signing, Step,
+    batch::each_message,
+    call::Call,
+    channel::Key,
     message::{self, INTERNAL_ERROR, INVALID_REQUEST, Message},
     recent::Recent,
+    requests::Request,
+    secrets::Secrets,
 };
-use crate::{
-    Hash, Keyring, Reason, Rejection, Timestamp,
-    json::{ErrorKind, Node},
-    work::MAX_NAME_BYTES,
-};
+use crate::{Hash, Keyring, LogPolicy, Timestamp, Verifier, json::ErrorKind};
 
-/// How many open requests, and how many tasks, are followed. Past that the oldest is given up.
+/// How many open requests, tasks and event ids are followed. Past that the oldest is given up.
 const MAX_OPEN: usize = 100_000;
 /// How many cancelled requests, and how many replies that may be sent again, are remembered.
 const MAX_CLOSED: usize = 10_000;
-/// The most messages in a batch. A tiny one can call for a long error or warning.
-const MAX_BATCH: usize = 10_000;
+const HOLDS_SECRET: &str = "the message holds the signer's private key; keep that file where the server's tools cannot read it";
 
 /// Stands between MCP clients and one server, and signs or checks the result of every tool call.
 #[derive(Debug)]
@@ -37,64 +31,18 @@ pub struct Relay {
     pub(super) answered: Recent<(Key, String), Request>,
     /// By session and task id.
     pub(super) tasks: Recent<(String, String), Arc<Call>>,
-    calls: u64,
-    is_keeping: bool,
-    refusal: Option<String>,
+    /// The exchange of each event that came with no session; none if two exchanges used its id.
+    events: Recent<Hash, Option<u64>>,
+    secrets: Secrets,
+    pub(super) calls: u64,
+    pub(super) is_keeping: bool,
+    pub(super) refusal: Option<String>,
 }
 
 #[derive(Debug)]
 pub(super) enum Role {
     Sign(Signing),
     Check(Checking),
-}
-
-/// Where a message travels. The default suits a single connection, such as stdio.
-#[derive(Clone, Debug, Default)]
-pub struct Channel {
-    /// The session. Request ids and task ids mean something only within it.
-    pub session: String,
-    /// Without sessions, a number for each HTTP request, since every client counts ids from 1.
-    pub exchange: u64,
-    /// The [hash](crate::token_hash) of the client's bearer token.
-    pub token: Option<Hash>,
-    /// The id of the server-sent event that carries the message.
-    pub event: Option<String>,
-    /// Whether the stream resumes an earlier one, so that its events may have come before.
-    pub is_resumed: bool,
-}
-
-/// Who sent a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    /// The one that calls tools.
-    Client,
-    /// The one that has them.
-    Server,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key {
-    session: String,
-    exchange: u64,
-    pub(super) id: RequestId,
-}
-
-impl Channel {
-    pub(super) fn key(&self, id: RequestId) -> Key {
-        Key { session: self.session.clone(), exchange: self.exchange, id }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Request {
-    Call(Arc<Call>),
-    /// For the result of this task.
-    TaskResult(String),
-    /// For the state of this task, which may have its result inside.
-    TaskState(String),
-    /// For the server's capabilities, which take keys in this group.
-    Capabilities(&'static str),
-    Other,
 }
 
 impl Relay {
@@ -115,6 +63,8 @@ impl Relay {
             cancelled: Recent::new(MAX_CLOSED),
             answered: Recent::new(MAX_CLOSED),
             tasks: Recent::new(MAX_OPEN),
+            events: Recent::new(MAX_OPEN),
+            secrets: Secrets::default(),
             calls: 0,
             is_keeping: false,
             refusal: None,
@@ -134,10 +84,23 @@ impl Relay {
     }
 
     /// Has a signer give every receipt this policy from now on.
-    pub fn log_policy(&mut self, log_policy: crate::LogPolicy) {
+    pub fn log_policy(&mut self, log_policy: LogPolicy) {
         if let Role::Sign(signing) = &mut self.role {
             signing.log_policy = log_policy;
         }
+    }
+
+    /// Has a checker verify with this from now on, such as after a key is revoked.
+    pub fn set_verifier(&mut self, verifier: Verifier) {
+        if let Role::Check(checking) = &mut self.role {
+            checking.verifier = verifier;
+        }
+    }
+
+    /// Puts an error in place of any message from the server that holds this text. That stops a
+    /// tool from showing a private key file by accident, though not a server that disguises it.
+    pub fn withhold(&mut self, secret: &str) {
+        self.secrets.add(secret);
     }
 
     /// Answers new tool calls with this error, such as while the journal cannot be written; or,
@@ -153,7 +116,10 @@ impl Relay {
 
     /// Takes a message, or a batch of them, from the server.
     pub fn server_sent(&mut self, message: &[u8], channel: &Channel, now: Timestamp) -> Step {
-        each_message(message, |message, step| self.server_message(message, channel, now, step))
+        each_message(message, |message, step| match self.secrets.any_in(message.bytes) {
+            true => self.refuse(Side::Server, message, HOLDS_SECRET, channel, now, step),
+            false => self.server_message(message, channel, now, step),
+        })
     }
 
     /// Takes what is known of a message over [`MAX_MESSAGE_BYTES`]. Whoever waits for it, or for
@@ -167,23 +133,65 @@ impl Relay {
     ) -> Step {
         let message = Message::outlined(outline, ErrorKind::TooLarge.into());
         let why = format!("the message is over {} MiB", MAX_MESSAGE_BYTES >> 20);
-        let mut step = Step { forward: Forward::Dropped, ..Step::default() };
+        let mut step = Step::default();
+        step.forward = self.refuse(from, &message, &why, channel, now, &mut step);
+        step
+    }
+
+    /// Drops a message, and sends an error to whoever would otherwise wait.
+    fn refuse(
+        &mut self,
+        from: Side,
+        message: &Message,
+        why: &str,
+        channel: &Channel,
+        now: Timestamp,
+        step: &mut Step,
+    ) -> Forward {
         step.warnings.push(format!("dropped a message: {why}"));
         let id = message.id();
-        let error = |code| message::error(id.as_ref(), code, &why);
+        let error = |code| message::error(id.as_ref(), code, why);
         match (&id, message.method()) {
             (Some(id), None) => {
-                step.forward = Forward::Rewritten(error(INTERNAL_ERROR));
                 if from == Side::Server {
                     let request = self.open.remove(&channel.key(id.clone()));
-                    self.give_up(request, now, &mut step);
+                    self.give_up(request, now, step);
                 }
+                return Forward::Rewritten(error(INTERNAL_ERROR));
             }
             (Some(_), Some(_)) => step.reply = Some(error(INVALID_REQUEST)),
             (None, None) if from == Side::Client => step.reply = Some(error(INVALID_REQUEST)),
             (None, _) => {}
         }
-        step
+        Forward::Dropped
+    }
+
+    /// Notes the channel's [event](Channel::event), and says whether a stream can be resumed there.
+    pub fn note_event(&mut self, channel: &Channel) -> bool {
+        let Some(event) = channel.event.as_ref().filter(|id| !id.is_empty()) else { return false };
+        if !channel.session.is_empty() {
+            return true;
+        }
+        // Taking one exchange for another would pair a result with the wrong arguments.
+        let (event, own) = (Hash::of(event), Some(channel.exchange));
+        let is_own = self.events.get(&event).is_none_or(|exchange| *exchange == own);
+        self.events.insert(event, own.filter(|_| is_own));
+        is_own
+    }
+
+    /// Has `channel` go on from the stream that carried the event with this id.
+    pub fn resume(&self, channel: &mut Channel, last_event: &str) {
+        channel.is_resumed = true;
+        if channel.session.is_empty()
+            && let Some(Some(exchange)) = self.events.get(&Hash::of(last_event))
+        {
+            channel.exchange = *exchange;
+        }
+    }
+
+    /// Whether this request still awaits its reply.
+    pub fn is_open(&self, id: &RequestId, channel: &Channel) -> bool {
+        self.open.get(&channel.key(id.clone())).is_some()
     }
 
     /// Says that no reply to this request will come. If it was still open, the step forwards an
@@ -211,140 +219,12 @@ impl Relay {
     pub fn close(&mut self, session: Option<&str>, now: Timestamp) -> Step {
         let is_closed = |other: &str| session.is_none_or(|session| session == other);
         let mut step = Step { forward: Forward::Dropped, ..Step::default() };
-        let tasks = self.tasks.take_where(|(session, _)| is_closed(session));
-        let requests = self.open.take_where(|key| is_closed(&key.session));
+        let first = session.unwrap_or_default();
+        let tasks = self.tasks.take_from(&(first.into(), String::new()), |key| is_closed(&key.0));
+        let requests = self.open.take_from(&Key::first_of(first), |key| is_closed(&key.session));
         for request in requests.into_iter().chain(tasks.into_iter().map(Request::Call)) {
             self.give_up(Some(request), now, &mut step);
         }
         step
     }
-
-    fn client_message(
-        &mut self,
-        message: &Message,
-        channel: &Channel,
-        now: Timestamp,
-        step: &mut Step,
-    ) -> Forward {
-        let Some(method) = message.method() else { return Forward::Unchanged };
-        let Some(id) = message.id() else {
-            if method == "notifications/cancelled"
-                && let Some(id) = message.param("requestId").and_then(RequestId::of)
-            {
-                self.cancel(channel.key(id), now, step);
-            } else if method == "tools/call" {
-                // A server might carry it out, and nothing would record that.
-                step.warnings.push("dropped a tool call that has no id".into());
-                return Forward::Dropped;
-            }
-            return Forward::Unchanged;
-        };
-        let key = channel.key(id);
-        match self.admit(&method, message, &key, now, step) {
-            Ok(request) => {
-                if let Request::Call(call) = &request {
-                    channel.token.map(|token| call.work.set_action_ref(token));
-                    step.calls.push(call.work.clone());
-                }
-                step.opened.push(key.id.clone());
-                let oldest = self.open.insert(key, request);
-                self.give_up(oldest, now, step);
-                Forward::Unchanged
-            }
-            Err(error) => {
-                step.reply = Some(error);
-                Forward::Dropped
-            }
-        }
-    }
-
-    /// What a request is for, or the error that refuses it.
-    fn admit(
-        &mut self,
-        method: &str,
-        message: &Message,
-        key: &Key,
-        now: Timestamp,
-        step: &mut Step,
-    ) -> Result<Request, String> {
-        let refuse = |code, why: &str| Err(message::error(Some(&key.id), code, why));
-        // With two requests under one id, a result could be signed for the wrong arguments.
-        if self.open.get(key).or(self.cancelled.get(key)).is_some() {
-            return refuse(INVALID_REQUEST, "an earlier request with this id has no reply yet");
-        }
-        let name = |member| message.param(member).and_then(Node::as_str).unwrap_or_default();
-        if [key.id.as_json(), &name("taskId")].iter().any(|id| id.len() > MAX_NAME_BYTES) {
-            return refuse(INVALID_REQUEST, "the id is too long");
-        }
-        Ok(match method {
-            "tools/call" => {
-                if let Some(why) = &self.refusal {
-                    return refuse(INTERNAL_ERROR, why);
-                } else if name("name").len() > MAX_NAME_BYTES {
-                    return refuse(INVALID_REQUEST, "the tool's name is too long");
-                }
-                self.calls += 1;
-                let call = Call::read(message, self.calls, self.is_keeping, now, step);
-                if let (Role::Check(_), Some(why)) = (&self.role, &call.fault) {
-                    let detail = format_args!("no receipt could match these arguments: {why}");
-                    let rejection = Rejection::new(Reason::AmbiguousContent, detail);
-                    return Err(message::rejection(&key.id, &rejection));
-                }
-                Request::Call(Arc::new(call))
-            }
-            "tasks/result" => Request::TaskResult(name("taskId").to_string()),
-            "tasks/get" | "tasks/cancel" => Request::TaskState(name("taskId").to_string()),
-            "initialize" => Request::Capabilities("experimental"),
-            "server/discover" => Request::Capabilities("extensions"),
-            _ => Request::Other,
-        })
-    }
-
-    /// Says whether the request was open.
-    fn cancel(&mut self, key: Key, now: Timestamp, step: &mut Step) -> bool {
-        let Some(request) = self.open.remove(&key) else { return false };
-        self.cancelled.insert(key, request.clone());
-        self.give_up(Some(request), now, step);
-        true
-    }
-
-    pub(super) fn give_up(&mut self, request: Option<Request>, now: Timestamp, step: &mut Step) {
-        if let (Role::Sign(signing), Some(Request::Call(call))) = (&mut self.role, request) {
-            signing.end(&call, End::Undelivered, now, step);
-        }
-    }
-}
-
-/// Handles a message, or each in a batch.
-fn each_message(bytes: &[u8], mut handle: impl FnMut(&Message, &mut Step) -> Forward) -> Step {
-    let (message, mut step) = (Message::read(bytes), Step::default());
-    let root = message.document.root();
-    if !root.is_array() {
-        step.forward = handle(&message, &mut step);
-        return step;
-    }
-    if root.items().nth(MAX_BATCH).is_some() {
-        let why = format!("a batch has over {MAX_BATCH} messages");
-        step.reply = Some(message::error(None, INVALID_REQUEST, &why));
-        step.warnings.push(format!("dropped a message: {why}"));
-        return Step { forward: Forward::Dropped, ..step };
-    }
-    let (mut forwards, mut replies, mut is_changed) = (Vec::new(), Vec::new(), false);
-    for item in root.items() {
-        let forward = handle(&Message::read(item.raw().as_bytes()), &mut step);
-        is_changed |= forward != Forward::Unchanged;
-        replies.extend(step.reply.take());
-        match forward {
-            Forward::Unchanged => forwards.push(item.raw().into()),
-            Forward::Edited(edit) => forwards.push(edit.applied_to(item.raw())),
-            Forward::Rewritten(text) => forwards.push(text),
-            Forward::Dropped => {}
-        }
-    }
-    let batch = |items: Vec<String>| (!items.is_empty()).then(|| format!("[{}]", items.join(",")));
-    step.reply = batch(replies);
-    if is_changed {
-        step.forward = batch(forwards).map_or(Forward::Dropped, Forward::Rewritten);
-    }
-    step
 }

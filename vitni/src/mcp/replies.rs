@@ -7,9 +7,10 @@ use super::{
     call::{self, Call, End},
     check,
     message::{self, Message},
-    relay::{Request, Role},
+    relay::Role,
+    requests::Request,
 };
-use crate::{Reason, Rejection, Timestamp, json::Node, text::Quoted};
+use crate::{Reason, Rejection, Timestamp, json::Node, text::Quoted, work::MAX_NAME_BYTES};
 
 /// One message from the server, and what has to be at hand to deal with it.
 struct Reply<'a> {
@@ -28,6 +29,9 @@ impl Relay {
         now: Timestamp,
         step: &mut Step,
     ) -> Forward {
+        if let Some(forward) = self.reply_behind_text(message, channel, now, step) {
+            return forward;
+        }
         // The server's own requests have ids too, which have nothing to do with the client's.
         let root = message.document.root();
         let is_reply = root.get("result").or(message.get("error")).is_some()
@@ -51,6 +55,29 @@ impl Relay {
                 Forward::Rewritten(message::rejection(&id, &rejection))
             })
         })
+    }
+
+    /// A server that prints text with no line end joins it to its next reply. But a line of a log
+    /// that quotes some reply looks the same, so only a receipt that verifies can end the call.
+    fn reply_behind_text(
+        &mut self,
+        line: &Message,
+        channel: &Channel,
+        now: Timestamp,
+        step: &mut Step,
+    ) -> Option<Forward> {
+        let reply = line.behind_text()?;
+        let (key, result) = (channel.key(reply.id()?), reply.get("result")?);
+        let Request::Call(call) = self.open.get(&key)? else { return None };
+        step.warnings.push(format!(
+            "the server put other text before a reply to {}; it has to log to stderr, not stdout",
+            call.tool()
+        ));
+        let Role::Check(checking) = &mut self.role else { return None };
+        check::well_formed(&reply).ok()?;
+        checking.result(call, &reply, result, now, step).ok()?;
+        self.open.remove(&key);
+        Some(Forward::Rewritten(reply.document.text().into()))
     }
 
     /// Closes the request with this id.
@@ -106,6 +133,15 @@ impl<'a> Reply<'a> {
                 let detail = format_args!("no open request has exactly the id {id}");
                 Err(Rejection::new(Reason::Malformed, detail))
             }
+            (None, _) => {
+                let meant = id.map(RequestId::look_alike);
+                if let Some(meant) = meant.filter(|id| self.relay.is_open(id, self.channel)) {
+                    let meant = Quoted(meant.as_json());
+                    let warning = format!("a reply has no receipt: its id only looks like {meant}");
+                    self.step.warnings.push(warning);
+                }
+                Ok(Forward::Unchanged)
+            }
             _ => Ok(Forward::Unchanged),
         }
     }
@@ -126,7 +162,13 @@ impl<'a> Reply<'a> {
 
     fn call_result(&mut self, call: &Arc<Call>, result: Node<'a>) -> Result<Forward, Rejection> {
         let handle = call::task_handle(result);
-        if let Some((task, _)) = &handle {
+        if let Some((task, _)) = &handle
+            && task.len() > MAX_NAME_BYTES
+        {
+            // No request for its result would be let through.
+            self.step.warnings.push(format!("the task of {} has too long an id", call.tool()));
+            self.relay.give_up(Some(Request::Call(Arc::clone(call))), self.now, self.step);
+        } else if let Some((task, _)) = &handle {
             let key = (self.channel.session.clone(), task.as_ref().into());
             let displaced = self.relay.tasks.insert(key, Arc::clone(call));
             let displaced = displaced.filter(|other| other.serial != call.serial);

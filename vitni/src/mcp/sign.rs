@@ -78,19 +78,6 @@ impl Seal {
             json::infallible_text(&text)
         ))
     }
-
-    /// Adds a member beside it.
-    ///
-    /// # Errors
-    ///
-    /// If the value has no canonical form.
-    pub fn with<'a>(
-        self,
-        name: &str,
-        value: impl Into<json::Json<'a>>,
-    ) -> Result<Self, json::Error> {
-        Ok(Self(format!("{},{}:{}", self.0, json::infallible_text(&name), json::canonical(value)?)))
-    }
 }
 
 impl Draft {
@@ -102,6 +89,11 @@ impl Draft {
     /// If the receipt would pass a limit.
     pub fn prepare<S>(&self, performer: &Performer<S>) -> Result<UnsignedReceipt, SignError> {
         performer.prepare(self.action.clone(), Stamp { ts: self.ts, nonce: self.nonce })
+    }
+
+    /// Whether the receipt goes out in a result. If not, it is lost unless it is journalled.
+    pub fn is_attached(&self) -> bool {
+        self.attachment.is_some()
     }
 
     /// The started receipt that travels with this one, if any does.
@@ -125,11 +117,6 @@ impl Signing {
     /// Advertises `keys`, and derives every nonce from `seed`, which must be fresh random bytes.
     pub fn new(keys: &Keyring, seed: [u8; 32]) -> Self {
         Self { advertisement: keys.advertisement(), log_policy: LogPolicy::BestEffort, nonce: seed }
-    }
-
-    /// Gives every receipt this policy.
-    pub fn log_policy(self, log_policy: LogPolicy) -> Self {
-        Self { log_policy, ..self }
     }
 
     /// Adds the keys to the capabilities in a result, under `group`.

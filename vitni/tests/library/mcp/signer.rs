@@ -1,0 +1,189 @@
+//! What a signer makes a receipt of.
+
+use serde_json::json;
+use vitni::{Cause, Expect, Hash, ImportedKey, Parent, RECEIPT_MEMBER, Status, Verifier};
+
+use super::{RESULT, Rig, UNDELIVERED, call, cancel, parse, reply, request};
+
+#[test]
+fn the_receipt_is_spliced_in_and_every_other_byte_stays() {
+    let mut signer = Rig::signer();
+    signer.client(&call("1"));
+    signer.wait(2);
+    let (head, tail) = (r#"{ "id":1, "result":{"n":1.50, "_meta":{"é":1e0"#, r#" }, "x":[] }}"#);
+    let signed = signer.server(&format!("{head}{tail}")).unwrap();
+    let result = &parse(&signed)["result"];
+    assert_eq!(
+        signed,
+        format!(r#"{head},"{RECEIPT_MEMBER}":{}{tail}"#, result["_meta"][RECEIPT_MEMBER])
+    );
+    let expect = Expect::mcp("add").inputs(r#"{"a":2}"#);
+    let verified = Verifier::new(signer.keys).verify_attached(result, &expect).unwrap();
+    assert_eq!(verified.cost.wall_ms.to_u64(), Some(2000));
+}
+
+#[test]
+fn the_status_follows_the_reply() {
+    let mut signer = Rig::signer();
+    signer.exchange(&reply("1", r#"{"isError":true}"#));
+    for code in [-32602, -32000] {
+        let error = format!(r#"{{"id":1,"error":{{"code":{code}}}}}"#);
+        assert_eq!(signer.exchange(&error), error);
+    }
+    signer.client(&call("1"));
+    let step = signer.relay.close(None, signer.now);
+    signer.take(step, "");
+    let wanted = [
+        Status::Failed(Cause::UpstreamError),
+        Status::Rejected(Cause::InvalidInput),
+        Status::Failed(Cause::InternalError),
+        UNDELIVERED,
+    ];
+    assert_eq!(signer.statuses(), wanted);
+    assert_eq!(signer.journal[1].outputs_hash, Hash::of(r#"{"code":-32602}"#));
+}
+
+#[test]
+fn a_result_that_outruns_its_cancellation_is_signed_too() {
+    let mut signer = Rig::signer();
+    signer.client(&call("1"));
+    signer.client(&cancel("1"));
+    assert_eq!(signer.client(&call("1")), None, "the id is still taken");
+    assert!(signer.server(&reply("1", RESULT)).unwrap().contains(RECEIPT_MEMBER));
+    assert_eq!(signer.statuses(), [UNDELIVERED, Status::Ok]);
+}
+
+#[test]
+fn ids_are_told_apart_by_type_digits_direction_and_channel() {
+    let mut signer = Rig::signer();
+    let ids = ["1", r#""1""#, "9007199254740992", "9007199254740993"];
+    for (n, id) in ids.iter().enumerate() {
+        signer.client(&request(id, "tools/call", &format!(r#"{{"name":"t{n}"}}"#)));
+    }
+    signer.server(&request("1", "sampling/createMessage", "{}"));
+    signer.client(&reply("1", RESULT));
+    signer.channel.exchange = 7;
+    signer.server(&reply("1", RESULT));
+    signer.channel.exchange = 0;
+    ids.iter().rev().for_each(|id| _ = signer.server(&reply(id, RESULT)));
+    let tools: Vec<_> = signer.journal.iter().map(|receipt| receipt.method.name()).collect();
+    assert_eq!(tools, ["t3", "t2", "t1", "t0"]);
+    assert_eq!(signer.journal[0].inputs_hash, Hash::of("{}"));
+}
+
+#[test]
+fn a_second_request_under_an_open_id_is_refused() {
+    let mut signer = Rig::signer();
+    signer.client(&call("1"));
+    assert_eq!(signer.client(&request("1", "tools/list", "{}")), None);
+    assert_eq!(signer.replies[0]["error"]["code"], -32600);
+}
+
+#[test]
+fn content_with_no_canonical_form_goes_through_and_is_journalled_as_sent() {
+    let deep = format!(r#"{{"x":{}{}}}"#, "[".repeat(200), "]".repeat(200));
+    let cases = [
+        (r#"{"x":"\ud800"}"#, false),
+        (r#"{"x":1,"x":2}"#, false),
+        (r#"{"x":NaN}"#, true),
+        (&deep, true),
+    ];
+    for (content, is_unreadable) in cases {
+        let mut signer = Rig::signer();
+        let sent = reply("1", content);
+        assert_eq!(signer.exchange(&sent), sent);
+        let asked =
+            request("2", "tools/call", &format!(r#"{{"arguments":{content},"name":"add"}}"#));
+        assert_eq!(signer.client(&asked).unwrap(), asked);
+        assert_eq!(signer.server(&reply("2", RESULT)).unwrap(), reply("2", RESULT));
+
+        let hash = |whole: &str| Hash::of(if is_unreadable { whole } else { content });
+        assert_eq!(signer.journal[0].outputs_hash, hash(&sent));
+        assert_eq!(signer.journal[1].inputs_hash, hash(&asked));
+        assert_eq!(signer.journal[1].method.name(), "add");
+        assert_eq!(signer.warnings.len(), 2);
+    }
+}
+
+#[test]
+fn arguments_that_a_server_might_read_otherwise_get_no_attached_receipt() {
+    for other in ["arguments", "Arguments", "name"] {
+        let mut signer = Rig::signer();
+        signer.client(&request(
+            "1",
+            "tools/call",
+            &format!(r#"{{"{other}":"x","name":"add","arguments":{{}}}}"#),
+        ));
+        assert_eq!(signer.server(&reply("1", RESULT)).unwrap(), reply("1", RESULT));
+    }
+}
+
+#[test]
+fn earlier_receipts_move_upstream() {
+    let mut text =
+        reply("1", r#"{"_meta":{"own":1,"dev.vitni/started":"s"}}"#).replace("own", RECEIPT_MEMBER);
+    for _ in 0..2 {
+        text = Rig::signer().exchange(&text);
+    }
+    let meta = &parse(&text)["result"]["_meta"];
+    assert_eq!(meta["dev.vitni/upstream.upstream"], 1);
+    assert_eq!(meta["dev.vitni/upstream.upstream.started"], "s");
+    assert_ne!(
+        meta["dev.vitni/upstream"].as_str().unwrap(),
+        meta[RECEIPT_MEMBER].as_str().unwrap()
+    );
+}
+
+#[test]
+fn a_parent_is_taken_from_the_request_unless_it_is_malformed() {
+    let parent = Parent { receipt_id: Hash::of("cause"), performer_id: Some("boss".into()) };
+    let mut signer = Rig::signer();
+    for named in [&parent.to_json(), r#"{"receipt_id":"x"}"#] {
+        let params = format!(r#"{{"name":"add","_meta":{{"dev.vitni/parent":{named}}}}}"#);
+        signer.client(&request("1", "tools/call", &params));
+        signer.server(&reply("1", RESULT));
+    }
+    assert_eq!([&signer.journal[0].parent, &signer.journal[1].parent], [&Some(parent), &None]);
+    assert_eq!(signer.warnings.len(), 1);
+}
+
+#[test]
+fn keys_are_advertised_in_either_revision() {
+    for (method, group) in [("initialize", "experimental"), ("server/discover", "extensions")] {
+        let mut signer = Rig::signer();
+        signer.client(&request("0", method, "{}"));
+        let text = signer.server(&reply("0", r#"{"capabilities":{"tools":{}}}"#)).unwrap();
+        let capabilities = &parse(&text)["result"]["capabilities"];
+        assert_eq!(capabilities["tools"], json!({}));
+        assert!(capabilities[group]["dev.vitni/keys"]["vitni_keys"]["srv"].is_object());
+        let imported = ImportedKey::read_all(text.as_bytes(), "srv").unwrap();
+        assert_eq!(imported[0].public_key, signer.performer.public_key());
+    }
+}
+
+#[test]
+fn closing_a_session_ends_only_its_own_calls_and_tasks() {
+    let mut signer = Rig::signer();
+    for session in ["a", "b", "bb"] {
+        signer.channel.session = session.into();
+        for (id, tool) in [("2", "first"), ("1", "second"), ("3", "task")] {
+            signer.client(&request(id, "tools/call", &format!(r#"{{"name":"{session} {tool}"}}"#)));
+        }
+        signer.server(&reply("3", r#"{"task":{"taskId":"t"}}"#));
+    }
+    let step = signer.relay.close(Some("b"), signer.now);
+    signer.take(step, "");
+    let tools: Vec<_> = signer.journal.iter().map(|receipt| receipt.method.name()).collect();
+    assert_eq!(tools, ["b first", "b second", "b task"]);
+}
+
+#[test]
+fn a_message_that_holds_a_secret_is_withheld() {
+    let mut signer = Rig::signer();
+    signer.relay.withhold("hunter2");
+    let answer = signer.exchange(&reply("1", r#"{"text":"it is hunter2"}"#));
+    assert!(parse(&answer)["error"]["message"].as_str().unwrap().contains("private key"));
+    assert_eq!(signer.statuses(), [UNDELIVERED]);
+    assert_eq!(signer.server("a log line with hunter2"), None);
+    assert!(!format!("{answer} {:?} {:?}", signer.warnings, signer.relay).contains("hunter2"));
+}
