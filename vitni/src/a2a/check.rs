@@ -1,6 +1,6 @@
 //! Verifies an agent's artifacts against the request that was sent.
 
-use alloc::vec::Vec;
+use alloc::{format, vec::Vec};
 
 use super::{Chunks, Job, chunks};
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
 pub struct Checker {
     checking: Checking,
     requests: u64,
+    allows_drafts: bool,
 }
 
 /// A request whose artifacts are awaited.
@@ -27,12 +28,22 @@ pub struct Sent {
     at: Timestamp,
     chunks: Chunks,
     has_receipt: bool,
+    allows_drafts: bool,
+    /// The first, so that a caller who reads on past it cannot finish with success.
+    rejection: Option<Rejection>,
 }
 
 impl Checker {
     /// A checker for the performer that `checking` names.
     pub fn new(checking: Checking) -> Self {
-        Self { checking, requests: 0 }
+        Self { checking, requests: 0, allows_drafts: false }
+    }
+
+    /// Lets an agent replace an artifact's chunks before its last one. No receipt covers such a
+    /// draft, so the caller has to discard it when a chunk comes without `append`.
+    #[must_use]
+    pub fn allowing_drafts(self) -> Self {
+        Self { allows_drafts: true, ..self }
     }
 
     /// Notes a message that is being sent.
@@ -48,7 +59,16 @@ impl Checker {
     ) -> Result<Sent, ContentError> {
         let Job { work, chunks, .. } = Job::new(skill, message, now)?;
         self.requests += 1;
-        Ok(Sent { serial: self.requests, work, at: now, chunks, has_receipt: false })
+        self.checking.note_time(now);
+        Ok(Sent {
+            serial: self.requests,
+            work,
+            at: now,
+            chunks,
+            has_receipt: false,
+            allows_drafts: self.allows_drafts,
+            rejection: None,
+        })
     }
 
     /// Verifies a reply that is not streamed: a task, alone or in its JSON-RPC response.
@@ -79,22 +99,37 @@ impl Checker {
         now: Timestamp,
     ) -> Result<Vec<Accepted>, Rejection> {
         let event = event.into();
-        event.refuse_repeats().map_err(unreadable)?;
-        let event = chunks::unwrap(event);
+        let accepted = event.refuse_repeats().map_err(unreadable).and_then(|()| {
+            let layers = chunks::layers(event).into_iter();
+            layers.map(|layer| self.layer(sent, layer, now)).collect::<Result<Vec<_>, _>>()
+        });
+        if let Err(rejection) = &accepted {
+            sent.rejection.get_or_insert_with(|| rejection.clone());
+        }
+        Ok(accepted?.into_iter().flatten().collect())
+    }
+
+    fn layer(
+        &mut self,
+        sent: &mut Sent,
+        layer: Json,
+        now: Timestamp,
+    ) -> Result<Vec<Accepted>, Rejection> {
         let mut accepted = Vec::new();
-        if event.present("artifact").is_some()
-            && let Some(whole) = sent.chunks.update(event).map_err(unreadable)?
+        if layer.present("artifact").is_some()
+            && let Some(whole) = sent.chunks.update(layer).map_err(unreadable)?
         {
             let whole = Document::parse(whole.as_bytes()).map_err(unreadable)?;
             accepted.extend(self.artifact(sent, (&whole).into(), now)?);
         }
-        let artifacts = event.get("artifacts").and_then(Json::as_array).unwrap_or_default();
+        let artifacts = (layer.present("artifacts").map_or(Some(Vec::new()), Json::as_array))
+            .ok_or_else(|| Rejection::new(Reason::Malformed, "artifacts is not an array"))?;
         let (signed, unsigned): (Vec<_>, _) = artifacts.into_iter().partition(|artifact| {
             artifact.get("metadata").is_some_and(|it| it.present(RECEIPT_MEMBER).is_some())
         });
         for artifact in signed {
             accepted.extend(self.artifact(sent, artifact, now)?);
-            sent.chunks.remove(artifact);
+            sent.chunks.finish(artifact).map_err(unreadable)?;
         }
         // A task that is still running has the chunks so far. They come last, so that a signed
         // artifact cannot stand in for an unsigned one with the same id.
@@ -123,13 +158,19 @@ impl Sent {
     ///
     /// # Errors
     ///
-    /// If no artifact came, or one came without its receipt or its last chunk.
+    /// If an event was rejected, no artifact came, or any part came that no receipt covers.
     pub fn finish(self) -> Result<(), Rejection> {
         let missing = |detail: &str| Err(Rejection::new(Reason::MissingReceipt, detail));
-        match self.chunks.unfinished() {
-            Some(id) => missing(&alloc::format!("the artifact {} carries no receipt", Quoted(id))),
-            None if self.has_receipt => Ok(()),
-            None => missing("the reply has no artifact, so nothing in it has a receipt"),
+        if let Some(rejection) = self.rejection {
+            Err(rejection)
+        } else if let Some(id) = self.chunks.unfinished() {
+            missing(&format!("the artifact {} carries no receipt", Quoted(id)))
+        } else if let Some(id) = self.chunks.redrafted.filter(|_| !self.allows_drafts) {
+            missing(&format!("parts of the artifact {} were replaced unsigned", Quoted(&id)))
+        } else if !self.has_receipt {
+            missing("the reply has no artifact, so nothing in it has a receipt")
+        } else {
+            Ok(())
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Puts streamed artifacts together.
 
-use alloc::{collections::BTreeMap, format, string::String};
+use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
+use core::mem;
 
 use crate::{
     content::{ContentError, PartError},
@@ -10,10 +11,19 @@ use crate::{
 /// The most that the unfinished artifacts of one request may come to, as JSON.
 pub const MAX_STREAMED_BYTES: usize = 128 << 20;
 
-/// A task or an event, without JSON-RPC's wrapper and that of A2A 1.0.
-pub(super) fn unwrap(reply: Json) -> Json {
-    let names = ["result", "artifactUpdate", "task"];
-    names.into_iter().fold(reply, |outer, name| outer.present(name).unwrap_or(outer))
+/// The most artifacts of one request that may be unfinished.
+const MAX_UNFINISHED: usize = 10_000;
+
+/// A reply, and all that it has in JSON-RPC's wrapper and those of A2A 1.0. Clients differ in which
+/// of these they read, so none may go unchecked.
+pub(super) fn layers(reply: Json) -> Vec<Json> {
+    let (mut layers, mut unwrapped) = (vec![reply], 0);
+    while let Some(outer) = layers.get(unwrapped).copied() {
+        let names = ["result", "task", "artifactUpdate", "artifact_update"];
+        layers.extend(names.into_iter().filter_map(|name| outer.present(name)));
+        unwrapped += 1;
+    }
+    layers
 }
 
 /// The parts so far of each unfinished artifact, by its id, as JSON with commas between.
@@ -21,12 +31,13 @@ pub(super) fn unwrap(reply: Json) -> Json {
 pub(super) struct Chunks {
     unfinished: BTreeMap<String, String>,
     bytes: usize,
+    /// An artifact whose parts gave way to others before it was finished.
+    pub(super) redrafted: Option<String>,
 }
 
 impl Chunks {
     /// Takes an update event. On a last chunk, gives the whole artifact with that chunk's metadata.
     pub(super) fn update(&mut self, update: Json) -> Result<Option<String>, ContentError> {
-        update.refuse_repeats()?;
         let artifact = update.get("artifact").ok_or(PartError::NoParts)?;
         let is_set = |name| update.get(name).is_some_and(Json::is_true);
         self.add(artifact, is_set("append"))?;
@@ -40,20 +51,36 @@ impl Chunks {
     }
 
     pub(super) fn add(&mut self, artifact: Json, appends: bool) -> Result<(), ContentError> {
-        let earlier = self.remove(artifact);
-        let mut parts = if appends { earlier } else { String::new() };
+        let id = id_of(artifact);
+        let mut earlier = self.remove(artifact);
+        let mut parts = if appends { mem::take(&mut earlier) } else { String::new() };
         // Protocol Buffers' JSON leaves out an empty list, as a closing chunk may have.
         let new = artifact.present("parts").map(|parts| parts.as_array().ok_or(PartError::NoParts));
         for part in new.transpose()?.unwrap_or_default() {
             parts.extend([if parts.is_empty() { "" } else { "," }, &text(part)?]);
         }
-        let id = id_of(artifact);
-        self.bytes += id.len() + parts.len();
+        if !parts.starts_with(&earlier) {
+            self.redrafted.get_or_insert_with(|| id.clone());
+        }
+        let bytes = self.bytes + id.len() + parts.len();
+        if bytes > MAX_STREAMED_BYTES || self.unfinished.len() == MAX_UNFINISHED {
+            return Err(ContentError::TooLarge);
+        }
+        self.bytes = bytes;
         self.unfinished.insert(id, parts);
-        if self.bytes > MAX_STREAMED_BYTES { Err(ContentError::TooLarge) } else { Ok(()) }
+        Ok(())
     }
 
-    pub(super) fn remove(&mut self, artifact: Json) -> String {
+    /// Takes a whole artifact in place of any chunks of it.
+    pub(super) fn finish(&mut self, artifact: Json) -> Result<(), ContentError> {
+        if self.unfinished.contains_key(&id_of(artifact)) {
+            self.add(artifact, false)?;
+            self.remove(artifact);
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, artifact: Json) -> String {
         let Some((id, parts)) = self.unfinished.remove_entry(&id_of(artifact)) else {
             return String::new();
         };

@@ -108,13 +108,17 @@ impl Job {
     /// # Errors
     ///
     /// If it has no artifact with `parts`, a part cannot be described, or unfinished artifacts
-    /// come to more than [`MAX_STREAMED_BYTES`].
+    /// come to more than [`MAX_STREAMED_BYTES`] or number over 10,000.
     pub fn chunk<'a>(
         &mut self,
         update: impl Into<Content<'a>>,
         now: Timestamp,
     ) -> Result<Option<Action>, ContentError> {
-        let whole = update.into().with_json(|update| self.chunks.update(chunks::unwrap(update)))?;
+        let whole = update.into().with_json(|event| {
+            event.refuse_repeats()?;
+            let update = chunks::layers(event).into_iter().find(|it| it.get("artifact").is_some());
+            self.chunks.update(update.unwrap_or(event))
+        })?;
         whole.map(|whole| self.artifact(&whole, now)).transpose()
     }
 

@@ -41,8 +41,8 @@ pub enum ContentError {
     /// It has to be a JSON object.
     #[error("it is not a JSON object")]
     NotAnObject,
-    /// Streamed artifacts pass [`MAX_STREAMED_BYTES`](crate::a2a::MAX_STREAMED_BYTES).
-    #[error("the unfinished artifacts are over 128 MiB")]
+    /// Streamed artifacts pass [`MAX_STREAMED_BYTES`](crate::a2a::MAX_STREAMED_BYTES), or are too many.
+    #[error("the unfinished artifacts are over 128 MiB, or over 10,000")]
     TooLarge,
 }
 

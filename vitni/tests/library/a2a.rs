@@ -20,7 +20,8 @@ impl Rig {
         let performer = Performer::new("agent", "k", SigningKey::generate());
         let mut keys = Keyring::new();
         keys.trust(&performer).unwrap();
-        let checker = Checker::new(Checking::new(Verifier::new(keys.clone()), "agent"));
+        let checking = Checking::new(Verifier::new(keys.clone()), "agent");
+        let checker = Checker::new(checking.started_at(Timestamp::now()));
         Self { performer, keys, checker, message: json!({"parts": [{"text": "go"}]}) }
     }
 
@@ -128,6 +129,67 @@ fn a_reply_needs_a_fresh_receipt_on_every_artifact() {
     assert_eq!(rig.check(json!([])).unwrap_err(), Reason::MissingReceipt);
     rig.message = json!({"parts": [{"text": "something else"}]});
     assert_eq!(rig.check(json!([good])).unwrap_err(), Reason::InputsMismatch);
+}
+
+fn forged_chunk() -> Value {
+    json!({"artifact": {"artifactId": "a", "parts": [{"text": "forged"}]}})
+}
+
+#[test]
+fn a_signed_artifact_does_not_excuse_other_chunks_that_came_before_it() {
+    let mut rig = Rig::new();
+    let parts = json!([{"text": "one"}, {"text": "two"}]);
+    let task = |rig: &Rig| json!({"task": {"artifacts": [rig.signed(&rig.job(), parts.clone())]}});
+    let first = json!({"artifact": {"artifactId": "a", "parts": [parts[0]]}});
+    assert!(rig.check_stream(&[first, task(&rig)]).is_ok());
+    assert_eq!(rig.check_stream(&[forged_chunk(), task(&rig)]), Err(Reason::MissingReceipt));
+
+    let redrafted = |rig: &Rig| [vec![forged_chunk()], rig.stream()].concat();
+    assert_eq!(rig.check_stream(&redrafted(&rig)), Err(Reason::MissingReceipt));
+    rig.checker = rig.checker.allowing_drafts();
+    assert!(rig.check_stream(&redrafted(&rig)).is_ok());
+}
+
+#[test]
+fn an_unsigned_artifact_cannot_hide_beside_a_wrapper() {
+    let mut rig = Rig::new();
+    let forged = &forged_chunk()["artifact"];
+    for (name, beside, wanted) in [
+        ("artifacts", json!([forged]), Reason::MissingReceipt),
+        ("artifacts", json!({"0": forged}), Reason::Malformed),
+        ("artifact_update", forged_chunk(), Reason::MissingReceipt),
+        ("result", json!({"artifacts": [forged]}), Reason::MissingReceipt),
+    ] {
+        let good = rig.signed(&rig.job(), json!([{"text": "hi"}]));
+        let reply = json!({"task": {"artifacts": [good]}, name: beside});
+        assert_eq!(rig.check_stream(&[reply]), Err(wanted), "{name}");
+    }
+}
+
+#[test]
+fn a_stream_does_not_finish_well_once_an_event_was_rejected() {
+    let mut rig = Rig::new();
+    let (mut sent, mut events) = (rig.sent(), rig.stream());
+    events[0]["result"]["artifactUpdate"] = forged_chunk();
+    events.iter().for_each(|event| _ = rig.checker.event(&mut sent, event, Timestamp::now()));
+    assert_eq!(sent.finish().map_err(reason), Err(Reason::OutputsMismatch));
+}
+
+#[test]
+fn unfinished_artifacts_past_either_limit_are_refused() {
+    let mut rig = Rig::new();
+    // Each long chunk comes to 1 MiB with its JSON and its comma or id.
+    let long = "x".repeat((1 << 20) - r#"{"text":""},"#.len());
+    for (limit, text, ids) in [(128, &long[..], 1), (10_000, "", usize::MAX)] {
+        let (mut sent, mut chunk) = (rig.sent(), forged_chunk());
+        (chunk["append"], chunk["artifact"]["parts"][0]["text"]) = (true.into(), text.into());
+        let refusal = (0..=limit).find_map(|count| {
+            chunk["artifact"]["artifactId"] = (count % ids).to_string().into();
+            let rejection = rig.checker.event(&mut sent, &chunk, Timestamp::now()).err()?;
+            Some((count, rejection.reason()))
+        });
+        assert_eq!(refusal, Some((limit, Reason::TooLarge)));
+    }
 }
 
 #[test]
