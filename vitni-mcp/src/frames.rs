@@ -39,6 +39,15 @@ impl Sink for Frame {
 }
 
 impl Frame {
+    pub(crate) fn is_too_large(&self) -> bool {
+        matches!(self, Self::TooLarge(_))
+    }
+
+    /// How many of its bytes are in memory.
+    pub(crate) fn held(&self) -> usize {
+        if let Self::Whole(bytes) = self { bytes.len() } else { 0 }
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         matches!(self, Self::Whole(bytes) if bytes.trim_ascii().is_empty())
     }
@@ -52,9 +61,17 @@ impl Frame {
     }
 }
 
+/// How far a line that is too long is read for its id, which some SDKs write last.
+const MAX_SEARCHED_BYTES: usize = 1 << 30;
+
 /// Messages that are a line each, and keep their line ends.
 #[derive(Debug, Default)]
-pub(crate) struct Lines(Frame);
+pub(crate) struct Lines {
+    line: Frame,
+    length: usize,
+    /// Whether the line was given out before its end, for being too long.
+    is_refused: bool,
+}
 
 impl Lines {
     /// How much to read at a time: what a pipe holds.
@@ -62,20 +79,31 @@ impl Lines {
 
     /// The lines that `bytes` complete. No bytes mean the end, which completes the last line.
     pub(crate) fn push(&mut self, mut bytes: &[u8]) -> Vec<Frame> {
-        if bytes.is_empty() {
-            return Some(mem::take(&mut self.0))
-                .filter(|rest| !rest.is_blank())
-                .into_iter()
-                .collect();
-        }
         let mut lines = Vec::new();
-        while let Some(end) = memchr::memchr(b'\n', bytes) {
-            self.0.push(&bytes[..=end]);
-            lines.push(mem::take(&mut self.0));
-            bytes = &bytes[end + 1..];
+        if bytes.is_empty() {
+            lines.extend(Some(mem::take(self).line).filter(|rest| !rest.is_blank()));
         }
-        self.0.push(bytes);
+        while !bytes.is_empty() {
+            let end = memchr::memchr(b'\n', bytes);
+            let (piece, rest) = bytes.split_at(end.map_or(bytes.len(), |end| end + 1));
+            if !self.is_refused {
+                self.line.push(piece);
+                self.length += piece.len();
+                if end.is_some() || self.can_be_refused() {
+                    lines.push(mem::take(self).line);
+                    self.is_refused = true;
+                }
+            }
+            self.is_refused &= end.is_none();
+            bytes = rest;
+        }
         lines
+    }
+
+    /// A line may have no end, so its refusal waits only for what it has to be answered with.
+    fn can_be_refused(&self) -> bool {
+        let Frame::TooLarge(outline) = &self.line else { return false };
+        outline.is_settled() || self.length > MAX_SEARCHED_BYTES
     }
 }
 

@@ -3,7 +3,7 @@
 use http::{HeaderMap, header};
 use vitni::{mcp::Channel, token_hash};
 
-use crate::gateway::unique;
+use crate::channels::unique;
 
 pub(crate) const SESSION: &str = "mcp-session-id";
 pub(crate) const LAST_EVENT: &str = "last-event-id";
@@ -18,7 +18,6 @@ pub(crate) fn channel(headers: &HeaderMap) -> Channel {
         session: session.into(),
         exchange: if session.is_empty() { unique() } else { 0 },
         token: bearer.map(token_hash),
-        event: None,
-        is_resumed: headers.contains_key(LAST_EVENT),
+        ..Channel::default()
     }
 }

@@ -33,6 +33,7 @@
     allow(dead_code)
 )]
 
+mod channels;
 #[cfg(feature = "client")]
 mod client;
 mod frames;
@@ -58,3 +59,8 @@ pub use server::{Call, Signed, StartError};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+/// Makes the manual's examples tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/mcp.md")]
+struct Manual;

@@ -15,18 +15,15 @@ impl Gateway<Signs> {
     /// Marks every receipt `logged_required`, appends it to `log` once it is in the journal, and
     /// sends its proof in the result's `_meta`. A failed append is treated as a journal's is.
     ///
-    /// Call this after [`journal`](Self::journal): it first logs whatever a crash left there unlogged.
+    /// Whatever a crash left unlogged in the [`journal`](Self::journal) is logged first.
     ///
     /// # Errors
     ///
     /// If that fails.
     pub fn log(mut self, log: impl Into<Arc<LogWriter>>) -> Result<Self, Error> {
-        let log = log.into();
-        if let Some(journal) = &self.core.records.journal {
-            log.catch_up_with(journal)?;
-        }
+        self.core.records.log = Some(log.into());
+        self.core.records.catch_up()?;
         self.core.relay().log_policy(LogPolicy::LoggedRequired);
-        self.core.records.log = Some(log);
         Ok(self)
     }
 }

@@ -9,7 +9,7 @@ use vitni::{
     LogPolicy,
     mcp::{Draft, Kept},
 };
-use vitni_store::{ContentDir, Journal, LogWriter};
+use vitni_store::{ContentDir, Error, Journal, LogWriter};
 
 use crate::logging::Proofs;
 
@@ -60,6 +60,14 @@ impl Records {
     pub(crate) fn has_work(&self, batch: &Unrecorded) -> bool {
         let has_receipts = !batch.lines.is_empty() || !batch.unlogged.is_empty();
         ((self.journal.is_some() || self.log.is_some()) && has_receipts) || !batch.kept.is_empty()
+    }
+
+    /// Logs what the journal has and the log lacks, if there are both.
+    pub(crate) fn catch_up(&self) -> Result<(), Error> {
+        match (&self.log, &self.journal) {
+            (Some(log), Some(journal)) => log.catch_up_with(journal).map(drop),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn log_policy(&self) -> LogPolicy {
@@ -125,13 +133,15 @@ impl Records {
         }
     }
 
-    /// Tells the receipts that never reached the journal, so that they are not lost with us.
-    pub(crate) fn give_up(&self) {
+    /// Tells the receipts that never reached the journal, so that they are not lost with us; and
+    /// how many were never signed, counting `unsigned` that are not in the backlog.
+    pub(crate) fn give_up(&self, unsigned: usize) {
         let Unrecorded { drafts, lines, unlogged, .. } = self.take_backlog().unwrap_or_default();
         lines.iter().for_each(|line| (self.warn)(&format!("not in the journal: {line}")));
         unlogged.iter().for_each(|line| (self.warn)(&format!("not in the log: {line}")));
-        if !drafts.is_empty() {
-            (self.warn)(&format!("{} receipts could not be signed", drafts.len()));
+        let unsigned = unsigned + drafts.len();
+        if unsigned > 0 {
+            (self.warn)(&format!("{unsigned} receipts could not be signed"));
         }
     }
 

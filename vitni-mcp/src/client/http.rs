@@ -25,7 +25,8 @@ use crate::{
     gateway::Core,
     headers::{LAST_EVENT, SESSION},
     http::{
-        exchange::{self, Body},
+        body::Body,
+        exchange,
         upstream::{self, Upstream},
     },
 };
@@ -87,7 +88,10 @@ impl Client {
     ) -> Result<Response<Body>, Error> {
         let has_session = headers.contains_key(SESSION);
         let (core, upstream) = (self.core.clone(), self.upstream.clone());
-        let response = exchange::relay(core, upstream, method, headers, Frame::Whole(body)).await;
+        let mut share = upstream.memory.for_request();
+        share.resize(body.len()).map_err(io::Error::other)?;
+        let body = (Frame::Whole(body), share);
+        let response = exchange::relay(core, upstream, method, headers, body).await;
         match (response.status(), upstream::text(response.headers(), "www-authenticate")) {
             (StatusCode::NOT_FOUND, _) if has_session => Err(Error::SessionExpired),
             (StatusCode::UNAUTHORIZED, Some(challenge)) => {

@@ -23,8 +23,9 @@ use vitni::mcp::{Channel, Side};
 
 use crate::{
     Checks, Gateway,
+    channels::connection,
     frames::{Frame, Lines, as_line},
-    gateway::{Core, Wait, connection},
+    gateway::{Core, Wait},
 };
 
 /// How many messages may wait in each direction.

@@ -1,84 +1,62 @@
 //! One HTTP request on its way to the server, and the response on its way back.
 
-use std::convert::Infallible;
+use std::{mem, time::Duration};
 
 use bytes::Bytes;
 use futures_util::stream;
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header, response::Parts};
-use http_body_util::{BodyExt, Full, StreamBody, combinators::BoxBody};
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Incoming;
 use tokio::sync::{mpsc, oneshot};
 use vitni::{
     Timestamp,
-    content::sse::{Event, Reader, Sink},
+    content::sse::{Event, Reader},
     mcp::{Channel, RequestId, Side},
     text::Quoted,
 };
 
-use super::upstream::{self, Upstream};
+use super::{
+    body::{self, Body, joined, json, label_as_json, refusal},
+    memory::Share,
+    upstream::{self, Upstream},
+};
 use crate::{
     frames::Frame,
     gateway::{Core, Wait},
-    headers,
+    headers::{self, LAST_EVENT},
 };
 
-pub(crate) type Body = BoxBody<Bytes, Infallible>;
 type Respond = oneshot::Sender<Response<Body>>;
 
 const NO_REPLY: &str = "the server's response ended with no reply to this request";
+const TOO_LARGE: &str = "a message from the server is over 128 MiB";
+const OLD_TRANSPORT: &str =
+    "the upstream speaks the older HTTP+SSE transport; give its streamable HTTP URL, often /mcp";
 
-/// Relays a request whose body has been read.
+/// How often to see whether a client that has hung up has also cancelled its requests.
+const RECHECK: Duration = Duration::from_secs(1);
+
+/// Relays a request whose body has been read, and holds its share of memory until it is over.
 pub(crate) async fn relay(
     core: Core,
     upstream: Upstream,
     method: Method,
     headers: HeaderMap,
-    body: Frame,
+    (body, share): (Frame, Share),
 ) -> Response<Body> {
-    let channel = headers::channel(&headers);
+    let mut channel = headers::channel(&headers);
+    if let Some(event) = upstream::text(&headers, LAST_EVENT).filter(|_| method == Method::GET) {
+        core.relay().resume(&mut channel, event);
+    }
+    let is_batch =
+        matches!(&body, Frame::Whole(bytes) if bytes.trim_ascii_start().starts_with(b"["));
+    let (opened, own) = (Vec::new(), Vec::new());
     let exchange =
-        Exchange { core, upstream, headers, channel, opened: Vec::new(), own: Vec::new() };
+        Exchange { core, upstream, headers, channel, is_batch, opened, own, _share: share };
     // A task of its own, so that a client that hangs up cannot stop a receipt from being recorded.
     let (respond, response) = oneshot::channel();
     tokio::spawn(exchange.run(method, body, respond));
     response.await.unwrap_or_else(|_| refusal(StatusCode::SERVICE_UNAVAILABLE, "shutting down"))
-}
-
-/// A response that says why the request went no further.
-pub(super) fn refusal(status: StatusCode, why: &str) -> Response<Body> {
-    json(status, Some(vitni::mcp::internal_error(why).into()))
-}
-
-fn json(status: StatusCode, body: Option<Vec<u8>>) -> Response<Body> {
-    let mut response = Response::new(Full::from(body.unwrap_or_default()).boxed());
-    *response.status_mut() = status;
-    label_as_json(response.headers_mut());
-    response
-}
-
-fn label_as_json(headers: &mut HeaderMap) {
-    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-}
-
-/// Reads a whole body.
-pub(super) async fn read(mut body: Incoming) -> Result<Frame, hyper::Error> {
-    let mut frame = Frame::default();
-    while let Some(piece) = body.frame().await {
-        frame.push(piece?.data_ref().map_or(&[], |data| data));
-    }
-    Ok(frame)
-}
-
-/// Messages and batches as one body.
-fn joined(mut messages: Vec<Vec<u8>>) -> Option<Vec<u8>> {
-    if messages.len() <= 1 {
-        return messages.pop();
-    }
-    let items = messages.iter().map(|message| match message.trim_ascii() {
-        [b'[', items @ .., b']'] => items,
-        message => message,
-    });
-    Some([&b"["[..], &items.collect::<Vec<_>>().join(&b','), b"]"].concat())
 }
 
 struct Exchange {
@@ -86,22 +64,27 @@ struct Exchange {
     upstream: Upstream,
     headers: HeaderMap,
     channel: Channel,
+    is_batch: bool,
     opened: Vec<RequestId>,
     /// Our own replies to the client.
     own: Vec<Vec<u8>>,
+    _share: Share,
 }
 
 impl Exchange {
     async fn run(mut self, method: Method, body: Frame, mut respond: Respond) {
-        let is_too_large = matches!(body, Frame::TooLarge(_));
+        let is_too_large = body.is_too_large();
         let mut step = self.core.step(Side::Client, &body, &self.channel, Wait::InPool).await;
-        self.opened = std::mem::take(&mut step.opened);
+        self.opened = mem::take(&mut step.opened);
         self.own.extend(step.reply.take().map(Vec::from));
         let Some(body) = body.forwarded(self.core.settle(step, Wait::InPool).await) else {
-            let status = match self.own.is_empty() {
-                false => StatusCode::OK,
-                true if is_too_large => StatusCode::PAYLOAD_TOO_LARGE,
-                true => StatusCode::BAD_REQUEST,
+            // The error may lack the request's id, so the status has to fail the request too.
+            let status = if is_too_large {
+                StatusCode::PAYLOAD_TOO_LARGE
+            } else if self.own.is_empty() {
+                StatusCode::BAD_REQUEST
+            } else {
+                StatusCode::OK
             };
             _ = respond.send(json(status, joined(self.own)));
             return;
@@ -110,7 +93,7 @@ impl Exchange {
         let sent = self.upstream.send(method.clone(), self.headers.clone(), body);
         let response = tokio::select! {
             response = sent => response,
-            () = respond.closed(), if self.ends_with_client() => return self.abandon(NO_REPLY).await,
+            () = self.unwanted(respond.closed()) => return self.abandon(NO_REPLY).await,
         };
         let (mut head, body) = match response {
             Ok(response) => response.into_parts(),
@@ -130,6 +113,9 @@ impl Exchange {
         }
 
         upstream::remove_hop(&mut head.headers);
+        if self.core.is_checker() {
+            upstream::remove_other_charset(&mut head.headers);
+        }
         let is_gone = head.status == StatusCode::NOT_FOUND
             || (method == Method::DELETE && head.status.is_success());
         if upstream::is_event_stream(&head.headers) && head.status.is_success() {
@@ -142,72 +128,120 @@ impl Exchange {
         }
     }
 
-    /// Without a session, hanging up is how a client cancels. Within one the call goes on.
-    fn ends_with_client(&self) -> bool {
-        self.channel.session.is_empty() || self.opened.is_empty()
+    /// Waits until nobody wants the response. Without a session, hanging up is how a client
+    /// cancels. Within one, a request goes on until it is answered or cancelled.
+    async fn unwanted(&self, hung_up: impl Future<Output = ()>) {
+        hung_up.await;
+        let is_open = |id| self.core.relay().is_open(id, &self.channel);
+        while !self.channel.session.is_empty() && self.opened.iter().any(is_open) {
+            tokio::time::sleep(RECHECK).await;
+        }
     }
 
-    async fn whole(&mut self, mut head: Parts, body: Incoming, mut respond: Respond) {
-        let body = tokio::select! {
-            body = read(body) => body,
-            () = respond.closed(), if self.ends_with_client() => return self.abandon(NO_REPLY).await,
+    async fn whole(&mut self, mut head: Parts, mut body: Incoming, mut respond: Respond) {
+        let mut share = self.upstream.memory.for_response();
+        let message = tokio::select! {
+            message = body::read(&mut body, &mut share) => message,
+            () = self.unwanted(respond.closed()) => return self.abandon(NO_REPLY).await,
         };
-        let body = match body {
-            Ok(body) => body,
-            Err(error) => return self.fail(&upstream::explain(&error), respond).await,
+        let message = match message {
+            Ok(message) => message,
+            Err(error) => return self.fail(&error.to_string(), respond).await,
         };
-        let mut passed = self.pass(body).await.filter(|body| !body.is_empty());
+        let why = if message.is_too_large() { TOO_LARGE } else { NO_REPLY };
+        let mut passed = self.pass(message).await.filter(|body| !body.is_empty());
         if head.status.is_client_error() {
             self.forget();
         } else if head.status != StatusCode::ACCEPTED || self.channel.session.is_empty() {
-            self.abandon(NO_REPLY).await;
+            self.abandon(why).await;
         }
         if !head.status.is_success() && passed.is_some() {
             // The server's own account of its failure is the more useful.
             self.own.clear();
         } else if !self.own.is_empty() {
             passed = passed.filter(|body| matches!(body.trim_ascii().first(), Some(b'{' | b'[')));
+            // A lone request gets a lone reply. A signer passes on what it does not understand.
+            if !self.is_batch && self.core.is_checker() {
+                passed = None;
+            } else if !self.is_batch && passed.is_some() {
+                self.own.clear();
+            }
             label_as_json(&mut head.headers);
             head.status = if head.status.is_success() { StatusCode::OK } else { head.status };
         }
         let body = joined(passed.into_iter().chain(self.own.drain(..)).collect());
-        _ = respond.send(Response::from_parts(head, Full::from(body.unwrap_or_default()).boxed()));
+        let body = Full::new(share.holding(body.unwrap_or_default()));
+        _ = respond.send(Response::from_parts(head, body.boxed()));
     }
 
-    async fn stream(&mut self, head: Parts, mut body: Incoming, respond: Respond) {
+    async fn stream(&mut self, head: Parts, body: Incoming, respond: Respond) {
         // With room for one event, a slow client slows the server.
-        let (client, mut queue) = mpsc::channel::<Vec<u8>>(1);
-        let frame = |event: Vec<u8>| Ok(hyper::body::Frame::data(event.into()));
+        let (client, mut queue) = mpsc::channel::<Bytes>(1);
+        let frame = |event| Ok(hyper::body::Frame::data(event));
         let frames =
             stream::poll_fn(move |context| queue.poll_recv(context).map(|it| it.map(frame)));
         _ = respond.send(Response::from_parts(head, StreamBody::new(frames).boxed()));
 
-        let (mut events, mut is_resumable) = (Reader::default(), false);
+        if let Err(why) = self.pass_events(body, &client).await {
+            self.abandon(&why).await;
+        }
+        for message in self.own.drain(..) {
+            let event = Event { fields: String::new(), data: Some(message) };
+            _ = client.send(event.to_bytes().into()).await;
+        }
+    }
+
+    /// Fails, saying why, unless the client may resume the stream for the replies that it lacks.
+    async fn pass_events(
+        &mut self,
+        mut body: Incoming,
+        client: &mpsc::Sender<Bytes>,
+    ) -> Result<(), String> {
+        let (mut events, mut is_resumable) = (Reader::<Frame>::default(), false);
+        let mut share = self.upstream.memory.for_response();
         loop {
             let piece = tokio::select! {
                 piece = body.frame() => piece,
-                () = client.closed(), if self.ends_with_client() => None,
+                () = self.unwanted(client.closed()) => return Err(NO_REPLY.into()),
             };
-            let Some(Ok(piece)) = piece else { break };
+            let Some(Ok(piece)) = piece else {
+                return if is_resumable { Ok(()) } else { Err(NO_REPLY.into()) };
+            };
             let mut bytes = piece.data_ref().map_or(&[][..], |it| it);
             while let Some(event) = events.next_event(&mut bytes) {
-                let id = event.field("id").map(String::from);
-                let Event { fields, data } = event;
-                is_resumable |= id.is_some() && !self.channel.session.is_empty();
-                self.channel.event = id;
-                let data = match data {
-                    Some(data) => self.pass(data).await,
-                    None => None,
-                };
-                _ = client.send(Event { fields, data }.to_bytes()).await;
+                self.channel.event = event.field("id").map(String::from);
+                if self.channel.event.is_some() {
+                    is_resumable = self.core.relay().note_event(&self.channel);
+                }
+                let event = self.pass_event(event).await?;
+                let share = mem::replace(&mut share, self.upstream.memory.for_response());
+                _ = client.send(share.holding(event)).await;
             }
+            // The event may have no end.
+            if events.unfinished().data.as_ref().is_some_and(Frame::is_too_large) {
+                self.pass_event(mem::take(events.unfinished())).await?;
+            }
+            let held = events.unfinished().data.as_ref().map_or(0, Frame::held);
+            let resized = share.resize(held).inspect_err(|full| self.core.warn(full));
+            resized.map_err(|full| full.to_string())?;
         }
-        if !is_resumable {
-            self.abandon(NO_REPLY).await;
+    }
+
+    /// The bytes to send for an event. One that is too large ends the stream.
+    async fn pass_event(&mut self, event: Event<Frame>) -> Result<Vec<u8>, String> {
+        if event.field("event") == Some("endpoint") {
+            self.core.warn(OLD_TRANSPORT);
         }
-        for message in self.own.drain(..) {
-            _ = client.send(Event { fields: String::new(), data: Some(message) }.to_bytes()).await;
+        let is_too_large = event.data.as_ref().is_some_and(Frame::is_too_large);
+        let data = match event.data {
+            Some(data) => self.pass(data).await,
+            None => None,
+        };
+        if is_too_large {
+            self.own.extend(data);
+            return Err(TOO_LARGE.into());
         }
+        Ok(Event { fields: event.fields, data }.to_bytes())
     }
 
     async fn pass(&self, message: Frame) -> Option<Vec<u8>> {
@@ -230,7 +264,7 @@ impl Exchange {
 
     /// Gives up the requests that are still open, and makes an error for each.
     async fn abandon(&mut self, why: &str) {
-        for id in std::mem::take(&mut self.opened) {
+        for id in mem::take(&mut self.opened) {
             let step = self.core.relay().abandon(&id, why, &self.channel, Timestamp::now());
             self.own.extend(Frame::default().forwarded(self.core.settle(step, Wait::InPool).await));
         }

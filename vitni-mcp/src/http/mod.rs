@@ -1,12 +1,18 @@
 //! The proxy for a server that speaks streamable HTTP.
 
+pub(crate) mod body;
 pub(crate) mod exchange;
+mod memory;
 pub(crate) mod upstream;
 
-use std::{convert::Infallible, fmt, io, net::IpAddr, sync::Arc, time::Duration};
+use std::{convert::Infallible, fmt, io, sync::Arc, time::Duration};
 
-use http::{Method, Request, Response, StatusCode, Uri, header};
-use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use http::{Method, Request, Response, StatusCode, header, request::Parts};
+use hyper::{
+    body::{Body as _, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
@@ -15,7 +21,7 @@ use crate::{
     frames::Frame,
     gateway::{Core, Wait},
 };
-use exchange::{Body, refusal};
+use body::{Body, Unread, refusal};
 use upstream::Upstream;
 
 /// Stands between HTTP clients and one server. Every path leads to the server's one URL.
@@ -53,8 +59,12 @@ impl Proxy {
     ///
     /// # Errors
     ///
-    /// If the listener or the signals cannot be set up.
+    /// If the listener is at the upstream's own address, or it or the signals cannot be set up.
     pub fn run(self, listener: std::net::TcpListener) -> io::Result<()> {
+        if self.upstream.is_at(listener.local_addr()?) {
+            let why = "the upstream is the proxy's own address; listen on another port";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
+        }
         listener.set_nonblocking(true)?;
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             let core = self.core.clone();
@@ -92,34 +102,50 @@ impl Proxy {
     }
 
     async fn handle(self: Arc<Self>, request: Request<Incoming>) -> hyper::Result<Response<Body>> {
-        let (head, body) = request.into_parts();
-        let mut origins = head.headers.get_all(header::ORIGIN).iter();
-        if !origins.all(|origin| origin.to_str().is_ok_and(|origin| self.allows(origin))) {
-            return Ok(refusal(StatusCode::FORBIDDEN, "pages from this origin are not served"));
-        } else if head.uri.path().starts_with("/.well-known/") {
-            return Ok(refusal(StatusCode::NOT_FOUND, "only the MCP endpoint is served here"));
-        } else if upstream::is_compressed(&head.headers) {
-            return Ok(refusal(
-                StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                "send the request uncompressed",
-            ));
+        let (head, mut body) = request.into_parts();
+        if let Some((status, why)) = self.objection(&head) {
+            return Ok(refusal(status, why));
         }
-        let body = match head.method {
-            Method::POST => exchange::read(body).await?,
-            Method::GET | Method::DELETE | Method::OPTIONS => Frame::default(),
-            _ => return Ok(refusal(StatusCode::METHOD_NOT_ALLOWED, "use POST, GET or DELETE")),
+        let mut share = self.upstream.memory.for_request();
+        let message = body::read(&mut body, &mut share).await;
+        if !body.is_end_stream() {
+            body::discard(body);
+        }
+        let message = match message {
+            Ok(message) if head.method == Method::POST => message,
+            Ok(_) => Frame::default(),
+            Err(Unread::Broken(error)) => return Err(error),
+            Err(Unread::NoRoom(full)) => {
+                let why = format!("{full}; send the request again later");
+                return Ok(refusal(StatusCode::SERVICE_UNAVAILABLE, &why));
+            }
         };
         let (core, upstream) = (self.core.clone(), self.upstream.clone());
-        Ok(exchange::relay(core, upstream, head.method, head.headers, body).await)
+        Ok(exchange::relay(core, upstream, head.method, head.headers, (message, share)).await)
+    }
+
+    /// Why a request goes no further than its head.
+    fn objection(&self, head: &Parts) -> Option<(StatusCode, &'static str)> {
+        let mut origins = head.headers.get_all(header::ORIGIN).iter();
+        let methods = [Method::POST, Method::GET, Method::DELETE, Method::OPTIONS];
+        if !origins.all(|origin| origin.to_str().is_ok_and(|origin| self.allows(origin))) {
+            Some((StatusCode::FORBIDDEN, "pages from this origin are not served"))
+        } else if head.uri.path().starts_with("/.well-known/") {
+            Some((StatusCode::NOT_FOUND, "only the MCP endpoint is served here"))
+        } else if upstream::is_compressed(&head.headers)
+            || upstream::has_other_charset(&head.headers)
+        {
+            Some((StatusCode::UNSUPPORTED_MEDIA_TYPE, "send the request as UTF-8, uncompressed"))
+        } else if !methods.contains(&head.method) {
+            Some((StatusCode::METHOD_NOT_ALLOWED, "use POST, GET or DELETE"))
+        } else {
+            None
+        }
     }
 
     fn allows(&self, origin: &str) -> bool {
-        let is_local = |host: &str| {
-            let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-            host == "localhost" || address.is_ok_and(|address| address.is_loopback())
-        };
         self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
-            || origin.parse::<Uri>().is_ok_and(|origin| origin.host().is_some_and(is_local))
+            || origin.parse().is_ok_and(|origin| upstream::is_on_this_machine(&origin))
     }
 }
 

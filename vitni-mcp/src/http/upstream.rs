@@ -1,6 +1,11 @@
 //! The connection to the server, and which headers cross the proxy.
 
-use std::{error::Error, io, iter};
+use std::{
+    error::Error,
+    io, iter,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Uri, header};
@@ -10,6 +15,9 @@ use hyper_util::{
     client::legacy::{Client, ResponseFuture, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
+use rustls::crypto::CryptoProvider;
+
+use super::memory::Memory;
 
 /// Headers that describe one hop or one encoding of a body, and so are not passed on.
 const OF_ONE_HOP: [&str; 12] = [
@@ -31,6 +39,8 @@ const OF_ONE_HOP: [&str; 12] = [
 pub(crate) struct Upstream {
     url: Uri,
     client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    /// What is held on the way to the server and back.
+    pub(crate) memory: Memory,
 }
 
 impl Upstream {
@@ -58,7 +68,15 @@ impl Upstream {
         let connector = tls.https_or_http().enable_http1().wrap_connector(tcp);
         let client =
             Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector);
-        Ok(Self { url, client })
+        Ok(Self { url, client, memory: Memory::default() })
+    }
+
+    /// Whether requests for the server would come back to a listener at this address.
+    pub(super) fn is_at(&self, address: SocketAddr) -> bool {
+        let is_everywhere = address.ip().is_unspecified();
+        self.url.port_u16() == Some(address.port())
+            && (address.ip().is_loopback() || is_everywhere)
+            && is_on_this_machine(&self.url)
     }
 
     pub(super) fn send(
@@ -77,16 +95,24 @@ impl Upstream {
     }
 }
 
-/// rustls prefers aws-lc, which has post-quantum key exchange but is far slower to build.
+/// The one that the program installed, or else ring. rustls deprecates that only for its lack of
+/// post-quantum key exchange, and aws-lc, which has it, takes far longer to build.
 #[allow(deprecated)]
-fn provider() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
+fn provider() -> Arc<CryptoProvider> {
+    let installed = CryptoProvider::get_default().cloned();
+    installed.unwrap_or_else(|| rustls::crypto::ring::default_provider().into())
 }
 
 fn trusting_nobody() -> Result<rustls::ClientConfig, rustls::Error> {
-    let builder = rustls::ClientConfig::builder_with_provider(provider().into());
+    let builder = rustls::ClientConfig::builder_with_provider(provider());
     let builder = builder.with_safe_default_protocol_versions()?;
     Ok(builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
+}
+
+pub(super) fn is_on_this_machine(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
 }
 
 pub(super) fn remove_hop(headers: &mut HeaderMap) {
@@ -107,6 +133,23 @@ pub(crate) fn is_event_stream(headers: &HeaderMap) -> bool {
 
 pub(super) fn is_compressed(headers: &HeaderMap) -> bool {
     headers.get_all(header::CONTENT_ENCODING).iter().any(|coding| coding != "identity")
+}
+
+/// Whether a reader that heeds the body's type could find other text in it than we do.
+pub(super) fn has_other_charset(headers: &HeaderMap) -> bool {
+    let kinds = headers.get_all(header::CONTENT_TYPE).iter();
+    kinds.flat_map(|kind| kind.as_bytes().split(|byte| *byte == b';')).any(|parameter| {
+        let mut parameter = parameter.to_ascii_lowercase();
+        parameter.retain(u8::is_ascii_alphanumeric);
+        parameter.starts_with(b"charset") && parameter != b"charsetutf8"
+    })
+}
+
+pub(super) fn remove_other_charset(headers: &mut HeaderMap) {
+    if has_other_charset(headers) {
+        let kind = if is_event_stream(headers) { "text/event-stream" } else { "application/json" };
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(kind));
+    }
 }
 
 /// An error with its causes, since hyper's own words are just `client error (Connect)`.

@@ -19,7 +19,8 @@ use vitni::{PARENT_MEMBER, Timestamp, mcp::Channel};
 
 use crate::{
     Gateway, Signs,
-    gateway::{Core, connection, unique},
+    channels::{connection, unique},
+    gateway::Core,
     headers,
 };
 pub use call::{Call, StartError};

@@ -41,7 +41,12 @@ struct Reply<'a, T> {
 
 #[derive(Deserialize)]
 struct Refusal {
-    error: Option<ErrorData>,
+    error: ErrorData,
+}
+
+/// The error in a reply that the relay made.
+fn error_in(reply: &str) -> ErrorData {
+    serde_json::from_str(reply).map_or_else(internal, |Refusal { error }| error)
 }
 
 fn internal(error: serde_json::Error) -> ErrorData {
@@ -61,8 +66,7 @@ impl<'a> Open<'a> {
         let (refusal, id, work) = (step.reply.take(), step.opened.pop(), step.calls.pop());
         let open = Self { core, channel, id, work };
         core.settle(step, Wait::InPool).await;
-        let refusal = refusal.map(|text| serde_json::from_str::<Refusal>(&text));
-        refusal.transpose().map_err(internal)?.and_then(|it| it.error).map_or(Ok(open), Err)
+        refusal.map_or(Ok(open), |text| Err(error_in(&text)))
     }
 
     /// Records the reply. Gives the result's new `_meta` or `capabilities`, if it has any.
@@ -76,7 +80,8 @@ impl<'a> Open<'a> {
         self.id = None;
         match self.core.settle(step, Wait::InPool).await {
             Forward::Edited(edit) => serde_json::from_str(edit.value()).map_err(internal),
-            _ => Ok(None),
+            Forward::Rewritten(text) => Err(error_in(&text)),
+            Forward::Unchanged | Forward::Dropped => Ok(None),
         }
     }
 

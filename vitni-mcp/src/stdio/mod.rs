@@ -22,8 +22,9 @@ use vitni::mcp::{Channel, Side};
 
 use crate::{
     Gateway,
+    channels::connection,
     frames::{Frame, Lines, as_line},
-    gateway::{Core, Wait, connection},
+    gateway::{Core, Wait},
 };
 use family::Family;
 
@@ -126,7 +127,7 @@ impl Proxy {
     fn to_client(self: &Arc<Self>, mut line: Vec<u8>) {
         // In JSON a carriage return is white space, but some clients end a line there, and would
         // find messages inside the one that was checked.
-        if self.core.key.is_none() {
+        if self.core.is_checker() {
             let inside = line.len().saturating_sub(2);
             let returns: Vec<_> = memchr::memchr_iter(b'\r', &line[..inside]).collect();
             returns.into_iter().for_each(|at| line[at] = b' ');

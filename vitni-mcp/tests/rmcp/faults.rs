@@ -9,6 +9,7 @@ use rmcp::{
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use vitni::{Action, Performer, RECEIPT_MEMBER, mcp::REJECTED_CODE};
+use vitni_mcp::http::Proxy;
 
 use crate::rig::{Client, Rig, error_of, listen, request, start};
 
@@ -95,4 +96,12 @@ async fn the_client_catches_each_fault_over_http() {
             rig.checker().http(StreamableHttpClientTransportConfig::with_uri(url)).unwrap();
         catches_each_fault(&rig, start(transport, ProtocolVersion::V_2025_11_25).await).await;
     }
+}
+
+#[test]
+fn a_proxy_refuses_to_be_its_own_upstream() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    let error = Proxy::new(&Rig::new().signer(), &url).unwrap().run(listener).unwrap_err();
+    assert!(error.to_string().contains("own address"));
 }

@@ -67,6 +67,15 @@ async fn a_tool_reports_its_cost_and_status() {
 }
 
 #[tokio::test]
+async fn a_result_that_holds_a_secret_is_withheld() {
+    let rig = Rig::new();
+    let signer = rig.signer().withholding("hunter2").on_warning(|_| {});
+    let client = rig.connect_to(signer, PIPES).await;
+    let error = error_of(client.call_tool(request("echo", json!({"text": "hunter2"}))).await);
+    assert!(error.message.contains("private key"));
+}
+
+#[tokio::test]
 async fn a_cancelled_call_is_journalled_as_undelivered() {
     for way in every_way() {
         let rig = Rig::new();
@@ -120,6 +129,18 @@ async fn a_task_gives_the_same_receipt_each_time() {
         assert_eq!(verified.unwrap().cost.tokens.to_u64(), Some(tokens));
         assert_eq!([rig.journal("signed").len(), rig.journal("checked").len()], [1, 1]);
     }
+}
+
+#[test]
+fn a_task_that_is_open_when_an_http_server_stops_is_journalled() {
+    let (rig, runtime) =
+        (Rig::new(), tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap());
+    runtime.block_on(async {
+        let client = rig.connect((Route::Http, ProtocolVersion::V_2026_07_28)).await;
+        client.peer().call_tool_once(request("task", json!({}))).await.unwrap();
+    });
+    drop(runtime);
+    assert_eq!(rig.journal("signed")[0].status, Status::Failed(Cause::DeliveryFail));
 }
 
 #[tokio::test]

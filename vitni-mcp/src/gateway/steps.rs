@@ -1,22 +1,15 @@
 //! Carries out the steps that a relay asks for: sign, record, and only then release.
 
 use std::{
-    fmt,
-    marker::PhantomData,
-    mem,
+    fmt, mem,
     pin::Pin,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use vitni::{
-    Keyring, Performer, SignError, Signature, SignedReceipt, Signer, SignerError, Stamp, Timestamp,
-    UnsignedReceipt,
-    mcp::{Channel, Checking, Draft, Forward, Relay, Side, Signing, Step},
+    Performer, SignError, SignedReceipt, Timestamp, UnsignedReceipt,
+    mcp::{Channel, Draft, Forward, Relay, Side, Step},
 };
-use vitni_store::{ContentDir, Journal};
 
 use crate::{
     frames::Frame,
@@ -26,123 +19,7 @@ use crate::{
 
 const REFUSAL: &str = "receipts cannot be recorded at present, so the tool was not called";
 
-/// Signs or verifies the tool results that pass through it. Clones share their state.
-///
-/// A receipt is in the journal before its result is released. If it cannot be signed or written,
-/// the result still goes out, since its action has happened, and new calls are refused until the
-/// receipt is recorded.
-pub struct Gateway<Role> {
-    pub(crate) core: Core,
-    role: PhantomData<fn() -> Role>,
-}
-
-/// Marks a [`Gateway`] that signs.
-#[derive(Debug)]
-pub enum Signs {}
-
-/// Marks a [`Gateway`] that verifies.
-#[derive(Debug)]
-pub enum Checks {}
-
-impl Gateway<Signs> {
-    /// Signs as `performer`, and advertises its key.
-    pub fn signing<S: Signer + Send + Sync + 'static>(performer: Performer<S>) -> Self {
-        let public = Performer::external(performer.id(), performer.kid(), performer.public_key());
-        let complete = move |unsigned| -> Completion {
-            Box::pin(std::future::ready(performer.complete(unsigned)))
-        };
-        Self::with_key(Key { performer: public, complete: Box::new(complete), is_async: false })
-    }
-
-    /// Signs with a key that is elsewhere, such as in a key service. `sign` is given the bytes to
-    /// sign, and what it returns is verified before it is used.
-    pub fn signing_with<F>(
-        performer: Performer<()>,
-        sign: impl Fn(Vec<u8>) -> F + Send + Sync + 'static,
-    ) -> Self
-    where
-        F: Future<Output = Result<Signature, SignerError>> + Send + 'static,
-    {
-        let complete = move |unsigned: UnsignedReceipt| -> Completion {
-            let signature = sign(unsigned.message().into());
-            Box::pin(async { unsigned.finish(signature.await.map_err(SignError::Signer)?) })
-        };
-        Self::with_key(Key { performer, complete: Box::new(complete), is_async: true })
-    }
-
-    /// Advertises these keys in place of the one that signs, such as during a rotation.
-    #[must_use]
-    pub fn advertising(self, keys: &Keyring) -> Self {
-        self.core.relay().advertise(keys);
-        self
-    }
-
-    fn with_key(key: Key) -> Self {
-        let mut keys = Keyring::new();
-        // A key that a keyring refuses is not advertised; its receipts are rejected anyway.
-        _ = keys.trust(&key.performer);
-        Self::new(Relay::signing(Signing::new(&keys, Stamp::now().nonce)), Some(key))
-    }
-}
-
-impl Gateway<Checks> {
-    /// Turns each tool result whose receipt is missing, invalid, for another call or already seen
-    /// into a JSON-RPC error with the code [`REJECTED_CODE`](vitni::mcp::REJECTED_CODE).
-    pub fn checking(checking: Checking) -> Self {
-        Self::new(Relay::checking(checking), None)
-    }
-}
-
-impl<Role> Gateway<Role> {
-    fn new(relay: Relay, key: Option<Key>) -> Self {
-        let relay = Arc::new(Mutex::new(relay));
-        Self {
-            core: Core { relay, key: key.map(Arc::new), records: Records::new() },
-            role: PhantomData,
-        }
-    }
-
-    /// Appends every receipt to `journal`.
-    #[must_use]
-    pub fn journal(mut self, journal: impl Into<Arc<Journal>>) -> Self {
-        self.core.records.journal = Some(journal.into());
-        self
-    }
-
-    /// Keeps every call's arguments and result in `content`, under their hashes.
-    #[must_use]
-    pub fn keep(mut self, content: ContentDir) -> Self {
-        self.core.relay().keeping(true);
-        self.core.records.content = Some(Arc::new(content));
-        self
-    }
-
-    /// Gives warnings to `warn`, in place of stderr.
-    #[must_use]
-    pub fn on_warning(mut self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.core.records.warn = Arc::new(warn);
-        self
-    }
-
-    /// Records the calls and tasks that are still open as undelivered. Call it before exiting.
-    pub async fn close(&self) {
-        self.core.close(None, Wait::InPool).await;
-    }
-}
-
-impl<Role> Clone for Gateway<Role> {
-    fn clone(&self) -> Self {
-        Self { core: self.core.clone(), role: PhantomData }
-    }
-}
-
-impl<Role> fmt::Debug for Gateway<Role> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.core.fmt(f)
-    }
-}
-
-type Completion = Pin<Box<dyn Future<Output = Result<SignedReceipt, SignError>> + Send>>;
+pub(super) type Completion = Pin<Box<dyn Future<Output = Result<SignedReceipt, SignError>> + Send>>;
 
 pub(crate) struct Key {
     pub(crate) performer: Performer<()>,
@@ -179,18 +56,29 @@ impl fmt::Debug for Core {
     }
 }
 
-/// A number that no other connection or exchange in this process has.
-pub(crate) fn unique() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-/// A channel for a connection of its own. No HTTP header can name its session.
-pub(crate) fn connection() -> Channel {
-    Channel { session: format!("\n{}", unique()), ..Channel::default() }
+/// The last clone closes the gateway, for a program that exits without doing so.
+impl Drop for Core {
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.relay) > 1 {
+            return;
+        } else if !self.key.as_ref().is_some_and(|key| key.is_async) {
+            return pollster::block_on(self.close(None, Wait::Here));
+        }
+        // Such a key needs the runtime, which may have gone.
+        let drafts = self.relay().close(None, Timestamp::now()).drafts;
+        self.records.give_up(drafts.len());
+    }
 }
 
 impl Core {
+    pub(super) fn new(relay: Relay, key: Option<Key>) -> Self {
+        Self { relay: Arc::new(Mutex::new(relay)), key: key.map(Arc::new), records: Records::new() }
+    }
+
+    pub(crate) fn is_checker(&self) -> bool {
+        self.key.is_none()
+    }
+
     pub(crate) fn relay(&self) -> MutexGuard<'_, Relay> {
         self.relay.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -263,7 +151,7 @@ impl Core {
         self.settle(step, wait).await;
         if session.is_none() {
             self.retry(wait).await;
-            self.records.give_up();
+            self.records.give_up(0);
         }
     }
 
@@ -289,19 +177,19 @@ impl Core {
             };
             match signed {
                 Ok(signed) => {
+                    if self.records.journal.is_none() && !draft.is_attached() {
+                        self.warn(format_args!("there is no journal for this receipt: {signed}"));
+                    }
                     receipts.push(signed.as_str().into());
                     lines.push(signed.into());
                 }
                 Err(error) => {
-                    let (drafts, fault) = (
-                        drafts[first_to_hold..].to_vec(),
-                        format!("cannot sign a receipt: {error}"),
-                    );
-                    match drafts.is_empty() {
-                        true => self.warn(fault),
-                        false => {
-                            self.records.hold(Unrecorded { drafts, ..Unrecorded::default() }, fault)
-                        }
+                    let drafts = drafts[first_to_hold..].to_vec();
+                    let fault = format!("cannot sign a receipt: {error}");
+                    if drafts.is_empty() {
+                        self.warn(fault);
+                    } else {
+                        self.records.hold(Unrecorded { drafts, ..Unrecorded::default() }, fault);
                     }
                     break;
                 }

@@ -1,0 +1,75 @@
+//! Bodies that are read or written whole.
+
+use std::{convert::Infallible, time::Duration};
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
+use http_body_util::{BodyExt, Full, combinators::BoxBody};
+use hyper::body::Incoming;
+use tokio::time::timeout;
+use vitni::content::sse::Sink;
+
+use super::{
+    memory::{self, Share},
+    upstream,
+};
+use crate::frames::Frame;
+
+pub(crate) type Body = BoxBody<Bytes, Infallible>;
+
+const LINGER: Duration = Duration::from_secs(10);
+
+/// A response that says why the request went no further.
+pub(super) fn refusal(status: StatusCode, why: &str) -> Response<Body> {
+    json(status, Some(vitni::mcp::internal_error(why).into()))
+}
+
+pub(super) fn json(status: StatusCode, body: Option<Vec<u8>>) -> Response<Body> {
+    let mut response = Response::new(Full::from(body.unwrap_or_default()).boxed());
+    *response.status_mut() = status;
+    label_as_json(response.headers_mut());
+    response
+}
+
+pub(super) fn label_as_json(headers: &mut HeaderMap) {
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+}
+
+/// Why a body was not read.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Unread {
+    #[error("{}", upstream::explain(.0))]
+    Broken(#[from] hyper::Error),
+    #[error(transparent)]
+    NoRoom(#[from] memory::Full),
+}
+
+/// Reads a body to its end; or, since it may have none, until it is too large.
+pub(super) async fn read(body: &mut Incoming, share: &mut Share) -> Result<Frame, Unread> {
+    let mut frame = Frame::default();
+    share.resize(0)?;
+    while !frame.is_too_large()
+        && let Some(piece) = body.frame().await
+    {
+        frame.push(piece?.data_ref().map_or(&[], |data| data));
+        share.resize(frame.held())?;
+    }
+    Ok(frame)
+}
+
+/// Reads on for a while. Hanging up on a client that is still sending can lose it our response.
+pub(super) fn discard(mut body: Incoming) {
+    tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
+}
+
+/// Messages and batches as one body.
+pub(super) fn joined(mut messages: Vec<Vec<u8>>) -> Option<Vec<u8>> {
+    if messages.len() <= 1 {
+        return messages.pop();
+    }
+    let items = messages.iter().map(|message| match message.trim_ascii() {
+        [b'[', items @ .., b']'] => items,
+        message => message,
+    });
+    Some([&b"["[..], &items.collect::<Vec<_>>().join(&b','), b"]"].concat())
+}
