@@ -22,7 +22,7 @@ pub(crate) struct LogTrustFlags {
     trust: Option<PathBuf>,
     /// Demand proofs that this many trusted witnesses co-signed; their time then counts, not the log's
     #[arg(long, value_name = "N", requires = "trust_file")]
-    witnesses: Option<usize>,
+    pub(crate) witnesses: Option<usize>,
     /// Reject a receipt that has no proof
     #[arg(long)]
     pub(crate) require_log: bool,

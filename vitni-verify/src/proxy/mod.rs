@@ -1,17 +1,17 @@
 //! `proxy sign` and `proxy check`: receipts for MCP servers and clients that know nothing of them.
 
+mod watch;
+
 use std::{
     ffi::OsString,
-    fs::File,
-    io::Read,
     net::{TcpListener, ToSocketAddrs},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{self, ExitStatus},
     time::Duration,
 };
 
 use anyhow::Context;
-use vitni::{Verifier, mcp::Checking, text::Quoted};
+use vitni::{Verifier, json::Document, mcp::Checking, text::Quoted};
 use vitni_mcp::{Gateway, http, stdio};
 use vitni_store::{ContentDir, Journal};
 
@@ -21,10 +21,14 @@ use crate::{
     flags::{self, KeyFlag, KeyringFlag, apply},
     log::{LogTrustFlags, open_writer},
 };
+use watch::Watched;
 
 pub(crate) const EXAMPLE: &str =
     "vitni-verify proxy sign --key srv.key --journal srv.jsonl -- ./mcp-server";
 const CHECK_EXAMPLE: &str = "vitni-verify proxy check --keys keys.json --performer srv --listen 8081 --upstream https://example.com/mcp";
+
+const UNWITNESSED: &str = "vitni: `proxy sign` sends a proof before any witness has seen it, so \
+    --witnesses refuses its results; give that flag to `audit --log` instead";
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -57,7 +61,7 @@ pub(crate) struct CheckArgs {
     /// The performer that has to sign every result
     #[arg(long, value_name = "ID")]
     performer: String,
-    /// How long before its call a receipt may be dated, such as 90s [default: 5m]
+    /// How long before its call a receipt may be dated, such as 90s [default: 5m, but only 2s before the proxy started]
     #[arg(long, value_name = "AGE", value_parser = flags::duration)]
     max_age: Option<Duration>,
     #[command(flatten)]
@@ -84,60 +88,62 @@ struct ServerFlags {
     #[arg(long, value_name = "ORIGIN", requires = "listen")]
     allow_origin: Vec<String>,
     /// The server's command line, if it speaks on stdin and stdout
-    #[arg(last = true, required_unless_present_any = ["listen", "upstream"], conflicts_with_all = ["listen", "upstream"])]
+    #[arg(last = true, required_unless_present_any = ["listen", "upstream"], conflicts_with_all = ["listen", "upstream", "allow_origin"])]
     command: Vec<OsString>,
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Sign(SignArgs { key, log, log_key, server }) => {
-            let gateway = server.recording(Gateway::signing(key.read()?))?;
-            server.serve(match log.zip(log_key) {
-                Some((log, key)) => gateway.log(open_writer(&log, &key)?)?,
-                None => gateway,
-            })
-        }
-        Command::Check(CheckArgs { keys, performer, max_age, logs, server }) => {
-            let keyring = keys.read()?;
-            if !keyring.iter().any(|(id, ..)| id == performer) {
-                return Err(advise(
-                    format_args!("{} has no key for {}", keys.keys.display(), Quoted(&performer)),
-                    "See the performers with `vitni-verify key list`, or add a key with `vitni-verify key import`.",
-                ));
-            }
-            let verifier = apply(Verifier::new(keyring), logs.read()?, Verifier::trusting_logs);
-            let checking = apply(Checking::new(verifier, performer), max_age, Checking::max_age);
-            let checking = if logs.require_log { checking.require_log() } else { checking };
-            let gateway = server.recording(Gateway::checking(checking))?;
-            server.serve(gateway)
-        }
+        Command::Sign(arguments) => sign(arguments),
+        Command::Check(arguments) => check(arguments),
     }
 }
 
-/// Appending to some other file, such as a key or a keyring, would ruin it.
-fn open_journal(path: &Path) -> anyhow::Result<Journal> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        _ = File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+fn sign(SignArgs { key, log, log_key, server }: SignArgs) -> anyhow::Result<Exit> {
+    let performer = key.read()?;
+    let jwk = performer.to_key_file();
+    let jwk = Document::parse(jwk.as_bytes())?;
+    let secret = jwk.root().get_str("d").unwrap_or_default();
+    let mut gateway = server.recording(Gateway::signing(performer).withholding(&secret))?;
+    if let Some((log, key)) = log.zip(log_key) {
+        gateway = gateway.log(open_writer(&log, &key)?)?;
+        let file = vitni_store::read_log_key(&key)?.to_file();
+        gateway =
+            file.lines().filter(|it| !it.starts_with('#')).fold(gateway, Gateway::withholding);
     }
-    let start = String::from_utf8_lossy(&start);
-    let start = start.trim_start_matches('\u{feff}').trim();
-    // A crash may have cut the very first line short.
-    let begins_as = |line: &str| start.starts_with(line) || line.starts_with(start);
-    if !start.contains("eyJ")
-        && !["eyJ", r#"{"proof""#, r#"{"signed_receipt""#].into_iter().any(begins_as)
-    {
+    server.serve(gateway)
+}
+
+fn check(CheckArgs { keys, performer, max_age, logs, server }: CheckArgs) -> anyhow::Result<Exit> {
+    let (keyring, keys) = Watched::read(keys)?;
+    if !keyring.iter().any(|(id, ..)| id == performer) {
         return Err(advise(
-            format_args!("{} is not a journal", path.display()),
-            "Give --journal a journal, or a new file.",
+            format_args!("{} has no key for {}", keys.path().display(), Quoted(&performer)),
+            "See the performers with `vitni-verify key list`, or add a key with `vitni-verify key import`.",
         ));
     }
-    Ok(Journal::open(path)?)
+    let trust = logs.read()?;
+    if logs.require_log && trust.is_none() {
+        return Err(advise(
+            "--require-log would refuse every result, since no log is trusted",
+            "Give --trust a file with the log's vkeys.",
+        ));
+    } else if logs.witnesses.is_some_and(|count| count > 0) {
+        tell(UNWITNESSED);
+    }
+    let verifier =
+        move |keyring| apply(Verifier::new(keyring), trust.clone(), Verifier::trusting_logs);
+    let checking = apply(Checking::new(verifier(keyring), performer), max_age, Checking::max_age);
+    let checking = if logs.require_log { checking.require_log() } else { checking };
+    let gateway = server.recording(Gateway::checking(checking))?;
+    let running = gateway.clone();
+    keys.on_change(move |keyring| running.set_verifier(verifier(keyring)));
+    server.serve(gateway)
 }
 
 impl ServerFlags {
     fn recording<Role>(&self, gateway: Gateway<Role>) -> anyhow::Result<Gateway<Role>> {
-        let journal = self.journal.as_deref().map(open_journal).transpose()?;
+        let journal = self.journal.as_deref().map(Journal::open).transpose()?;
         let kept = self.keep.as_ref().map(ContentDir::create).transpose()?;
         Ok(apply(apply(gateway, journal, Gateway::journal), kept, Gateway::keep))
     }
