@@ -2,37 +2,12 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import * as http from "node:http";
 import * as https from "node:https";
-import type { AddressInfo } from "node:net";
-import { type TestContext, test } from "node:test";
+import { test } from "node:test";
+import { JSON_BODY, REPLY, SSE, dataOf, post, replying, serve, start } from "./mock-http.ts";
 import { Scratch, call, hash, listening, until } from "./support.ts";
-
-const SSE = { "content-type": "text/event-stream" };
-const JSON_BODY = { "content-type": "application/json" };
-const REPLY = '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}';
-
-async function serve(t: TestContext, server: http.Server): Promise<string> {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
-  return `127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
-}
-
-async function start(t: TestContext, role: "sign" | "check", handle: http.RequestListener, flags: string[] = []) {
-  const s = new Scratch(t);
-  const upstream = `http://${await serve(t, http.createServer(handle))}`;
-  const proxy = listening(t, [...s[role], ...flags], upstream);
-  return { s, proxy, url: await proxy.url() };
-}
-
-function post(url: string, headers = {}, more: RequestInit = {}): Promise<Response> {
-  return fetch(url, { method: "POST", headers: { ...JSON_BODY, ...headers }, body: JSON.stringify(call(1, "add")), ...more });
-}
-
-const replying: http.RequestListener = (_, response) => response.writeHead(200, JSON_BODY).end(REPLY);
-const dataOf = (stream: string) => JSON.parse(/^data: (.+)$/m.exec(stream)![1]);
 
 test("headers and methods are forwarded, and a bearer token is only hashed", async (t) => {
   const seen: http.IncomingMessage[] = [];
@@ -97,6 +72,56 @@ test("a stream that is cut and resumed twice gives one receipt", async (t) => {
   assert.equal(s.lines().length, 1);
 });
 
+test("a stream with no session is resumed through both proxies, with a receipt", async (t) => {
+  const { s, url } = await start(t, "sign", (request, response) => {
+    response.writeHead(200, SSE).end(request.method === "POST" ? "id: a\ndata:\n\n" : `id: b\ndata: ${REPLY}\n\n`);
+  });
+  const checker = await listening(t, s.check, url).url();
+  assert.equal(await (await post(checker)).text(), "id: a\ndata: \n\n");
+  const resumed = await fetch(checker, { headers: { "last-event-id": "a" } });
+  await s.verify("add", {}, dataOf(await resumed.text()).result);
+  assert.deepEqual(await s.outcomes(), ["mcp:add OK null"]);
+});
+
+test("the server's stream is closed once its call is cancelled and its client has gone", async (t) => {
+  let isClosed = false;
+  const { url } = await start(t, "sign", (request, response) => {
+    if (request.headers["mcp-method"]) return void response.writeHead(202).end();
+    response.on("close", () => (isClosed = true)).writeHead(200, SSE).write(": open\n\n");
+  });
+  await (await post(url, { "mcp-session-id": "s" })).body!.cancel();
+  const body = JSON.stringify({ method: "notifications/cancelled", params: { requestId: 1 } });
+  await post(url, { "mcp-session-id": "s", "mcp-method": "notifications/cancelled" }, { body });
+  await until(() => isClosed);
+});
+
+test("a lone request gets a lone reply, even if the server's does not answer it", async (t) => {
+  const answering = (body: string): http.RequestListener => (_, response) => response.writeHead(200, JSON_BODY).end(body);
+  const lookAlike = REPLY.replace('"id":1', '"id":"1"');
+  const signer = await start(t, "sign", answering(lookAlike));
+  assert.equal(await (await post(signer.url)).text(), lookAlike);
+  await until(() => signer.proxy.stderr.includes("its id only looks like"));
+  const checker = await start(t, "check", answering('{"method":"notifications/message"}'));
+  assert.match((await (await post(checker.url)).json()).error.message, /no reply/);
+});
+
+test("neither side is told to read a body in a charset other than UTF-8", async (t) => {
+  const { url } = await start(t, "check", (_, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream; charset=utf-7" }).end();
+  });
+  const sent = (charset: string) => post(url, { "content-type": `application/json; Charset=${charset}` });
+  assert.equal((await sent("utf-16")).status, 415);
+  assert.equal((await sent('"UTF-8"')).headers.get("content-type"), "text/event-stream");
+});
+
+test("an upstream that speaks the older transport is explained", async (t) => {
+  const { proxy, url } = await start(t, "sign", (_, response) => {
+    response.writeHead(200, SSE).end("event: endpoint\ndata: /messages\n\n");
+  });
+  await fetch(url);
+  await until(() => proxy.stderr.includes("older HTTP+SSE transport"));
+});
+
 test("a call is journalled as undelivered when its stream, its session or the proxy ends", async (t) => {
   let isCut = true;
   const { s, proxy, url } = await start(t, "sign", (request, response) => {
@@ -157,7 +182,7 @@ test("a result of 20 MB is signed, and one over 128 MiB gets an error", async (t
   });
   await s.verify("add", {}, dataOf(await (await post(url)).text()).result);
   const { id, error } = dataOf(await (await post(url)).text());
-  assert.deepEqual([id, error.message], [1, "vitni: the message is over 128 MiB"]);
+  assert.deepEqual([id, error.message], [1, "vitni: a message from the server is over 128 MiB"]);
 });
 
 test("an https upstream is used only if its certificate is trusted", async (t) => {

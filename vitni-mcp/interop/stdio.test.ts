@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Process, RECEIPT, Scratch, call, hash, mock, program, until } from "./support.ts";
@@ -49,6 +49,8 @@ test("a checker catches an altered, replayed, stripped or misaddressed result", 
     await checker.ask(call(1, "echo", { n: 5 }));
     return checker.ask(reply);
   };
+  // A receipt from before the checker started would be stale.
+  await checker.ask({ method: "notifications/initialized" });
   const good = await signer.ask(call(1, "echo", { n: 5 }));
   const faults = {
     outputs_mismatch: { ...good, result: { ...good.result, structuredContent: { n: 6 } } },
@@ -62,6 +64,46 @@ test("a checker catches an altered, replayed, stripped or misaddressed result", 
     assert.deepEqual([id, error.code, error.data], [1, -31001, { reason }]);
   }
   assert.equal(statSync(s.path("checked")).size, good.result._meta[RECEIPT].length + 1);
+});
+
+test("a checker that is running follows its keyring", async (t) => {
+  const s = new Scratch(t);
+  const checker = new Process(t, [...s.check, "--", ...s.sign, "--", ...mock]);
+  const reasonAfter = async (change: () => unknown, news: RegExp) => {
+    checker.stderr = "";
+    change();
+    await until(() => news.test(checker.stderr));
+    return (await checker.ask(call(1, "echo"))).error?.data.reason;
+  };
+  const replace = (text: string) => () => {
+    writeFileSync(s.path("draft"), text);
+    renameSync(s.path("draft"), s.keys);
+  };
+  const keyring = readFileSync(s.keys, "utf8");
+  const revoke = ["key", "revoke", "--keys", s.keys, "--performer", "srv", "--kid", Object.keys(JSON.parse(keyring).srv)[0]];
+  assert.ok((await checker.ask(call(1, "echo"))).result);
+  assert.equal(await reasonAfter(replace("{"), /refused for now/), "unknown_key");
+  assert.equal(await reasonAfter(replace(keyring), /read .* again/), undefined);
+  assert.equal(await reasonAfter(() => spawnSync(program, revoke), /read .* again/), "revoked_key");
+});
+
+test("no tool can show the signer's key file, or its log's", async (t) => {
+  const s = new Scratch(t);
+  const [log, logKey] = [s.path("log"), s.path("log.key")];
+  spawnSync(program, ["log", "init", log, "--origin", "example.com/log", "--out", logKey]);
+  const proxy = new Process(t, [...s.sign, "--log", log, "--log-key", logKey, "--", ...mock]);
+  const shown = (path: string) => proxy.ask(call(1, "echo", { text: readFileSync(path, "utf8") }));
+  for (const path of [s.key, logKey]) assert.match((await shown(path)).error.message, /private key/);
+  assert.ok((await shown(s.keys)).result);
+});
+
+test("with no journal, the receipt of a call that failed goes to stderr", async (t) => {
+  const s = new Scratch(t);
+  const proxy = new Process(t, [program, "proxy", "sign", "--key", s.key, "--", ...mock]);
+  await proxy.ask(call(1, "echo"));
+  await proxy.ask(call(2, "raw", { text: '{"id":2,"error":{"code":1}}\n' }));
+  const [, signed] = await until(() => /no journal for this receipt: (\S+)\n/.exec(proxy.stderr));
+  assert.equal((await s.open(signed)).method, "mcp:raw");
 });
 
 test("a checker lets through no line that is not JSON, and none hidden in another", async (t) => {
@@ -129,6 +171,9 @@ test("a slip on the command line is explained before any server starts", (t) => 
     [[...s.sign, "--listen", "0", "--upstream", "localhost:1"], /begins with http/],
     [[...s.sign, "--listen", "0", "--upstream", "http://ann:secret@localhost:1"], /^(?!.*secret).*user name/],
     [[...s.sign, "--keep", s.key, "--", "cat"], /content folder/],
+    [[program, "proxy", "sign", "--key", s.key, "--journal", s.keys, "--", "cat"], /is not a journal/],
+    [[...s.check, "--journal", "/dev/null", "--", "cat"], /is not a journal/],
+    [[...s.check, "--require-log", "--", "cat"], /--trust/],
     [[program, "proxy", "check", "--keys", s.keys, "--performer", "srb", "--", "cat"], /no key for "srb"/],
   ];
   for (const [[command, ...args], message] of slips) {

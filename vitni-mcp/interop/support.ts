@@ -8,6 +8,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -118,6 +119,17 @@ export class Process {
 
 export function listening(t: TestContext, proxy: string[], upstream: string, env = {}): Process {
   return new Process(t, [...proxy, "--listen", "0", "--upstream", upstream], env);
+}
+
+/** What to put before a command so that it fails if it takes more memory. Only Linux enforces it. */
+export const withinMiB = (limit: number) => ["sh", "-c", `ulimit -d ${limit << 10}; exec "$@"`, "sh"];
+
+/** `start`, and then letters forever. */
+export function endless(start: string): Readable {
+  const letters = Buffer.alloc(1 << 20, "x");
+  const stream = new Readable({ read: () => void stream.push(letters) });
+  stream.push(start);
+  return stream;
 }
 
 export function call(id: number | string, name: string, args: object = {}) {

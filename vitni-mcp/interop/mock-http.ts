@@ -1,0 +1,31 @@
+// An HTTP proxy in front of a server that the test plays.
+
+import { once } from "node:events";
+import * as http from "node:http";
+import type { AddressInfo } from "node:net";
+import type { TestContext } from "node:test";
+import { Scratch, call, listening } from "./support.ts";
+
+export const SSE = { "content-type": "text/event-stream" };
+export const JSON_BODY = { "content-type": "application/json" };
+export const REPLY = '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}';
+
+export async function serve(t: TestContext, server: http.Server): Promise<string> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
+}
+
+export async function start(t: TestContext, role: "sign" | "check", handle: http.RequestListener, flags: string[] = [], under: string[] = []) {
+  const s = new Scratch(t);
+  const upstream = `http://${await serve(t, http.createServer(handle))}`;
+  const proxy = listening(t, [...under, ...s[role], ...flags], upstream);
+  return { s, proxy, url: await proxy.url() };
+}
+
+export function post(url: string, headers = {}, more: RequestInit = {}): Promise<Response> {
+  return fetch(url, { method: "POST", headers: { ...JSON_BODY, ...headers }, body: JSON.stringify(call(1, "add")), ...more });
+}
+
+export const replying: http.RequestListener = (_, response) => response.writeHead(200, JSON_BODY).end(REPLY);
+export const dataOf = (stream: string) => JSON.parse(/^data: (.+)$/m.exec(stream)![1]);
