@@ -2,14 +2,15 @@
 
 import { execSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 import { type BuildOptions, buildSync } from "esbuild";
 
 function buildPackage(): void {
-  const base64 = readFileSync("js/glue/vitni_bg.wasm", "base64");
-  writeFileSync("js/glue/base64.js", `export default "${base64}";\n`);
-  writeFileSync("js/glue/base64.d.ts", "declare const base64: string;\nexport default base64;\n");
+  const hex = readFileSync("js/glue/vitni_bg.wasm", "hex");
+  writeFileSync("js/glue/hex.js", `export default "${hex}";\n`);
+  writeFileSync("js/glue/hex.d.ts", "declare const hex: string;\nexport default hex;\n");
 
   execSync("npx tsc", { stdio: "inherit" });
   // One file for each runtime, since Node takes a millisecond to load each module.
@@ -22,7 +23,45 @@ function buildPackage(): void {
   });
   cpSync("js/glue/vitni_bg.wasm", "dist/vitni.wasm");
   cpSync("../LICENSE", "dist/LICENSE");
+  writeFileSync("dist/THIRD-PARTY-LICENSES", thirdPartyLicenses());
   chmodSync("dist/bin.js", 0o755);
+}
+
+interface Crate {
+  name: string;
+  version: string;
+  source: string | null;
+  license: string;
+  manifest_path: string;
+}
+
+/** The licences of the crates in the wasm file, most of which ask to travel with it. */
+function thirdPartyLicenses(): string {
+  const cargo = (args: string) => String(execSync(`cargo ${args}`, { maxBuffer: Infinity }));
+  const target = "wasm32-unknown-unknown";
+  const linked = cargo(
+    `tree --locked --edges normal,no-proc-macro --target ${target} --prefix none`,
+  );
+  const crates: Crate[] = JSON.parse(
+    cargo(`metadata --locked --format-version 1 --filter-platform ${target}`),
+  ).packages;
+  const notice = ({ name, version, license, manifest_path }: Crate) => {
+    const folder = dirname(manifest_path);
+    const files = readdirSync(folder).filter((file) => /^licen[sc]e/i.test(file));
+    if (files.length === 0) throw new Error(`${name} comes with no licence file`);
+    // Where there is a choice, MIT is the short one.
+    const mit = files.filter((file) => /mit/i.test(file) && !license.includes(" AND "));
+    const texts = (mit.length > 0 ? mit : files).map((file) =>
+      readFileSync(join(folder, file), "utf8"),
+    );
+    return [`==== ${name} ${version} ====`, ...texts].join("\n\n");
+  };
+  return crates
+    .filter(
+      ({ name, version, source }) => source && `\n${linked}`.includes(`\n${name} v${version}`),
+    )
+    .map(notice)
+    .join("\n\n");
 }
 
 function bundle(entry: string, options: BuildOptions = {}): string {

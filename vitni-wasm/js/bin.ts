@@ -16,6 +16,9 @@ Commands: jcs hashstring digest receipt-id cost-canon sse-outputs-hash a2a-artif
           verify verify-batch verify-chain sign keygen profiles
 For check, audit and the other everyday commands, install the Rust program of the same name.`;
 
+/** The commands that only the Rust program has. */
+const EVERYDAY = "key issue check show audit proxy log bundle run accept gate".split(" ");
+
 async function readStdin(): Promise<Uint8Array> {
   const limit = call((core) => core.max_input_bytes());
   const chunks: Buffer[] = [];
@@ -41,7 +44,7 @@ async function answer(command: string | undefined): Promise<{ line: string; caus
 const [command, ...others] = process.argv.slice(2);
 if (command === "--help") {
   console.log(USAGE);
-} else if (others.length > 0 || command === "check" || command === "audit" || command === "gate") {
+} else if (others.length > 0 || EVERYDAY.includes(command ?? "")) {
   // A script that was written for the Rust program must not pass here with nothing checked.
   console.error(USAGE);
   process.exitCode = 2;

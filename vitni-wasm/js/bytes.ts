@@ -1,5 +1,6 @@
 // Turns JavaScript values into the bytes that the core reads.
 
+import { invalid, isBytes, isOpaque, kindOf, wellFormed } from "./arguments.js";
 import { VitniError } from "./error.js";
 
 const encoder = new TextEncoder();
@@ -20,30 +21,25 @@ export function utf8(text: string): Uint8Array {
   return bytes;
 }
 
-/** A caller's string. Encoding would replace an unpaired surrogate, so it is refused. */
-export function wellFormed(name: string, text: unknown): string {
-  if (typeof text !== "string") throw new VitniError("invalid_input", `${name} is not a string`);
-  if (!text.isWellFormed()) {
-    throw new VitniError("invalid_input", `${name} has an unpaired surrogate`);
-  }
-  return text;
-}
-
-/** Unlike `instanceof`, this holds for arrays from another realm, as test runners make them. */
-export function isBytes(value: unknown): value is Uint8Array {
-  return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
-}
-
-export function requireBytes(name: string, value: unknown): Uint8Array {
-  if (isBytes(value)) return value;
-  throw new VitniError("invalid_input", `${name} is not a Uint8Array`);
-}
-
 /** Text or bytes, as a file holds them. */
 export function fileBytes(name: string, file: unknown): Uint8Array {
   if (typeof file === "string") return utf8(wellFormed(name, file));
   if (isBytes(file)) return file;
-  throw new VitniError("invalid_input", `${name} is neither a string nor a Uint8Array`);
+  throw invalid(`${name} is neither a string nor a Uint8Array`);
+}
+
+/** The most that goes to the core in one piece, as for a file or stdin on the command line. */
+const MAX_BYTES = 256 << 20;
+
+/** Refuses before the memory is taken, since wasm never gives any back. */
+export function bounded<T extends string | Uint8Array>(name: string, data: T): T {
+  if (data.length <= MAX_BYTES) return data;
+  throw new VitniError("too_large", `${name} is over ${MAX_BYTES >> 20} MiB`);
+}
+
+/** The same, for text or bytes that the core reads whole. */
+export function wholeFile(name: string, file: unknown): Uint8Array {
+  return bounded(name, fileBytes(name, typeof file === "string" ? bounded(name, file) : file));
 }
 
 /** A value as `JSON.stringify` sends it. An unpaired surrogate stays an escape, which the core refuses. */
@@ -52,46 +48,50 @@ export function json(value: unknown): Uint8Array {
   try {
     text = JSON.stringify(value);
   } catch (cause) {
-    throw new VitniError("invalid_input", `the value is not JSON: ${String(cause)}`, { cause });
+    const why = cause instanceof RangeError ? "is too long or too deep for JSON" : "is not JSON";
+    throw invalid(`the value ${why}: ${String(cause)}`, { cause });
   }
-  if (text === undefined) throw new VitniError("invalid_input", `${typeof value} is not JSON`);
-  if (text.includes("null") && holdsNonFinite(value)) {
-    throw new VitniError("invalid_input", "NaN and Infinity are not JSON");
+  if (text === undefined) throw invalid(`${typeof value} is not JSON`);
+  const lost = lostIn(value, bounded("the value's JSON", text));
+  if (lost !== undefined && isOpaque(lost)) {
+    throw invalid(`a ${kindOf(lost)} is not JSON; await it, or give what it holds`);
   }
-  return utf8(text);
+  if (lost !== undefined) throw invalid("NaN and Infinity are not JSON");
+  return bounded("the value's JSON", utf8(text));
 }
 
-/** `JSON.stringify` writes these as null. A replacer would find them too, at several times the cost. */
-function holdsNonFinite(root: unknown): boolean {
+/** Something in `value` that its JSON, `text`, has as null or `{}` although it is neither. */
+export function lostIn(value: unknown, text: string): unknown {
+  if (!text.includes("null") && !text.includes("{}")) return undefined;
+  return find(value, (inner) =>
+    typeof inner === "number" || inner instanceof Number
+      ? !Number.isFinite(Number(inner))
+      : isOpaque(inner),
+  );
+}
+
+/** With `JSON.rawJSON`, which newer runtimes have, a number need not be as JavaScript prints it. */
+export function holdsRawJson(value: unknown): boolean {
+  const { isRawJSON } = JSON as { isRawJSON?: (value: unknown) => boolean };
+  return isRawJSON !== undefined && find(value, isRawJSON) !== undefined;
+}
+
+/** Looks through a value that has been stringified. A replacer would cost several times as much. */
+function find(root: unknown, isWanted: (value: unknown) => boolean): unknown {
   const waiting = [root];
   while (waiting.length > 0) {
     let value = waiting.pop();
     if (hasToJson(value)) value = value.toJSON("");
-    if (typeof value === "number" || value instanceof Number) {
-      if (!Number.isFinite(Number(value))) return true;
-    } else if (typeof value === "object" && value !== null) {
-      for (const inner of Array.isArray(value) ? value : Object.values(value)) {
-        if (typeof inner !== "string") waiting.push(inner);
-      }
+    if (!Array.isArray(value) && isWanted(value)) return value;
+    if (typeof value !== "object" || value === null) continue;
+    for (const inner of Array.isArray(value) ? value : Object.values(value)) {
+      if (inner !== null && typeof inner !== "string" && !Number.isFinite(inner))
+        waiting.push(inner);
     }
   }
-  return false;
+  return undefined;
 }
 
-function hasToJson(value: unknown): value is { toJSON(key: string): unknown } {
+export function hasToJson(value: unknown): value is { toJSON(key: string): unknown } {
   return typeof (value as { toJSON?: unknown } | null | undefined)?.toJSON === "function";
-}
-
-export function randomKey(): Uint8Array {
-  return crypto.getRandomValues(new Uint8Array(32));
-}
-
-let nonces = NO_BYTES;
-
-/** Nonces are drawn 128 at a time, since each request for randomness takes microseconds. */
-export function randomNonce(): Uint8Array {
-  if (nonces.length === 0) nonces = crypto.getRandomValues(new Uint8Array(128 * 32));
-  const nonce = nonces.subarray(0, 32);
-  nonces = nonces.subarray(32);
-  return nonce;
 }

@@ -1,8 +1,10 @@
 // The protocol's commands. Each takes the object that the command reads, and returns the one that it prints.
 
-import { NO_BYTES, json, randomKey } from "./bytes.js";
+import { NO_BYTES, json } from "./bytes.js";
 import { call } from "./core.js";
 import { type ErrorCode, VitniError } from "./error.js";
+import { randomKey } from "./random.js";
+import { withNamedKeys } from "./registry.js";
 import type { Jwk, Registry, WithParts } from "./types.js";
 
 export interface Policy {
@@ -21,7 +23,7 @@ export interface VerifyOutput {
   reason: string;
 }
 
-/** The line that a command prints and, if that is an error, its cause. */
+/** @internal The line that a command prints and, if that is an error, its cause. */
 export function runCommand(name: string, stdin: Uint8Array): { line: string; cause?: string } {
   const random = name === "keygen" ? randomKey() : NO_BYTES;
   const [line = "", cause] = call((core) => core.run(name, stdin, random)).split("\n");
@@ -33,6 +35,14 @@ function command<Output>(name: string, input: unknown): Output {
   const output = JSON.parse(line) as Output & { error?: ErrorCode };
   if (output.error) throw new VitniError(output.error, cause);
   return output;
+}
+
+function isWellTyped(keys: object): boolean {
+  return runCommand("verify", json({ keys })).cause === undefined;
+}
+
+function question(input: VerifyInput): unknown {
+  return withNamedKeys(input, [input?.signed_receipt], isWellTyped);
 }
 
 /** The canonical form (RFC 8785) of a value, in hex. */
@@ -81,14 +91,16 @@ export function a2aArtifactHash(input: { artifact: WithParts }): {
 
 /** The protocol's eight steps and no more: it compares no content. Prefer a `Verifier`. */
 export function verify(input: VerifyInput): VerifyOutput {
-  return command("verify", input);
+  return command("verify", question(input));
 }
 
 /** `verify` for up to 65,536 questions. A faulty question gets an `error` in its place. */
 export function verifyBatch(input: { questions: readonly VerifyInput[] }): {
   results: (VerifyOutput | { error: "invalid_input"; valid?: never; reason?: never })[];
 } {
-  return command("verify-batch", input);
+  const questions: unknown = input?.questions;
+  const batch = Array.isArray(questions) ? { ...input, questions: questions.map(question) } : input;
+  return command("verify-batch", batch);
 }
 
 /** The protocol's steps on one path, leaf first. */
@@ -97,7 +109,7 @@ export function verifyChain(input: {
   keys?: Registry | null;
   policy?: Policy | null;
 }): VerifyOutput & { chain_len: number } {
-  return command("verify-chain", input);
+  return command("verify-chain", withNamedKeys(input, input?.receipts, isWellTyped));
 }
 
 /** Signs a receipt with an Ed25519 seed. */

@@ -1,7 +1,7 @@
 // Inputs and outputs on their way to the core, and receipts on their way into outputs.
 
-import { NO_BYTES, fileBytes, isBytes, json } from "./bytes.js";
-import { VitniError, refuseOpaque, requireObject } from "./error.js";
+import { invalid, isBytes, kindOf, requireObject, wellFormed } from "./arguments.js";
+import { NO_BYTES, hasToJson, holdsRawJson, json, wholeFile } from "./bytes.js";
 import type { Binding } from "./types.js";
 
 /** The member in which a receipt travels. */
@@ -16,18 +16,21 @@ export function attachReceipt<Output extends object>(
   signed: string,
 ): Output {
   requireObject("the output", output);
-  if (!Object.hasOwn(HOLDERS, binding)) {
-    throw new VitniError("invalid_input", "the binding is not mcp, a2a or local");
+  if (!Object.hasOwn(HOLDERS, binding)) throw invalid("the binding is not mcp, a2a or local");
+  if (hasToJson(output) || !Object.isExtensible(output)) {
+    throw invalid(
+      "the output is frozen or has toJSON, so it cannot carry a receipt; copy it first",
+    );
   }
   const name = HOLDERS[binding];
   const holder = (name && (output as Record<string, unknown>)[name]) ?? {};
   requireObject(`the output's ${name}`, holder);
   // The holder is copied, since one constant often serves many results.
-  const added = { ...holder, [RECEIPT_META_KEY]: signed };
+  const added = { ...holder, [RECEIPT_META_KEY]: wellFormed("the signed receipt", signed) };
   return Object.assign(output, name ? { [name]: added } : added);
 }
 
-/** Options as JSON, then their inputs and their outputs, which the core takes apart from them. */
+/** @internal Options as JSON, then their inputs and their outputs, which the core takes apart from them. */
 export function splitContent(options: {
   method?: string;
   inputs?: unknown;
@@ -38,10 +41,10 @@ export function splitContent(options: {
     if (!(name in options)) return [null, NO_BYTES];
     // An MCP call may have no arguments. Anywhere else, undefined must not turn a comparison off.
     const given = options[name] ?? null;
-    const content = given instanceof ArrayBuffer ? new Uint8Array(given) : given;
-    refuseOpaque(name, content);
-    if (typeof content === "string" || isBytes(content)) return ["bytes", fileBytes(name, content)];
-    return ["value", json(mayBeA2a ? partsOnTheWire(content) : content)];
+    const content = kindOf(given) === "ArrayBuffer" ? new Uint8Array(given as ArrayBuffer) : given;
+    if (typeof content === "string" || isBytes(content)) return ["bytes", wholeFile(name, content)];
+    const bytes = json(mayBeA2a ? partsOnTheWire(content) : content);
+    return [holdsRawJson(content) ? "value with raw JSON" : "value", bytes];
   };
   const [[inputs, inputBytes], [outputs, outputBytes]] = [encode("inputs"), encode("outputs")];
   return [json({ ...options, inputs, outputs }), inputBytes, outputBytes];
@@ -53,7 +56,7 @@ interface SdkPart {
 
 const WIRE_MEMBERS = ["kind", "text", "data", "raw", "url"];
 
-/** The A2A 1.0 SDK holds a part as `{content: {$case, value}}`, and sends it as `{[$case]: value}`. */
+/** @internal The A2A 1.0 SDK holds a part as `{content: {$case, value}}`, and sends it as `{[$case]: value}`. */
 export function partsOnTheWire(holder: unknown): unknown {
   const parts = (holder as { parts?: unknown } | null | undefined)?.parts;
   if (!Array.isArray(parts)) return holder;

@@ -1,6 +1,6 @@
 // Loads the Rust core on first use, and turns what it throws into errors.
 
-import { fromRust } from "./error.js";
+import { VitniError, fromRust } from "./error.js";
 import * as glue from "./glue/vitni.js";
 import type { KeyObjectLike, PrivateJwk } from "./types.js";
 
@@ -9,7 +9,7 @@ export type Core = typeof glue;
 /** What differs between runtimes. Each entry point supplies one. */
 export interface Host {
   wasm(): BufferSource | WebAssembly.Module;
-  /** The runtime's own SHA-256, if it has a synchronous one. */
+  /** The runtime's own SHA-256, if it has a synchronous one. The next call may overwrite the digest. */
   sha256?(bytes: Uint8Array): Uint8Array;
   keyObjects?: {
     from(jwk: PrivateJwk): KeyObjectLike;
@@ -21,11 +21,13 @@ export interface Host {
 
 export let host: Host;
 let isLoaded = false;
+let restarts = 0;
 
 export function setHost(chosen: Host): void {
   host = chosen;
 }
 
+/** Every use of the core goes through here. Run none of the caller's code inside. */
 export function call<T>(use: (core: Core) => T): T {
   if (!isLoaded) {
     glue.initSync({ module: host.wasm() });
@@ -33,8 +35,15 @@ export function call<T>(use: (core: Core) => T): T {
   }
   try {
     return use(glue);
-  } catch (thrown) {
-    throw fromRust(thrown);
+  } catch (cause) {
+    if (typeof cause === "string") throw fromRust(cause);
+    if (!(cause instanceof WebAssembly.RuntimeError || cause instanceof RangeError)) throw cause;
+    // The core stopped halfway, perhaps with a lock held, so nothing in it can be used again.
+    restarts++;
+    resident.clear();
+    glue.__wbg_reset_state();
+    const detail = "the job needs more memory than WebAssembly can get; give it less at a time";
+    throw new VitniError("too_large", detail, { cause });
   }
 }
 
@@ -42,36 +51,65 @@ interface Handle {
   free(): void;
 }
 
-/** Lends out an object that lives in wasm memory, and frees it afterwards. */
-export function using<H extends Handle, T>(handle: H, use: (handle: H) => T): T {
+/** An object in wasm memory. It is lost if the core has to start afresh. */
+export class Held<H extends Handle> {
+  readonly #handle: H;
+  readonly #restarts = restarts;
+
+  constructor(handle: H) {
+    this.#handle = handle;
+  }
+
+  get isLost(): boolean {
+    return this.#restarts !== restarts;
+  }
+
+  use<T>(use: (handle: H) => T): T {
+    if (this.isLost) throw new VitniError("too_large", "this was lost when memory ran out");
+    return call(() => use(this.#handle));
+  }
+
+  free(): void {
+    if (!this.isLost) this.#handle.free();
+  }
+}
+
+export function hold<H extends Handle>(make: (core: Core) => H): Held<H> {
+  return new Held(call(make));
+}
+
+/** Lends out a new object, and frees it afterwards. */
+export function using<H extends Handle, T>(make: (core: Core) => H, use: (held: Held<H>) => T): T {
+  const held = hold(make);
   try {
-    return use(handle);
+    return use(held);
   } finally {
-    handle.free();
+    held.free();
   }
 }
 
 /** How many verifiers and performers stay in wasm memory, ready to use. */
 const RESIDENT = 64;
+/** The one that has gone longest unused comes first. */
 const resident = new Map<object, Handle>();
+let newest: object | undefined;
 
 /**
  * Gives a function that returns the wasm half of a long-lived object, and makes it again if it was
  * evicted. Finalizers would not do: they never run during a synchronous loop.
  *
- * Ask for the handle at each use, and run none of the caller's code while holding it.
+ * Ask for the handle at each use, inside {@link call}.
  */
 export function cached<H extends Handle>(make: (core: Core) => H): () => H {
   const get = (): H => {
-    let handle = resident.get(get) as H | undefined;
-    if (handle) return handle;
-    handle = call(make);
-    for (const [oldest, evicted] of resident) {
-      if (resident.size < RESIDENT) break;
+    const handle = (resident.get(get) as H | undefined) ?? call(make);
+    if (newest !== get) resident.delete((newest = get));
+    resident.set(get, handle);
+    if (resident.size > RESIDENT) {
+      const [oldest, evicted] = resident.entries().next().value!;
       resident.delete(oldest);
       evicted.free();
     }
-    resident.set(get, handle);
     return handle;
   };
   return get;

@@ -27,27 +27,8 @@ export class VitniError extends Error {
   }
 }
 
-/** The Rust side throws strings of the form `code: detail`. */
-export function fromRust(thrown: unknown): unknown {
-  if (typeof thrown !== "string") return thrown;
+/** @internal The Rust side throws strings of the form `code: detail`. */
+export function fromRust(thrown: string): VitniError {
   const colon = thrown.indexOf(": ");
   return new VitniError(thrown.slice(0, colon) as ErrorCode, thrown.slice(colon + 2));
-}
-
-/** Refuses what is not an object, before its members are read. */
-export function requireObject(name: string, value: unknown): void {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
-    throw new VitniError("invalid_input", `${name} is not an object`);
-  }
-  refuseOpaque(name, value);
-}
-
-const OPAQUE = ["Promise", "Map", "Set", "Blob", "File", "Response", "ReadableStream"];
-
-/** As JSON each of these is `{}`, so that any two would match. */
-export function refuseOpaque(name: string, value: unknown): void {
-  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
-  if (OPAQUE.includes(kind)) {
-    throw new VitniError("invalid_input", `${name} is a ${kind}; await it, or give what it holds`);
-  }
 }

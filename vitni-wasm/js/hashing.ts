@@ -1,16 +1,17 @@
 // Canonical JSON and hashes.
 
-import { json, requireBytes } from "./bytes.js";
+import { requireBytes, requireObject } from "./arguments.js";
+import { holdsRawJson, json } from "./bytes.js";
 import { partsOnTheWire } from "./content.js";
 import { call, host } from "./core.js";
-import { requireObject } from "./error.js";
 import type { WithParts } from "./types.js";
 
 const decoder = new TextDecoder();
 
 /** The canonical form (RFC 8785) of what `JSON.stringify` would send, as UTF-8. */
 export function jcsBytes(value: unknown): Uint8Array {
-  return call((core) => core.canonical(json(value)));
+  const [bytes, hasRawJson] = [json(value), holdsRawJson(value)];
+  return call((core) => core.canonical(bytes, hasRawJson));
 }
 
 /** The canonical form (RFC 8785) of what `JSON.stringify` would send. */
@@ -48,7 +49,8 @@ export function computeOutputsHash(result: object): string {
 
 /** What stands for an A2A artifact or message in its hash. */
 export function buildDescriptor(artifact: WithParts): { parts: Record<string, unknown>[] } {
-  return JSON.parse(call((core) => core.describe_parts(json(partsOnTheWire(artifact)))));
+  const bytes = json(partsOnTheWire(artifact));
+  return JSON.parse(call((core) => core.describe_parts(bytes)));
 }
 
 /** The hash of an A2A artifact's or message's parts. */

@@ -1,8 +1,9 @@
 // The kinds of private key that can sign a receipt.
 
-import { isBytes, json } from "./bytes.js";
-import { cached, call, host, using } from "./core.js";
-import { VitniError, requireObject } from "./error.js";
+import { isBytes, requireObject } from "./arguments.js";
+import { json } from "./bytes.js";
+import { cached, call, hold, host, using } from "./core.js";
+import { VitniError } from "./error.js";
 import type * as glue from "./glue/vitni.js";
 import type { CryptoKeyLike, Jwk, KeyObjectLike, PrivateJwk } from "./types.js";
 
@@ -72,7 +73,7 @@ export class Key {
     // Copied out of the shared buffer, which would otherwise live as long as the key.
     const file = json({ ...jwk, performer_id: options.performerId, kid: options.kid }).slice();
     this.handle = cached((core) => new core.Performer(file));
-    [this.performerId, this.kid, this.publicJwk] = JSON.parse(this.handle().identity());
+    [this.performerId, this.kid, this.publicJwk] = JSON.parse(call(() => this.handle().identity()));
     // The core has now checked the JWK, and the runtime signs faster than wasm does.
     if ("d" in jwk && !this.#remote) this.#keyObject = host.keyObjects?.from(jwk as PrivateJwk);
     const given = options.publicJwk ?? this.publicJwk;
@@ -83,7 +84,10 @@ export class Key {
 
   /** The text that would be signed. */
   message(prepare: Prepare): string {
-    return call(() => using(prepare(this.handle()), (unsigned) => unsigned.message()));
+    return using(
+      () => prepare(this.handle()),
+      (held) => held.use((unsigned) => unsigned.message()),
+    );
   }
 
   sign(prepare: Prepare): string {
@@ -98,16 +102,18 @@ export class Key {
   async signAsync(prepare: Prepare): Promise<string> {
     const remote = this.#remote;
     if (!remote) return this.sign(prepare);
-    const unsigned = call(() => prepare(this.handle()));
+    const held = hold(() => prepare(this.handle()));
     let signature: Uint8Array;
     try {
-      const returned = await remote.sign(new TextEncoder().encode(unsigned.message()));
+      const message = held.use((unsigned) => unsigned.message());
+      const returned = await remote.sign(new TextEncoder().encode(message));
       signature = isBytes(returned) ? returned : new Uint8Array(returned);
     } catch (error) {
-      unsigned.free();
+      held.free();
       throw error;
     }
-    return call(() => unsigned.finish(signature, remote.signatureFormat === "der"));
+    const isDer = remote.signatureFormat === "der";
+    return held.use((unsigned) => unsigned.finish(signature, isDer));
   }
 }
 

@@ -3,20 +3,23 @@
 // SDKs change a call on both sides of a tool's handler, so receipts are made and verified on the
 // messages themselves.
 
-import { json, randomKey } from "./bytes.js";
-import { call } from "./core.js";
-import { VitniError, requireObject } from "./error.js";
+import { invalid, requireObject, requireOptions } from "./arguments.js";
+import { Backlog } from "./backlog.js";
+import { json } from "./bytes.js";
+import { Held } from "./core.js";
 import type * as glue from "./glue/vitni.js";
 import { type Action, type Performer, keyOf } from "./performer.js";
+import { randomKey } from "./random.js";
 import { type Plan, type Role, relayed } from "./relay.js";
 import type { McpTransport } from "./types.js";
-import type { Expect, Valid } from "./verdict.js";
+import type { Expect, Verified } from "./verdict.js";
 import { type Verifier, handleOf, verdictOf } from "./verifier.js";
 
 export interface SigningOptions {
   /**
    * Gets every receipt, and is awaited before the result goes out: journal it here. Receipts for
-   * calls that end in an error or are cancelled go nowhere else.
+   * calls that end in an error or are cancelled go nowhere else. If it fails, it gets the receipt
+   * again later, and until it takes it the performer's transports refuse new tool calls.
    */
   onReceipt?(signed: string): unknown;
 }
@@ -33,6 +36,9 @@ export interface Reporting {
   report(requestId: string | number, report: CallReport): void;
 }
 
+/** A performer's transports share one, since over HTTP each may last for a single request. */
+const backlogs = new WeakMap<Performer, Backlog>();
+
 /** A server's transport that puts a receipt in every tool result, and advertises the key. */
 export function signingTransport<T extends McpTransport>(
   transport: T,
@@ -40,13 +46,13 @@ export function signingTransport<T extends McpTransport>(
   options: SigningOptions = {},
 ): T & Reporting {
   requireObject("the transport", transport);
-  requireObject("the options", options);
+  requireOptions("the options", options, ["onReceipt"]);
   const { onReceipt, ...others } = options;
-  if (Object.keys(others).length > 0 || !["function", "undefined"].includes(typeof onReceipt)) {
-    throw new VitniError("invalid_input", "the only option is onReceipt, which is a function");
-  }
+  if (Object.keys(others).length > 0) throw invalid("the only option is onReceipt");
   const key = keyOf(performer);
-  const calls = new Map<unknown, glue.Work>();
+  const backlog = backlogs.get(performer) ?? new Backlog();
+  backlogs.set(performer, backlog);
+  const calls = new Map<unknown, Held<glue.Work>>();
 
   function forget(id: unknown): void {
     calls.get(id)?.free();
@@ -56,8 +62,8 @@ export function signingTransport<T extends McpTransport>(
   function track({ step, sent }: Plan): void {
     if (!sent) return [...calls.keys()].forEach(forget);
     const { id, method, params } = sent.message;
-    const work = step.take_call();
-    if (work) calls.set(id, work);
+    const work = step.use((it) => it.take_call());
+    if (work) calls.set(id, new Held(work));
     // Requests run both ways and their ids may collide, so it matters who sent the message.
     if (sent.from === "client" && method === "notifications/cancelled") forget(params?.requestId);
     if (sent.from === "server" && method === undefined) forget(id);
@@ -68,18 +74,18 @@ export function signingTransport<T extends McpTransport>(
     const receipts: string[] = [];
     try {
       for (let draft = 0; draft < drafts; draft++) {
-        receipts.push(await key.signAsync((handle) => step.prepare(draft, handle)));
+        receipts.push(await key.signAsync((handle) => step.use((it) => it.prepare(draft, handle))));
       }
     } catch (error) {
       fail(error);
     }
-    const journal = async (signed: string) => onReceipt?.(signed);
-    for (const signed of receipts) await journal(signed).catch(fail);
+    for (const signed of receipts) await backlog.write(() => onReceipt?.(signed), fail);
     return receipts;
   }
 
   const role: Role = {
     side: "server",
+    backlog,
     makeRelay: (core) => core.Relay.signing(key.handle(), randomKey()),
     carryOut(plan, fail) {
       track(plan);
@@ -88,19 +94,24 @@ export function signingTransport<T extends McpTransport>(
   };
   const report: Reporting["report"] = (requestId, report) => {
     const work = calls.get(requestId);
-    if (!work) throw new VitniError("invalid_input", "no open tool call has this request id");
-    call(() => work.report(json(report)));
+    if (!work) throw invalid("no open tool call has this request id");
+    requireOptions("the report", report);
+    const bytes = json(report);
+    work.use((it) => it.report(bytes));
   };
   return relayed(transport, role, { report });
 }
 
-export interface VerifyingOptions extends Pick<Expect, "requireLog"> {
+export interface CheckingOptions extends Pick<Expect, "requireLog"> {
   /** The server that has to answer. */
   performerId: string;
   /** How long before its call was sent a receipt may be dated. By default, five minutes. */
   maxAgeMs?: number;
-  /** Gets each receipt that verifies, before the client gets its result. */
-  onReceipt?(verdict: Valid, journalLines: string[]): void;
+  /**
+   * Gets each receipt that verifies, and is awaited before the client gets its result. If it fails,
+   * it gets the receipt again later, and until it takes it new tool calls are refused.
+   */
+  onReceipt?(verdict: Verified, journalLines: string[]): unknown;
 }
 
 /**
@@ -110,22 +121,25 @@ export interface VerifyingOptions extends Pick<Expect, "requireLog"> {
 export function checkingTransport<T extends McpTransport>(
   transport: T,
   verifier: Verifier,
-  options: VerifyingOptions,
+  options: CheckingOptions,
 ): T {
   requireObject("the transport", transport);
-  requireObject("the options", options);
-  const { onReceipt, ...expected } = options;
+  requireOptions("the options", options, ["onReceipt"]);
+  const { onReceipt, ...others } = options;
+  const [expected, backlog] = [json(others).slice(), new Backlog()];
+
+  async function journal({ accepted }: Plan, fail: (error: unknown) => void): Promise<string[]> {
+    for (const [answer, lines] of accepted) {
+      await backlog.write(() => onReceipt?.(verdictOf(answer) as Verified, lines), fail);
+    }
+    return [];
+  }
+
   const role: Role = {
     side: "client",
-    makeRelay: (core) => core.Relay.checking(handleOf(verifier), json(expected)),
-    carryOut({ accepted }, fail) {
-      try {
-        for (const [answer, lines] of accepted) onReceipt?.(verdictOf(answer) as Valid, lines);
-      } catch (error) {
-        fail(error);
-      }
-      return [];
-    },
+    backlog,
+    makeRelay: (core) => core.Relay.checking(handleOf(verifier), expected),
+    carryOut: (plan, fail) => (onReceipt && plan.accepted.length > 0 ? journal(plan, fail) : []),
   };
   return relayed(transport, role, {});
 }

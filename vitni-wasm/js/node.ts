@@ -3,9 +3,9 @@
 import {
   type JsonWebKey,
   type KeyObject,
-  createHash,
   createPrivateKey,
   createPublicKey,
+  hash,
   sign,
 } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -15,9 +15,15 @@ import { VitniError } from "./error.js";
 
 export * from "./index.js";
 
+const digest = Buffer.alloc(32);
+
 setHost({
   wasm: () => readFileSync(new URL("./vitni.wasm", import.meta.url)),
-  sha256: (bytes) => createHash("sha256").update(bytes).digest(),
+  sha256(bytes) {
+    // A new buffer for the digest would cost half as much as hashing a kilobyte does.
+    digest.write(hash("sha256", bytes, "binary"), "binary");
+    return digest;
+  },
   keyObjects: {
     from: (jwk) => createPrivateKey({ key: jwk as JsonWebKey, format: "jwk" }),
     publicJwk(key) {
@@ -28,9 +34,9 @@ setHost({
       return createPublicKey(key as KeyObject).export({ format: "jwk" });
     },
     sign(message, key) {
-      const hash = key.asymmetricKeyType === "ec" ? "sha256" : null;
+      const prehash = key.asymmetricKeyType === "ec" ? "sha256" : null;
       const options = { key: key as KeyObject, dsaEncoding: "ieee-p1363" } as const;
-      return sign(hash, Buffer.from(message, "latin1"), options).toString("base64url");
+      return sign(prehash, Buffer.from(message, "latin1"), options).toString("base64url");
     },
   },
 });

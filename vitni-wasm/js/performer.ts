@@ -1,10 +1,11 @@
 // Signs receipts.
 
-import { fileBytes, json, randomKey, randomNonce } from "./bytes.js";
+import { invalid, requireOptions } from "./arguments.js";
+import { json, wholeFile } from "./bytes.js";
 import { splitContent } from "./content.js";
-import { call, using } from "./core.js";
-import { VitniError, requireObject } from "./error.js";
+import { call } from "./core.js";
 import { Key, type KeyOptions, type Prepare } from "./key.js";
+import { randomKey, randomNonce } from "./random.js";
 import type { Cause, Jwk, LogPolicy, Method, PrivateJwk, Registry, Status } from "./types.js";
 
 /** A non-negative integer. */
@@ -78,9 +79,9 @@ export class Performer {
   /** Reads a key file, as `vitni-verify key new` or {@link generateKey} makes one. */
   static fromKeyFile(file: KeyFile | string | Uint8Array): Performer {
     const isText = typeof file === "string" || ArrayBuffer.isView(file);
-    const bytes = isText ? fileBytes("the key file", file) : json(file);
+    const bytes = isText ? wholeFile("the key file", file) : json(file);
     // The core reads it first, because its errors never quote the file and JSON.parse's do.
-    call((core) => using(new core.Performer(bytes), () => {}));
+    call((core) => new core.Performer(bytes).free());
     const privateKey: KeyFile = JSON.parse(new TextDecoder().decode(bytes));
     return new Performer({ performerId: privateKey.performer_id, kid: privateKey.kid, privateKey });
   }
@@ -104,24 +105,24 @@ export class Performer {
 /** @internal */
 export function keyOf(performer: Performer): Key {
   const key = keys.get(performer);
-  if (!key) throw new VitniError("invalid_input", "expected a Performer");
+  if (!key) throw invalid("expected a Performer");
   return key;
 }
 
 /** @internal */
 export function prepareAction(action: Action): Prepare {
-  requireObject("the action", action);
+  requireOptions("the action", action);
   const content = splitContent(action.cost ? withExactCost(action, action.cost) : action);
   return (performer) => performer.prepare(...content, Date.now(), randomNonce());
 }
 
 /** JSON has no BigInt, and a number past 2^53 has already lost digits. */
 function withExactCost(action: Action, cost: object): Action {
-  requireObject("cost", cost);
+  requireOptions("cost", cost);
   const exact = Object.entries(cost).map(([name, amount]: [string, unknown]) => {
     if (typeof amount === "number" && !Number.isSafeInteger(amount)) {
       const remedy = "round it, or give a larger one as a BigInt";
-      throw new VitniError("invalid_input", `cost.${name} is not an integer below 2^53; ${remedy}`);
+      throw invalid(`cost.${name} is not an integer below 2^53; ${remedy}`);
     }
     return [name, typeof amount === "bigint" ? String(amount) : amount];
   });

@@ -1,18 +1,20 @@
 // Puts the core's MCP relay between an SDK and its transport. The relay decides; this moves messages.
 
-import { utf8 } from "./bytes.js";
-import { type Core, call } from "./core.js";
+import { invalid } from "./arguments.js";
+import type { Backlog } from "./backlog.js";
+import { lostIn, utf8 } from "./bytes.js";
+import { type Core, Held, hold } from "./core.js";
 import type * as glue from "./glue/vitni.js";
 import type { McpTransport } from "./types.js";
 import type { Answer } from "./verifier.js";
 
-export interface Message {
+interface Message {
   id?: unknown;
   method?: unknown;
   params?: { requestId?: unknown };
 }
 
-export interface Extra {
+interface Extra {
   authInfo?: { token?: string };
 }
 
@@ -20,7 +22,7 @@ type Side = "client" | "server";
 
 /** What the relay wants done about one message. */
 export interface Plan {
-  step: glue.Step;
+  step: Held<glue.Step>;
   /** Absent when the connection closes. */
   sent?: { from: Side; message: Message };
   drafts: number;
@@ -30,6 +32,7 @@ export interface Plan {
 export interface Role {
   /** Which end of the connection the SDK is. */
   side: Side;
+  backlog: Backlog;
   makeRelay(core: Core): glue.Relay;
   /** Does the role's part, and gives the receipts that it signed. */
   carryOut(plan: Plan, fail: (error: unknown) => void): string[] | Promise<string[]>;
@@ -37,10 +40,13 @@ export interface Role {
 
 interface Transport {
   send(message: Message, options?: unknown): Promise<void>;
+  close(): Promise<void>;
   onmessage?: (message: Message, extra?: Extra) => void;
   onclose?: () => void;
   onerror?: (error: Error) => void;
 }
+
+const REFUSAL = "tool calls are refused until onReceipt has taken the receipts that it failed on";
 
 /** The transport with its messages relayed. Its other members, and those of `added`, show through. */
 export function relayed<T extends McpTransport, Added extends object>(
@@ -50,76 +56,118 @@ export function relayed<T extends McpTransport, Added extends object>(
 ): T & Added {
   const inner = transport as unknown as Transport;
   const { onmessage, onclose } = inner;
-  const own: Transport & Added = { ...added, onmessage, onclose, send };
-  let relay: glue.Relay | undefined = call(role.makeRelay);
+  const own: Transport & Added = { ...added, onmessage, onclose, send, close };
+  let relay: Held<glue.Relay> | undefined = hold(role.makeRelay);
+  /** Receipts that are being signed or journalled. */
+  const unfinished = new Set<Promise<unknown>>();
 
   function fail(error: unknown): void {
     inner.onerror?.(error instanceof Error ? error : new Error(String(error)));
   }
 
-  /** Shows the relay a message. It goes on at once unless there is something to sign. */
-  function pass(
+  /** Shows the relay a message. It goes on at once unless there is something to sign or journal. */
+  async function pass(
     from: Side,
     message: Message,
     token: string | undefined,
     onward: (message: Message) => unknown,
     back: (message: Message) => unknown,
-  ): unknown {
+  ): Promise<void> {
+    if (from === "client" && !role.backlog.isEmpty) await role.backlog.retry(fail);
     // A transport that was closed can be started again.
-    const open = (relay ??= call(role.makeRelay));
+    const open = (relay ??= hold(role.makeRelay));
     // Exactly what the transport would send, so NaN is null here.
-    const bytes = utf8(JSON.stringify(message));
-    const step = call(() =>
-      from === "client"
-        ? open.client_sent(bytes, token, Date.now())
-        : open.server_sent(bytes, Date.now()),
-    );
-    return follow(step, { from, message }, (forward, reply) => {
-      if (reply !== null) return back(JSON.parse(reply));
-      return forward === ""
-        ? undefined
-        : onward(forward === undefined ? message : JSON.parse(forward));
+    const text = JSON.stringify(message);
+    const bytes = utf8(text);
+    let step: glue.Step;
+    try {
+      step = open.use((relay) => {
+        if (from === "server") return relay.server_sent(bytes, Date.now());
+        const refusal = role.backlog.isEmpty ? undefined : REFUSAL;
+        return relay.client_sent(bytes, token, refusal, Date.now());
+      });
+    } catch (error) {
+      // A new relay would know neither the open calls nor the receipts that it has seen.
+      if (open.isLost) inner.close().catch(fail);
+      throw error;
+    }
+    let sending: unknown;
+    await follow(step, { from, message }, (forward, reply) => {
+      // 1e999 is read as Infinity and written as null, and null is what the relay judged.
+      const judged = forward ?? (lostIn(message, text) === undefined ? undefined : text);
+      if (reply !== null) sending = back(JSON.parse(reply));
+      else if (judged !== "") sending = onward(judged === undefined ? message : JSON.parse(judged));
     });
+    await sending;
   }
 
   function follow(
-    step: glue.Step,
+    handle: glue.Step,
     sent: Plan["sent"],
-    then: (forward: string | undefined, reply: string | null) => unknown,
-  ): unknown {
-    const [{ drafts, reply, warnings }, accepted] = JSON.parse(step.summary());
+    then: (forward: string | undefined, reply: string | null) => void,
+  ): void | Promise<void> {
+    const step = new Held(handle);
+    const { drafts, reply, warnings, accepted } = JSON.parse(step.use((it) => it.summary()));
     const finish = (receipts: string[]) => {
-      const forward = step.finish(receipts.join("\n"));
+      const forward = step.use((it) => it.finish(receipts.join("\n")));
       step.free();
       for (const warning of warnings) fail(`vitni: ${warning}`);
-      return then(forward, reply);
+      then(forward, reply);
     };
     const receipts = role.carryOut({ step, sent, drafts, accepted }, fail);
-    return Array.isArray(receipts) ? finish(receipts) : receipts.then(finish);
+    if (Array.isArray(receipts)) return finish(receipts);
+    const finishing = receipts.then(finish).finally(() => unfinished.delete(finishing));
+    unfinished.add(finishing);
+    return finishing;
   }
 
-  async function send(message: Message, options?: unknown): Promise<void> {
+  function send(message: Message, options?: unknown): Promise<void> {
     const onward = (sent: Message) => inner.send(sent, options);
-    await pass(role.side, message, undefined, onward, (reply) => own.onmessage?.(reply));
+    return pass(role.side, message, undefined, onward, (reply) => own.onmessage?.(reply));
   }
 
-  inner.onmessage = async (message, extra) => {
+  function receive(message: Message, extra?: Extra): Promise<void> {
     const from = role.side === "client" ? "server" : "client";
     const onward = (received: Message) => own.onmessage?.(received, extra);
-    try {
-      await pass(from, message, extra?.authInfo?.token, onward, (reply) => inner.send(reply));
-    } catch (error) {
-      fail(error);
-    }
-  };
+    const back = (reply: Message) => inner.send(reply);
+    return pass(from, message, extra?.authInfo?.token, onward, back).catch(fail);
+  }
 
-  inner.onclose = () => {
-    const closing = relay;
+  /** Whoever is told of the close may end the process, so it waits for the last receipts. */
+  let closing: Promise<void> | undefined;
+
+  async function closed(): Promise<void> {
+    const last = relay;
     relay = undefined;
-    if (closing) follow(closing.close(Date.now()), undefined, () => closing.free());
+    if (last && !last.isLost) {
+      const step = last.use((relay) => relay.close(Date.now()));
+      follow(step, undefined, () => last.free())?.catch(fail);
+    }
+    if (unfinished.size > 0) await Promise.allSettled(unfinished);
+    if (!role.backlog.isEmpty) await role.backlog.retry(fail);
     own.onclose?.();
-  };
+  }
 
+  async function close(): Promise<void> {
+    await inner.close();
+    await closing;
+  }
+
+  inner.onmessage = receive;
+  inner.onclose = () => void (closing = closed().catch(fail));
+  // An SDK that is given the bare transport by mistake would set this, and go around the relay.
+  Object.defineProperty(inner, "onmessage", {
+    configurable: true,
+    get: () => receive,
+    set(handler: unknown) {
+      if (handler) throw invalid("this transport is wrapped; connect the one that was returned");
+    },
+  });
+  return overlaid(transport, own) as T & Added;
+}
+
+/** `transport`, with the members of `own` in place of its own. */
+function overlaid(transport: object, own: object): object {
   const owner = (name: PropertyKey): object => (Object.hasOwn(own, name) ? own : transport);
   return new Proxy(transport, {
     get(_, name) {
@@ -130,5 +178,6 @@ export function relayed<T extends McpTransport, Added extends object>(
       return isMethod ? member.bind(transport) : member;
     },
     set: (_, name, value) => Reflect.set(owner(name), name, value),
-  }) as T & Added;
+    defineProperty: (_, name, descriptor) => Reflect.defineProperty(owner(name), name, descriptor),
+  });
 }

@@ -1,9 +1,9 @@
 // Signing with a plain signer object, as the published TypeScript package does it.
 
-import { json, wellFormed } from "./bytes.js";
+import { requireObject, wellFormed } from "./arguments.js";
+import { json } from "./bytes.js";
 import { attachReceipt } from "./content.js";
 import { host } from "./core.js";
-import { requireObject } from "./error.js";
 import { Key, type LocalKey } from "./key.js";
 import { type Action, generateKey, prepareAction } from "./performer.js";
 import type { Jwk, Receipt, Registry, WithParts } from "./types.js";
@@ -49,13 +49,15 @@ export function generateTestSigner(performerId: string, kid: string): Signer {
 /** A registry that trusts this signer's key alone. */
 export function registryFromSigner(signer: Signer): Registry {
   requireObject("the signer", signer);
-  return { [signer.performerId]: { [signer.kid]: signer.publicJwk } };
+  // A private JWK passes for a public one, and a registry gets published.
+  const { d: _secret, ...publicJwk } = { d: undefined, ...signer.publicJwk };
+  return { [signer.performerId]: { [signer.kid]: publicJwk } };
 }
 
 /** Signs a payload's canonical form. The payload is not checked. */
 export function signReceipt(payload: object, signer: Signer): string {
   const bytes = json(payload);
-  return keyOf(signer).sign((performer) => performer.prepare_payload(bytes));
+  return keyFor(signer).sign((performer) => performer.prepare_payload(bytes));
 }
 
 /** The receipt for an MCP tool call, not yet signed. */
@@ -73,7 +75,7 @@ export function vitniToolResult<Result extends object>(
   const action = toolAction(call);
   const signed = call.ts
     ? signReceipt(buildReceiptPayload(call), call.signer)
-    : keyOf(call.signer).sign(prepareAction(action));
+    : keyFor(call.signer).sign(prepareAction(action));
   return attachReceipt("mcp", call.result as Result & { _meta: Record<string, unknown> }, signed);
 }
 
@@ -90,7 +92,7 @@ export function vitniArtifact<Artifact extends WithParts>(
   call: SkillCall,
 ): Artifact & { metadata: Record<string, unknown> } {
   const prepare = prepareAction(skillAction(call, artifact));
-  const signed = keyOf(call.signer).sign(prepare);
+  const signed = keyFor(call.signer).sign(prepare);
   return attachReceipt("a2a", artifact as Artifact & { metadata: Record<string, unknown> }, signed);
 }
 
@@ -116,14 +118,14 @@ function skillAction(call: SkillCall, artifact: WithParts): Action {
 }
 
 function payloadFor(action: Action, signer: Signer): Receipt {
-  const message = keyOf(signer).message(prepareAction(action));
+  const message = keyFor(signer).message(prepareAction(action));
   return decodeUnverified(`${message}.`).payload as unknown as Receipt;
 }
 
 /** Signers are plain objects that come with each call, so their keys are read once and remembered. */
 const known = new WeakMap<object, { key: Key; x?: string }>();
 
-function keyOf(signer: Signer): Key {
+function keyFor(signer: Signer): Key {
   requireObject("the signer", signer);
   const { privateKey, publicJwk, performerId, kid } = signer;
   const last = known.get(privateKey);

@@ -1,4 +1,5 @@
-import { wellFormed } from "./bytes.js";
+import { wellFormed } from "./arguments.js";
+import { bounded } from "./bytes.js";
 import { call } from "./core.js";
 
 /** The parts of a signed receipt. Anyone could have written them. */
@@ -10,7 +11,7 @@ export interface Unverified {
 
 /** Looks inside a signed receipt without verifying it. */
 export function decodeUnverified(signed: string): Unverified {
-  const parts = call((core) => core.decode(wellFormed("the signed receipt", signed)));
-  const [receipt_id, header, payload] = JSON.parse(parts);
+  bounded("the signed receipt", wellFormed("the signed receipt", signed));
+  const [receipt_id, header, payload] = JSON.parse(call((core) => core.decode(signed)));
   return { receipt_id, header, payload };
 }

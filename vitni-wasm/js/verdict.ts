@@ -22,7 +22,7 @@ export interface Expect {
 }
 
 /** The performer said this. Whether it was right is not shown, and its status may be a failure. */
-export interface Valid {
+export interface Verified {
   valid: true;
   reason: "ok";
   receipt_id: string;
@@ -44,7 +44,7 @@ export interface Valid {
   receipt: Receipt;
 }
 
-export interface Rejected {
+export interface Rejection {
   valid: false;
   /** A stable word, such as `bad_signature` or `outputs_mismatch`. */
   reason: string;
@@ -53,9 +53,9 @@ export interface Rejected {
   receipt_id?: string;
 }
 
-export type Verdict = Valid | Rejected;
+export type Verdict = Verified | Rejection;
 
-export type ChainVerdict = { valid: true; reason: "ok"; path: Valid[] } | Rejected;
+export type ChainVerdict = { valid: true; reason: "ok"; path: Verified[] } | Rejection;
 
 export type FileVerdict = Verdict & {
   /** `name:line`. */
@@ -103,7 +103,7 @@ export interface AuditEntry {
   /** What it says. Unless it is counted, anyone may have written this. */
   statement:
     | (Amounts &
-        Pick<Valid, "performer_id" | "method" | "status"> & {
+        Pick<Verified, "performer_id" | "method" | "status"> & {
           parent_id: string | null;
           ts: string;
         })

@@ -1,12 +1,19 @@
 // Full verification: the protocol's steps, and then everything that they leave to the caller.
 
-import { NO_BYTES, fileBytes, isBytes, json, wellFormed } from "./bytes.js";
+import { invalid, isBytes, requireObject, requireOptions, wellFormed } from "./arguments.js";
+import { NO_BYTES, fileBytes, json, wholeFile } from "./bytes.js";
 import { RECEIPT_META_KEY, partsOnTheWire, splitContent } from "./content.js";
-import { cached, call, using } from "./core.js";
-import { VitniError, requireObject } from "./error.js";
+import { type Held, cached, using } from "./core.js";
 import type * as glue from "./glue/vitni.js";
 import type { Receipt, Registry } from "./types.js";
-import type { AuditReport, ChainVerdict, Expect, FileVerdict, Valid, Verdict } from "./verdict.js";
+import type {
+  AuditReport,
+  ChainVerdict,
+  Expect,
+  FileVerdict,
+  Verified,
+  Verdict,
+} from "./verdict.js";
 
 /** Receipts as people keep them: one a line, JSON Lines, results, artifacts, a bundle. */
 export type ReceiptFile = string | Uint8Array | { name: string; content: string | Uint8Array };
@@ -27,7 +34,6 @@ export interface AuditOptions extends Pick<Expect, "proofs" | "requireLog"> {
 
 /** Files and lists go to the core in pieces, since wasm memory never shrinks. */
 const PIECE_BYTES = 256 << 10;
-const PIECE_RECEIPTS = 256;
 
 const handles = new WeakMap<Verifier, () => glue.Verifier>();
 
@@ -35,8 +41,9 @@ const handles = new WeakMap<Verifier, () => glue.Verifier>();
 export class Verifier {
   /** Trusts the keys in `keyring` and no others. It is a registry, or a keyring file's content. */
   constructor(keyring: Registry | string | Uint8Array, options: VerifierOptions = {}) {
+    requireOptions("the options", options);
     const isFile = typeof keyring === "string" || isBytes(keyring);
-    const file = new Uint8Array(isFile ? fileBytes("the keyring", keyring) : json(keyring));
+    const file = new Uint8Array(isFile ? wholeFile("the keyring", keyring) : json(keyring));
     const logs = json(options).slice();
     handles.set(
       this,
@@ -52,12 +59,13 @@ export class Verifier {
 
   /** Verifies many receipts. This is faster than one at a time, with the same verdicts. */
   verifyAll(receipts: readonly string[], expect: Expect = {}): Verdict[] {
-    if (!Array.isArray(receipts)) throw new VitniError("invalid_input", "receipts is not an array");
+    if (!Array.isArray(receipts)) throw invalid("receipts is not an array");
     return expecting(expect, (expected) => {
       const verdicts: Verdict[] = [];
-      for (let at = 0; at < receipts.length; at += PIECE_RECEIPTS) {
-        const piece = json(receipts.slice(at, at + PIECE_RECEIPTS));
-        const answers: Answer[] = JSON.parse(handleOf(this).verify_all(piece, expected));
+      for (const piece of batches(receipts)) {
+        const answers: Answer[] = this.#ask(expected, (verifier, it) =>
+          verifier.verify_all(piece, it),
+        );
         verdicts.push(...answers.map(verdictOf));
       }
       return verdicts;
@@ -69,16 +77,18 @@ export class Verifier {
     requireObject("the output", output);
     const isArtifact = RECEIPT_META_KEY in Object((output as { metadata?: unknown }).metadata);
     const bytes = json(isArtifact ? partsOnTheWire(output) : output);
-    const answer = expecting(expect, (expected) => handleOf(this).verify_attached(bytes, expected));
-    return verdictOf(JSON.parse(answer));
+    return expecting(expect, (expected) =>
+      verdictOf(this.#ask(expected, (verifier, it) => verifier.verify_attached(bytes, it))),
+    );
   }
 
   /** Verifies one path, leaf first and root last. `expect` applies to the leaf alone. */
   verifyChain(receipts: readonly string[], expect: Expect = {}): ChainVerdict {
     const bytes = json(receipts);
-    const answer = expecting(expect, (expected) => handleOf(this).verify_chain(bytes, expected));
-    const [verdict, path]: [ChainVerdict, Answer[]] = JSON.parse(answer);
-    return verdict.valid ? { ...verdict, path: path.map(verdictOf) as Valid[] } : verdict;
+    const [verdict, path] = expecting(expect, (expected): [ChainVerdict, Answer[]] =>
+      this.#ask(expected, (verifier, it) => verifier.verify_chain(bytes, it)),
+    );
+    return verdict.valid ? { ...verdict, path: path.map(verdictOf) as Verified[] } : verdict;
   }
 
   /** Verifies each receipt in some files, as `vitni-verify check` does. It throws if they are empty. */
@@ -86,19 +96,26 @@ export class Verifier {
     const verdicts: FileVerdict[] = [];
     this.#read(files, expect, { onVerdict: (verdict) => verdicts.push(verdict) }, () => {});
     // Otherwise `every(valid)` would pass an empty file.
-    if (verdicts.length === 0) throw new VitniError("invalid_input", "there are no receipts");
+    if (verdicts.length === 0) throw invalid("there are no receipts");
     return verdicts;
   }
 
   /** Rebuilds the trees, finds what is wrong or missing and adds up costs, as `vitni-verify audit` does. */
   audit(files: ReceiptFile | readonly ReceiptFile[], options: AuditOptions = {}): AuditReport {
-    requireObject("the options", options);
+    requireOptions("the options", options, ["onVerdict", "onProgress"]);
     const { entries: withEntries = false, onVerdict, onProgress, ...expect } = options;
     const answer = this.#read(files, expect, { onVerdict, onProgress }, (audit) =>
       audit.finish(withEntries),
     );
     const [report, entries] = JSON.parse(answer);
     return withEntries ? { ...report, entries } : report;
+  }
+
+  #ask<T>(
+    expected: Held<glue.Expected>,
+    ask: (verifier: glue.Verifier, expected: glue.Expected) => string,
+  ): T {
+    return JSON.parse(expected.use((it) => ask(handleOf(this), it)));
   }
 
   #read<T>(
@@ -110,48 +127,53 @@ export class Verifier {
     const named = [files].flat().map(nameAndBytes);
     const total = named.reduce((sum, { bytes }) => sum + bytes.length, 0);
     let done = 0;
-    const readAll = (expected: glue.Expected, audit: glue.Audit): T => {
+    const readAll = (expected: Held<glue.Expected>, audit: Held<glue.Audit>): T => {
       for (const { name, bytes } of named) {
         for (const piece of pieces(bytes)) {
-          const answers: [Answer, [string | null, string | null]][] = JSON.parse(
-            audit.push(handleOf(this), expected, name, piece),
+          const answers: [Answer, string | null, string | null][] = this.#ask(
+            expected,
+            (verifier, it) => audit.use((audit) => audit.push(verifier, it, name, piece)),
           );
-          for (const [answer, [signed_receipt, proof]] of answers) {
+          for (const [answer, signed_receipt, proof] of answers) {
             onVerdict?.({ ...verdictOf(answer), source: answer[0].source, signed_receipt, proof });
           }
           onProgress?.((done += piece.length), total);
         }
       }
-      return finish(audit);
+      return audit.use(finish);
     };
-    return expecting(expect, (expected) => {
-      const audit = call((core) => new core.Audit(onVerdict !== undefined));
-      return using(audit, () => readAll(expected, audit));
-    });
+    return expecting(expect, (expected) =>
+      using(
+        (core) => new core.Audit(onVerdict !== undefined),
+        (audit) => readAll(expected, audit),
+      ),
+    );
   }
 }
 
 /** @internal */
 export function handleOf(verifier: Verifier): glue.Verifier {
   const handle = handles.get(verifier);
-  if (!handle) throw new VitniError("invalid_input", "expected a Verifier");
+  if (!handle) throw invalid("expected a Verifier");
   return handle();
 }
 
-function expecting<T>(expect: Expect, verify: (expected: glue.Expected) => T): T {
-  requireObject("what is expected", expect);
+function expecting<T>(expect: Expect, verify: (expected: Held<glue.Expected>) => T): T {
+  requireOptions("what is expected", expect);
   // An unset variable or a missing header must not turn a comparison off.
-  for (const name of ["method", "performerId", "token"] as const) {
+  for (const name of ["method", "performerId", "token", "status", "maxAgeMs"] as const) {
     if (name in expect && (expect[name] ?? null) === null) {
-      throw new VitniError("invalid_input", `${name} has no value; give one, or leave it out`);
+      throw invalid(`${name} has no value; give one, or leave it out`);
     }
   }
   const content = splitContent(expect);
-  return call((core) => using(new core.Expected(...content, Date.now()), verify));
+  return using((core) => new core.Expected(...content, Date.now()), verify);
 }
 
+/** @internal */
 export type Answer = [verdict: Verdict & { source: string }, receipt: Receipt | null];
 
+/** @internal */
 export function verdictOf([{ source: _source, ...verdict }, receipt]: Answer): Verdict {
   if (verdict.valid && receipt) verdict.receipt = receipt;
   return verdict;
@@ -161,6 +183,15 @@ function nameAndBytes(file: ReceiptFile, index: number): { name: string; bytes: 
   const isBare = typeof file !== "object" || file === null || isBytes(file);
   const { name, content } = isBare ? { name: `input ${index + 1}`, content: file } : file;
   return { bytes: fileBytes("a file", content), name: wellFormed("a file's name", name) };
+}
+
+function* batches(receipts: readonly string[]): Generator<Uint8Array> {
+  for (let start = 0, end = 0; start < receipts.length; start = end) {
+    for (let length = 0; end < receipts.length && length < PIECE_BYTES; end++) {
+      length += 1 + wellFormed("a signed receipt", receipts[end]).length;
+    }
+    yield json(receipts.slice(start, end));
+  }
 }
 
 /** The last piece is empty, which ends the file. */

@@ -1,6 +1,6 @@
 // One receipt: what is wrong with it, its checks, its fields, and comparing files with it.
 
-import type { Receipt, Unverified, Valid } from "../js/index.js";
+import type { Receipt, Unverified, Verified } from "../js/index.js";
 import { ask } from "./ask.js";
 import { type Child, element, fill, onFiles } from "./dom.js";
 import type { Detail, ReceiptKey, Side } from "./model.js";
@@ -116,7 +116,7 @@ function fields({ receipt_id, header, payload }: Unverified, { verdict }: Detail
   );
 }
 
-function logged({ origin, index, time, witnesses }: NonNullable<Valid["log"]>): string {
+function logged({ origin, index, time, witnesses }: NonNullable<Verified["log"]>): string {
   const details = [`Entry ${grouped(index)} of the log ${origin}`, time && `logged by ${time}`];
   return [...details, witnesses > 0 && `witnesses: ${witnesses}`].filter(Boolean).join(", ");
 }

@@ -1,5 +1,7 @@
 //! Reads an action to sign.
 
+use alloc::vec::Vec;
+
 use vitni::{
     Action, Cause, Cost, LogPolicy, Method, Parent, Receipt, Status, content::ContentHash,
     json::Node,

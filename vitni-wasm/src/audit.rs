@@ -1,8 +1,12 @@
 //! Checks files a piece at a time, and audits what they hold.
 
-use std::{convert::Infallible, mem};
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::{convert::Infallible, mem};
 
-use serde_json::json;
 use vitni::{
     audit::{self, Entry},
     input::{self, Splitter},
@@ -11,7 +15,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
     fault::Result,
-    verdict::{array, text, with_receipt},
+    text::{array, object, string, string_or_null, with_receipt},
     verifier::{Expected, Verifier},
 };
 
@@ -30,7 +34,7 @@ impl Audit {
     }
 
     /// Takes the next piece of `file`; an empty piece ends the file. Answers with
-    /// `[[verdict, receipt], [signed, proof]]` for each receipt that the piece completes.
+    /// `[[verdict, receipt], signed, proof]` for each receipt that the piece completes.
     pub fn push(
         &mut self,
         verifier: &Verifier,
@@ -51,7 +55,7 @@ impl Audit {
                 let signed = found.signed.as_deref().ok();
                 let source = format!("{file}:{}", verdict.line);
                 let verdict = with_receipt(verdict, signed.unwrap_or_default(), &source);
-                array([verdict, text(&json!([signed, found.proof]))])
+                array([verdict, string_or_null(signed), string_or_null(found.proof.as_ref())])
             })))
         })
     }
@@ -70,22 +74,22 @@ impl Audit {
 
 fn entry(entry: Entry) -> String {
     let statement = entry.statement.map(|statement| {
-        json!({
-            "performer_id": statement.performer_id,
-            "method": statement.method,
-            "parent_id": statement.parent_id.map(|id| id.to_string()),
-            "status": statement.status.map_or("started", |status| status.as_str()),
-            "ts": statement.ts.to_string(),
-            "tokens": statement.tokens.to_string(),
-            "usd_micros": statement.usd_micros.to_string(),
-            "wall_ms": statement.wall_ms.to_string(),
-        })
+        object(&[
+            ("performer_id", string(&statement.performer_id)),
+            ("method", string(&statement.method)),
+            ("parent_id", string_or_null(statement.parent_id)),
+            ("status", string(&statement.status.map_or("started", |status| status.as_str()))),
+            ("ts", string(&statement.ts)),
+            ("tokens", string(statement.tokens)),
+            ("usd_micros", string(statement.usd_micros)),
+            ("wall_ms", string(statement.wall_ms)),
+        ])
     });
-    text(&json!({
-        "source": entry.source.to_string(),
-        "receipt_id": entry.id.map(|id| id.to_string()),
-        "counted": entry.position.is_some(),
-        "reason": entry.reason.map(|reason| reason.as_str()),
-        "statement": statement,
-    }))
+    object(&[
+        ("source", string(&entry.source)),
+        ("receipt_id", string_or_null(entry.id)),
+        ("counted", entry.position.is_some().to_string()),
+        ("reason", string_or_null(entry.reason)),
+        ("statement", statement.unwrap_or_else(|| "null".into())),
+    ])
 }

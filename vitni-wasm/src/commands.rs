@@ -1,6 +1,11 @@
 //! The protocol's commands, and the other functions that keep no state.
 
-use serde_json::json;
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+
 use vitni::{
     Hash, content,
     contract::{self, Answer, Command, ErrorCode, Outcome},
@@ -11,12 +16,16 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
     fault::{Fault, Result},
-    verdict::text,
+    options::{make_room_for_keys, parse_value},
+    text::string,
 };
 
 /// Runs a protocol command. Answers with its line and, if that is an error, a second with the cause.
 #[wasm_bindgen]
 pub fn run(command: &str, stdin: &[u8], random: &[u8]) -> String {
+    if command == "verify" {
+        make_room_for_keys(stdin);
+    }
     let Answer { line, outcome, cause } = match Command::from_word(command) {
         Some(command) => contract::run(command, stdin, || random.try_into().ok()),
         None => Answer::error(ErrorCode::UnsupportedCommand, "there is no such command"),
@@ -39,8 +48,8 @@ pub fn max_input_bytes() -> usize {
 }
 
 #[wasm_bindgen]
-pub fn canonical(value: &[u8]) -> Result<Vec<u8>> {
-    Ok(json::canonical(&Document::parse(value)?)?.into())
+pub fn canonical(value: &[u8], has_raw_json: bool) -> Result<Vec<u8>> {
+    Ok(json::canonical(&parse_value(value, has_raw_json)?)?.into())
 }
 
 #[wasm_bindgen]
@@ -63,6 +72,6 @@ pub fn describe_parts(holder: &[u8]) -> Result<String> {
 #[wasm_bindgen]
 pub fn decode(signed: &str) -> Result<String> {
     let decoded = Decoded::new(signed).map_err(|fault| Fault::new("malformed", &fault.detail()))?;
-    let id = text(&json!(decoded.id().to_string()));
+    let id = string(&decoded.id());
     Ok(format!("[{id},{},{}]", decoded.header().raw(), decoded.payload().raw()))
 }

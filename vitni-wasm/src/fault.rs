@@ -1,11 +1,12 @@
 //! Errors on their way to JavaScript.
 
-use std::fmt::Display;
+use alloc::{format, string::String};
+use core::fmt::Display;
 
 use vitni::{KeyError, KeyringError, SignError, content::ContentError, json};
 use wasm_bindgen::JsValue;
 
-pub type Result<T> = std::result::Result<T, Fault>;
+pub type Result<T> = core::result::Result<T, Fault>;
 
 /// `code: message`. It is thrown as a string, which `js/error.ts` turns into a `VitniError`.
 pub struct Fault(String);

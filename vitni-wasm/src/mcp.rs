@@ -1,8 +1,11 @@
 //! The core's MCP relay, for the transport wrappers to drive.
 
-use std::{mem, time::Duration};
+use alloc::{
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::{mem, time::Duration};
 
-use serde_json::json;
 use vitni::{
     Keyring, Verdict, input,
     json::Document,
@@ -16,7 +19,7 @@ use crate::{
     fault::{Fault, Result},
     options::{self, Options},
     performer::{Performer, Unsigned},
-    verdict::{array, text, with_receipt},
+    text::{array, object, string_or_null, strings, with_receipt},
     verifier::Verifier,
 };
 
@@ -47,7 +50,15 @@ impl Relay {
         Ok(Self(mcp::Relay::checking(checking)))
     }
 
-    pub fn client_sent(&mut self, message: &[u8], token: Option<String>, now: f64) -> Result<Step> {
+    /// With a `refusal`, a new tool call gets that error.
+    pub fn client_sent(
+        &mut self,
+        message: &[u8],
+        token: Option<String>,
+        refusal: Option<String>,
+        now: f64,
+    ) -> Result<Step> {
+        self.0.refuse_calls(refusal);
         let channel = Channel { token: token.map(token_hash), ..Channel::default() };
         Ok(Step(self.0.client_sent(message, &channel, options::timestamp(now)?), Vec::new()))
     }
@@ -70,11 +81,15 @@ pub struct Step(mcp::Step, Vec<u8>);
 
 #[wasm_bindgen]
 impl Step {
-    /// `[{drafts, reply, warnings}, accepted]`.
+    /// `{drafts, reply, warnings, accepted}`.
     pub fn summary(&self) -> String {
         let mcp::Step { drafts, reply, warnings, accepted, .. } = &self.0;
-        let summary = json!({"drafts": drafts.len(), "reply": reply, "warnings": warnings});
-        array([text(&summary), array(accepted.iter().map(verdict_and_lines))])
+        object(&[
+            ("drafts", drafts.len().to_string()),
+            ("reply", string_or_null(reply.as_ref())),
+            ("warnings", strings(warnings)),
+            ("accepted", array(accepted.iter().map(verdict_and_lines))),
+        ])
     }
 
     /// The tool call that the message opened, if it opened one.
@@ -109,7 +124,7 @@ fn verdict_and_lines(Accepted { verified, journal_lines, .. }: &Accepted) -> Str
         let signed = found.first().and_then(|found| found.signed.as_deref().ok());
         with_receipt(&verdict, signed.unwrap_or_default(), "")
     });
-    array([verdict, text(&json!(journal_lines))])
+    array([verdict, strings(journal_lines)])
 }
 
 /// A tool call that is under way.

@@ -1,6 +1,7 @@
 //! Reads the objects and the content that callers pass.
 
-use std::{borrow::Cow, fmt::Display, str::FromStr};
+use alloc::{borrow::Cow, vec::Vec};
+use core::{fmt::Display, hint::black_box, str::FromStr};
 
 use vitni::{
     Timestamp,
@@ -79,6 +80,22 @@ pub fn random(bytes: &[u8]) -> Result<[u8; 32]> {
     bytes.try_into().map_err(|_| Fault::invalid("expected 32 random bytes"))
 }
 
+/// What `JSON.stringify` wrote. With `JSON.rawJSON`, a number may be written in any way.
+pub fn parse_value(bytes: &[u8], has_raw_json: bool) -> Result<Document<'_>> {
+    Ok(if has_raw_json { Document::parse(bytes)? } else { Document::parse_stringified(bytes)? })
+}
+
+/// Takes the memory for a file of keys at once. They are many small objects, for which memory would
+/// grow a page at a time, and each time JavaScript may stop to collect garbage.
+pub fn make_room_for_keys(file: &[u8]) {
+    if file.len() > 1 << 20 {
+        let mut room = Vec::<u8>::new();
+        // If there is not that much, the keys may still fit.
+        _ = room.try_reserve_exact(file.len().saturating_mul(17));
+        black_box(room);
+    }
+}
+
 /// Inputs or outputs. They travel apart from the options, so that they may nest the full 128 deep.
 pub enum Given<'a> {
     /// A JavaScript value, as `JSON.stringify` wrote it.
@@ -91,8 +108,8 @@ impl<'a> Given<'a> {
     /// The option `name` says in which form `bytes` are, if they were given.
     pub fn read(options: Options, name: &str, bytes: &'a [u8]) -> Result<Option<Self>> {
         Ok(match options.string(name)?.as_deref() {
-            Some("value") => Some(Self::Value(Document::parse(bytes)?)),
-            Some(_) => Some(Self::Bytes(bytes)),
+            Some("bytes") => Some(Self::Bytes(bytes)),
+            Some(form) => Some(Self::Value(parse_value(bytes, form != "value")?)),
             None => None,
         })
     }

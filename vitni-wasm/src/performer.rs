@@ -1,5 +1,7 @@
 //! Signing, with a private key in here or in two steps with one outside.
 
+use alloc::string::String;
+
 use vitni::{
     Algorithm, PublicKey, Signature, SigningKey, Stamp, UnsignedReceipt,
     json::{Document, Node},
@@ -10,7 +12,7 @@ use crate::{
     action,
     fault::{Fault, Result},
     options::{self, Options},
-    verdict::text,
+    text::{array, string},
 };
 
 /// A new private key, as the text of a key file.
@@ -54,7 +56,7 @@ impl Performer {
     /// `[performer_id, kid, public JWK]`.
     pub fn identity(&self) -> String {
         let Self { public, .. } = self;
-        text(&serde_json::json!([public.id(), public.kid(), public.public_key().to_jwk()]))
+        array([string(&public.id()), string(&public.kid()), public.public_key().to_jwk_text()])
     }
 
     pub fn prepare(
@@ -96,7 +98,7 @@ pub struct Unsigned(pub(crate) UnsignedReceipt);
 impl Unsigned {
     /// The text to sign.
     pub fn message(&self) -> String {
-        String::from_utf8_lossy(self.0.message()).into()
+        str::from_utf8(self.0.message()).unwrap_or_default().into()
     }
 
     /// Adds a signature from outside, if it verifies.

@@ -1,8 +1,8 @@
 //! Full verification.
 
-use std::{borrow::Cow, fmt::Display, time::Duration};
+use alloc::{borrow::Cow, string::String, vec::Vec};
+use core::{fmt::Display, time::Duration};
 
-use serde_json::json;
 use vitni::{
     Expect, Keyring, Method, Status, Verdict, Verified, input, json::Document, log::Trust,
 };
@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use crate::{
     fault::{Fault, Result},
     options::{self, Given, Options},
-    verdict::{array, text, with_receipt},
+    text::{array, object, string, with_receipt},
 };
 
 #[wasm_bindgen]
@@ -21,6 +21,7 @@ pub struct Verifier(pub(crate) vitni::Verifier);
 impl Verifier {
     #[wasm_bindgen(constructor)]
     pub fn new(keyring: &[u8], options: &[u8]) -> Result<Self> {
+        options::make_room_for_keys(keyring);
         let verifier = vitni::Verifier::new(Keyring::parse(keyring)?);
         let document = Document::parse(options)?;
         let options = Options::new(document.root(), &["trust", "witnesses"])?;
@@ -59,12 +60,13 @@ impl Verifier {
         let receipts = strings(&document)?;
         Ok(array(match expected.with(|expect| self.0.verify_chain(&receipts, &expect))? {
             Ok(path) => [
-                text(&json!({"valid": true, "reason": "ok"})),
+                r#"{"valid":true,"reason":"ok"}"#.into(),
                 verdicts(path.into_iter().map(Ok).collect(), &receipts),
             ],
             Err(fault) => {
-                let (reason, detail) = (fault.reason(), fault.to_string());
-                [text(&json!({"valid": false, "reason": reason, "detail": detail})), array([])]
+                let (reason, detail) = (string(&fault.reason()), string(&fault));
+                let members = [("valid", "false".into()), ("reason", reason), ("detail", detail)];
+                [object(&members), "[]".into()]
             }
         }))
     }
@@ -76,7 +78,7 @@ fn strings<'a>(receipts: &'a Document) -> Result<Vec<Cow<'a, str>>> {
 }
 
 fn verdicts(
-    results: Vec<std::result::Result<Verified, vitni::Rejection>>,
+    results: Vec<core::result::Result<Verified, vitni::Rejection>>,
     receipts: &[Cow<str>],
 ) -> String {
     let verdicts = results.into_iter().map(|result| Verdict { line: 1, result });

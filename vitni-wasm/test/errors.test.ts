@@ -146,12 +146,51 @@ test("content or an expectation that would silently compare nothing is refused",
     refused(() => srv.sign({ ...action, outputs }));
     refused(() => verifier.verify(signed, { outputs }));
   }
-  for (const expect of [{ token: undefined }, { method: null }, Promise.resolve({})]) {
+  for (const inner of [Promise.resolve(1), new Set([1]), new ArrayBuffer(1), new Error("x")]) {
+    refused(() => vitni.hashOf(inner));
+    refused(() => verifier.verify(signed, { outputs: { rows: [inner] } }));
+  }
+  class WithGetter {
+    get performerId() {
+      return "other";
+    }
+  }
+  for (const expect of [
+    { token: undefined },
+    { method: null },
+    { status: undefined },
+    { maxAgeMs: undefined },
+    { performerId: () => "other" },
+    Object.create({ performerId: "other" }),
+    new WithGetter(),
+    Promise.resolve({}),
+  ]) {
     refused(() => verifier.verify(signed, expect as never));
   }
   const reason = (text: string) =>
     verifier.verify(signed, { outputs: new TextEncoder().encode(text).buffer }).reason;
   assert.deepEqual([reason("out"), reason("other")], ["ok", "outputs_mismatch"]);
+});
+
+test("values that JSON does hold are not taken for opaque ones", () => {
+  class Empty {}
+  const value = [{}, new Empty(), new Date(0), new Uint8Array(), Object(1), null];
+  assert.equal(vitni.jcsString(value), JSON.stringify(value));
+});
+
+test("a receipt is never attached where it would be lost", () => {
+  const attach = (output: object, receipt: unknown) => () =>
+    vitni.attachReceipt("local", output, receipt as string);
+  assert.throws(attach({}, srv.signAsync(action)), hasCode("invalid_input", /not a string/));
+  assert.throws(attach({ toJSON: () => ({}) }, signed), hasCode("invalid_input", /toJSON/));
+  assert.throws(attach(Object.freeze({}), signed), hasCode("invalid_input", /frozen/));
+});
+
+test("a signer's registry never holds its private key", () => {
+  const key = vitni.generateKey("srv", "k1");
+  const signer = { performerId: "srv", kid: "k1", privateKey: key, publicJwk: key };
+  const text = JSON.stringify(vitni.registryFromSigner(signer));
+  assert.deepEqual([text.includes(key.x!), text.includes(key.d)], [true, false]);
 });
 
 test("a transport written as an object literal cannot go around the verifier", async () => {

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { generateKeyPairSync, sign } from "node:crypto";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 
 import * as client2 from "@modelcontextprotocol/client";
 import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
@@ -28,12 +29,8 @@ const rejected = (reason: string) => (error: { code: number; data: { reason: str
   return true;
 };
 
-function checked<T extends vitni.McpTransport>(
-  transport: T,
-  accepted: vitni.Valid[] = [],
-  trusting = verifier,
-): T {
-  return vitni.checkingTransport(transport, trusting, {
+function checked<T extends vitni.McpTransport>(transport: T, accepted: vitni.Verified[] = []): T {
+  return vitni.checkingTransport(transport, verifier, {
     performerId: "srv",
     onReceipt: (verdict) => accepted.push(verdict),
   });
@@ -42,6 +39,8 @@ function checked<T extends vitni.McpTransport>(
 function withPing<S extends Server1 | Server2>(server: S): S {
   (server as Server1).registerTool("ping", {}, () => textResult("pong"));
   (server as Server1).registerTool("hang", {}, () => new Promise(() => {}));
+  const limit = () => ({ content: [], structuredContent: { limit: null } });
+  (server as Server1).registerTool("limit", {}, limit);
   return server;
 }
 
@@ -50,7 +49,7 @@ for (const [version, Client, Stdio] of [
   ["2", client2.Client, Stdio2],
 ] as const) {
   test(`version ${version} signs and verifies what is on the wire, over stdio`, async (t) => {
-    const [client, accepted] = [new Client(info), [] as vitni.Valid[]];
+    const [client, accepted] = [new Client(info), [] as vitni.Verified[]];
     const args = ["--import", "tsx", "mcp-server.ts", version];
     t.after(() => client.close());
     await client.connect(
@@ -92,11 +91,12 @@ for (const [version, Client, Stdio] of [
   });
 
   /** A client and a server in one process. `meddle` sees each of the server's messages on its way. */
-  async function connected(
+  async function pair(
     by: vitni.Performer | null,
     meddle = (text: string) => text,
     options: vitni.SigningOptions = {},
     trusting = verifier,
+    onReceipt?: vitni.CheckingOptions["onReceipt"],
   ) {
     const [near, far] = InMemoryTransport.createLinkedPair();
     const send = far.send.bind(far);
@@ -104,9 +104,12 @@ for (const [version, Client, Stdio] of [
     const server = withPing(version === "1" ? new Server1(info) : new Server2(info));
     await server.connect(by ? vitni.signingTransport(far, by, options) : far);
     const client = new Client(info);
-    await client.connect(checked(near, [], trusting));
-    return client;
+    await client.connect(
+      vitni.checkingTransport(near, trusting, { performerId: "srv", onReceipt }),
+    );
+    return { client, server };
   }
+  const connected = async (...args: Parameters<typeof pair>) => (await pair(...args)).client;
 
   test(`a version ${version} client gets an error for a result that is unsigned, changed, another's or replayed`, async () => {
     const ping = { name: "ping" };
@@ -125,21 +128,57 @@ for (const [version, Client, Stdio] of [
     await assert.rejects(client.callTool(ping), rejected("replayed"));
   });
 
-  test(`a version ${version} server journals a call that was cut off, and delivers a result that it cannot journal`, async () => {
+  test(`a version ${version} server has journalled a call that was cut off by the time that it closes`, async () => {
     const journal: string[] = [];
-    let onCutOff: () => void;
-    const cutOff = new Promise<void>((resolve) => (onCutOff = resolve));
-    const onReceipt = (signed: string) =>
-      journal.push(signed) === 1 ? assert.fail("the disk is full") : onCutOff();
-    const client = await connected(srv, undefined, { onReceipt });
+    const onReceipt = async (signed: string) => journal.push(await setTimeout(5, signed));
+    const { client, server } = await pair(srv, undefined, { onReceipt });
     const hanging = assert.rejects(client.callTool({ name: "hang" }));
-    assert.deepEqual((await client.callTool({ name: "ping" })).content, textResult("pong").content);
-    await client.close();
-    await Promise.all([hanging, cutOff]);
+    await client.callTool({ name: "ping" });
+    await server.close();
     assert.deepEqual(
       journal.map((signed) => payloadOf(signed).reason),
       [null, "DELIVERY_FAIL"],
     );
+    await hanging;
+  });
+
+  for (const side of ["server", "client"]) {
+    test(`a version ${version} ${side} that cannot journal delivers the result in hand, refuses more calls, and loses nothing`, async () => {
+      const journal: string[] = [];
+      let isFull = true;
+      const write = async (line: string) => {
+        await setTimeout(1);
+        assert.ok(!isFull, "the disk is full");
+        journal.push(line);
+      };
+      const own = vitni.Performer.fromKeyFile(key);
+      const connect = () =>
+        side === "server"
+          ? pair(own, undefined, { onReceipt: write })
+          : pair(own, undefined, {}, verifier, (_, lines) => write(lines[0]!));
+      const ping = async ({ client }: Awaited<ReturnType<typeof pair>>) =>
+        (await client.callTool({ name: "ping" }))._meta?.[vitni.RECEIPT_META_KEY];
+
+      const first = await connect();
+      const receipts = [await ping(first)];
+      await assert.rejects(ping(first), /refused until onReceipt/);
+      if (side === "server") await assert.rejects(ping(await connect()), /refused until onReceipt/);
+      isFull = false;
+      receipts.push(await ping(first));
+      assert.deepEqual(journal, receipts);
+    });
+  }
+
+  test(`a version ${version} client cannot be connected to the bare transport by mistake`, async () => {
+    const [near] = InMemoryTransport.createLinkedPair();
+    checked(near);
+    await assert.rejects(new Client(info).connect(near), hasCode("invalid_input", /wrapped/));
+  });
+
+  test(`a version ${version} client gets the null that was signed, not an overflowing number put in its place`, async () => {
+    const client = await connected(srv, (text) => text.replace('"limit":null', '"limit":1e999'));
+    const { structuredContent } = await client.callTool({ name: "limit" });
+    assert.deepEqual(structuredContent, { limit: null });
   });
 
   test(`a version ${version} server signs concurrent calls with a remote key`, async () => {
@@ -149,8 +188,7 @@ for (const [version, Client, Stdio] of [
       performerId: "srv",
       kid: "kms",
       publicJwk: publicKey.export({ format: "jwk" }),
-      sign: (message) =>
-        new Promise((resolve) => setTimeout(resolve, delay--, sign(null, message, privateKey))),
+      sign: (message) => setTimeout(delay--, sign(null, message, privateKey)),
     });
     const client = await connected(remote, undefined, {}, new vitni.Verifier(remote.keyring()));
     const results = await Promise.all(
@@ -176,7 +214,7 @@ test("version 1 over HTTP keeps its session, and records the token's hash", asyn
   const fetch = (to: string | URL, init?: RequestInit) =>
     transport.handleRequest(new Request(to, init), { authInfo });
 
-  const [client, accepted] = [new Client1(info), [] as vitni.Valid[]];
+  const [client, accepted] = [new Client1(info), [] as vitni.Verified[]];
   t.after(() => Promise.all([client.close(), transport.close()]));
   await client.connect(checked(new Http1(url, { fetch }), accepted));
   await client.callTool({ name: "ping" });
@@ -202,7 +240,7 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
     const client = new client2.Client(info, {
       versionNegotiation: { mode: revision < "2026" ? "legacy" : "auto" },
     });
-    const accepted: vitni.Valid[] = [];
+    const accepted: vitni.Verified[] = [];
     t.after(() => client.close());
     await client.connect(
       checked(new client2.StreamableHTTPClientTransport(url, { fetch }), accepted),
@@ -215,7 +253,17 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
   });
 }
 
-test("a verifying transport has to name its performer", () => {
+test("a wrapped transport can be wrapped again", async (t) => {
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await withPing(new Server1(info)).connect(vitni.signingTransport(far, srv));
+  const [client, accepted] = [new Client1(info), [] as vitni.Verified[]];
+  t.after(() => client.close());
+  await client.connect(checked(checked(near, accepted), accepted));
+  await client.callTool({ name: "ping" });
+  assert.equal(accepted.length, 2);
+});
+
+test("a checking transport has to name its performer", () => {
   const [transport] = InMemoryTransport.createLinkedPair();
   assert.throws(
     () => vitni.checkingTransport(transport, verifier, {} as never),

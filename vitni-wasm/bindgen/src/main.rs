@@ -18,6 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .typescript(true)
         // Each runtime's entry point supplies the module, so bundlers must not look for it.
         .omit_default_module_path(true)
+        // For starting afresh when memory has run out.
+        .reset_state_function(true)
         .generate(folder)?;
     Ok(())
 }
