@@ -12,16 +12,16 @@ import {
   type TreeRow,
 } from "./model.js";
 
-export function keyOf(read: { source: string; receipt_id?: string | null }): ReceiptKey {
+export function receiptKey(read: { source: string; receipt_id?: string | null }): ReceiptKey {
   return `${read.receipt_id ?? ""} ${read.source}`;
 }
 
-export function stateOf(entry: AuditEntry): State {
+function stateOf(entry: AuditEntry): State {
   return entry.counted ? "valid" : entry.reason ? "invalid" : "left";
 }
 
 function receiptRow(entry: AuditEntry): ReceiptRow {
-  return { key: keyOf(entry), state: stateOf(entry), entry };
+  return { key: receiptKey(entry), state: stateOf(entry), entry };
 }
 
 function byTime(entries: AuditEntry[]): { entry: AuditEntry; time: number }[] {
@@ -90,7 +90,7 @@ export function findingRows(report: AuditReport): FindingRow[] {
   const row =
     (isNote: boolean) =>
     (finding: Finding): FindingRow => {
-      return { kind: "finding", key: keyOf(finding), isNote, ...finding };
+      return { kind: "finding", key: receiptKey(finding), isNote, ...finding };
     };
   return [...report.findings.map(row(false)), ...report.notes.map(row(true))];
 }

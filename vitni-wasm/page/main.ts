@@ -49,17 +49,21 @@ async function verify(): Promise<void> {
   const mine = generation;
   const isSample = !find("#tamper").hidden;
   const files = receipts.files(isSample ? "sample" : "pasted");
-  const [keys] = keyring.files(isSample ? "the sample’s keys" : "pasted keys");
+  const [keys, ...moreKeys] = keyring.files(isSample ? "the sample’s keys" : "pasted keys");
+  const [logs, ...moreLogs] = trust.files("logs");
   find("#intro").hidden = true;
   if (files.length === 0) return cannotCheck("Paste or drop some receipts.");
   if (!keys) return cannotCheck("Paste or drop a keyring. A receipt cannot vouch for its own key.");
+  // The file that went unread might be the one that revokes a key.
+  if (moreKeys.length > 0) return cannotCheck("Give one keyring file, not several.");
+  if (moreLogs.length > 0) return cannotCheck("Give one file of trusted logs, not several.");
 
   showBanner("busy", "Verifying…", "");
   try {
     const answer = await ask("audit", {
       receipts: files,
       keyring: keys,
-      trust: trust.files("logs")[0],
+      trust: logs,
       witnesses: Number(witnesses.value),
       requireLog: requireLog.checked,
     });

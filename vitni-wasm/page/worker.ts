@@ -1,7 +1,7 @@
 // Verifies off the page's thread, and keeps the outcome.
 
 import { type FileVerdict, Verifier, decodeUnverified } from "../js/browser.js";
-import { costRows, findingRows, keyOf, timeRows, treeRows } from "./layout.js";
+import { costRows, findingRows, receiptKey, timeRows, treeRows } from "./layout.js";
 import type {
   Detail,
   FindingRow,
@@ -42,7 +42,7 @@ function keep(found: FileVerdict): void {
     receipt: _receipt,
     ...verdict
   } = { receipt: null, ...found };
-  const key = keyOf(found);
+  const key = receiptKey(found);
   if (!kept.get(key)?.verdict.valid)
     kept.set(key, { source, signed: signed_receipt, proof, verdict });
 }
@@ -123,11 +123,15 @@ const requests: Requests = {
   },
 };
 
-onmessage = async ({ data }: MessageEvent<{ id: number; name: keyof Requests; args: never[] }>) => {
+async function answer(data: { id: number; name: keyof Requests; args: never[] }): Promise<void> {
   try {
     const request: (...args: never[]) => unknown = requests[data.name];
     reply({ id: data.id, value: await request(...data.args) });
   } catch (error) {
     reply({ id: data.id, error: error instanceof Error ? error.message : String(error) });
   }
-};
+}
+
+// One at a time. An audit whose files were slow to read would otherwise replace a later one's rows.
+let answered = Promise.resolve();
+onmessage = ({ data }) => (answered = answered.then(() => answer(data)));

@@ -121,6 +121,17 @@ onPage("an empty file, a faulty keyring and an unknown key are never valid", asy
   await sees(page, "#detail", /Unknown key.*unverified/s);
 });
 
+onPage("of two keyring files, neither is silently left out", async (page) => {
+  await choose(page, "#receipts", "journal.jws", srv.sign(call));
+  const dataTransfer = await page.evaluateHandle(`{
+    const transfer = new DataTransfer();
+    for (const name of ["old.json", "new.json"])
+      transfer.items.add(new File([${JSON.stringify(JSON.stringify(srv.keyring()))}], name));
+    transfer }`);
+  await page.dispatchEvent("#keyring textarea", "drop", { dataTransfer });
+  await sees(page, "#verdict", /Nothing was checked.*one keyring file/s);
+});
+
 onPage("an input or output file is compared with the selected receipt", async (page) => {
   await load(page, srv.sign(call));
   await choose(page, ".comparison.inputs", "in.json", '\ufeff{\r\n  "a": 2.0\r\n}');
