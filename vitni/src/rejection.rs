@@ -76,11 +76,18 @@ words! {
 /// A receipt was rejected: a stable [`Reason`] for programs, and the particulars for people.
 ///
 /// It is safe to print: whatever it quotes from the receipt is escaped and cut short.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {}", .0.reason, .0.detail)]
 pub struct Rejection(Box<Particulars>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// This is what `main` and `unwrap` print, so it leaves out the unverified receipt.
+impl fmt::Debug for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Rejection({self})")
+    }
+}
+
+#[derive(Clone, PartialEq, Eq)]
 struct Particulars {
     reason: Reason,
     detail: String,
@@ -129,6 +136,11 @@ impl Rejection {
 
     /// Adds what can be read of the rejected receipt.
     pub(crate) fn of(mut self, signed: &str) -> Self {
+        let is_padding = |character: char| character.is_whitespace() || character == '\u{feff}';
+        if self.0.reason == Reason::Malformed && signed.trim_matches(is_padding) != signed {
+            self.0.detail =
+                "it has a line end, a space or a byte-order mark around it; trim that off".into();
+        }
         if self.0.reason != Reason::TooLarge {
             self.0.receipt = Receipt::read_unverified(signed).ok().map(Box::new);
             self.0.receipt_id = self

@@ -165,6 +165,13 @@ fn what_the_bare_steps_accept_can_still_be_rejected() {
 }
 
 #[test]
+fn a_receipt_that_still_has_its_file_s_line_end_is_not_called_damaged() {
+    let rejection = verifier().verify(&(sign(action()) + "\r\n"), &Expect::any()).unwrap_err();
+    assert_eq!(rejection.reason(), Reason::Malformed);
+    assert!(format!("{rejection:?}").ends_with("trim that off)"), "{rejection:?}");
+}
+
+#[test]
 fn a_key_of_small_order_is_weak() {
     let mut identity = [0; 64];
     identity[0] = 1;
