@@ -59,9 +59,10 @@ fn the_crate_s_readme_runs_as_written() {
     run_page("vitni-verify/README.md");
 }
 
-/// A packaged crate cannot read the repository's README, so its own has the copy that is compiled.
+/// A package cannot read the repository's README, so its own has the copy that is run.
 #[test]
-fn the_readme_s_rust_example_is_that_of_the_mcp_crate() {
+fn the_readme_s_programs_are_those_of_the_packages() {
+    assert_eq!(blocks("README.md", "js"), blocks("vitni-wasm/README.md", "js"));
     assert_eq!(blocks("README.md", "rust,no_run"), blocks("vitni-mcp/README.md", "rust,no_run"));
 }
 
