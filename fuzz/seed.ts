@@ -48,6 +48,14 @@ for (const [target, files] of Object.entries(LOG_SEEDS)) {
   }
 }
 
+// Runs and acceptances, as if by the performer whose key the target has.
+const evidence = new URL("../vitni-verify/tests/everyday/gate/first-release/evidence.json", import.meta.url);
+for (const { signed_receipt: jws } of JSON.parse(readFileSync(evidence, "utf8")).receipts) {
+  const payload = String(Buffer.from(jws.split(".")[1], "base64url")).replaceAll(/"(srv|lead)"/g, '"tide-tables"');
+  save("jws", Buffer.from(`{"alg":"EdDSA","kid":"key-1"}\n${payload}`));
+}
+save("files", readFileSync(evidence));
+
 const result = { content: [], _meta: { "dev.vitni/receipt": "e30.e30." } };
 const task = { id: 1, result: { resultType: "task", taskId: "t" } };
 const artifact = { artifactId: "a", parts: [{ text: "hi" }], metadata: result._meta };

@@ -3,7 +3,7 @@
 #![no_main]
 
 use vitni::{
-    Expect, ImportedKey, Keyring, Performer, Verifier,
+    Expect, ImportedKey, Keyring, Performer, Signature, Verifier,
     audit::Audit,
     input::{self, Record, Splitter},
 };
@@ -30,4 +30,5 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     }
     _ = ImportedKey::read_all(file, "srv");
     _ = Performer::from_key_file(file);
+    _ = Signature::from_der(file);
 });

@@ -1,17 +1,21 @@
 //! The bare steps give the reason that a plain reading of the protocol gives.
 //!
 //! The input is tried as a JWS. Then its first line is signed as a header and the rest as a
-//! payload, since no mutation would get past the signature.
+//! payload, since no mutation would get past the signature. What is signed also goes through
+//! full verification, an audit and the gate.
 #![no_main]
 
-use std::sync::LazyLock;
+use std::{fmt::Write, sync::LazyLock};
 
 use base64ct::{Base64UrlUnpadded, Encoding};
 use ed25519_dalek::{Signature, Signer, SigningKey, Verifier};
 use serde_json::json;
 use vitni::{
-    Hash, PublicKey, Receipt,
+    Expect, Hash, Keyring, PublicKey, Receipt,
+    audit::Audit,
     bare::{self, Policy, Registry},
+    gate::{Definition, Gate, History, Manifest},
+    input,
 };
 use vitni_fuzz::{Parsed, base64url, jcs, parse, split_first_line};
 
@@ -26,14 +30,46 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let keys = json!({PERFORMER: {ACTIVE_KID: jwk, REVOKED_KID: {"status": "revoked"}}});
     Registry::parse(keys.to_string().as_bytes()).unwrap()
 });
+static VERIFIER: LazyLock<vitni::Verifier> = LazyLock::new(|| {
+    let key = vitni::SigningKey::from_secret(vitni::Algorithm::EdDsa, KEY.as_bytes()).unwrap();
+    let mut keyring = Keyring::new();
+    keyring.trust(&vitni::Performer::new(PERFORMER, ACTIVE_KID, key)).unwrap();
+    vitni::Verifier::new(keyring)
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     check(&String::from_utf8_lossy(input));
 
     let (header, payload) = split_first_line(input);
     let message = format!("{}.{}", base64url(header), base64url(payload));
-    check(&format!("{message}.{}", base64url(KEY.sign(message.as_bytes()).to_bytes())));
+    let signed = format!("{message}.{}", base64url(KEY.sign(message.as_bytes()).to_bytes()));
+    check(&signed);
+    if Receipt::read_unverified(&signed).is_ok() {
+        check_in_full(&signed);
+    }
 });
+
+/// Nothing passes in full that fails the bare steps, and each report is JSON.
+fn check_in_full(signed: &str) {
+    let is_json = |text: &str| !matches!(parse(text.as_bytes()), Parsed::NotJson);
+    input::with_receipts(&input::records(signed.as_bytes()), |found| {
+        let mut audit = Audit::new();
+        for verdict in VERIFIER.verify_found(found, &Expect::any()) {
+            let is_bare_valid = || bare::verify(signed, &REGISTRY, &Policy::default()).is_ok();
+            assert!(verdict.result.is_err() || is_bare_valid());
+            assert!(is_json(&verdict.to_json("file")));
+            audit.add("file", &verdict);
+        }
+        let mut report = String::new();
+        audit.finish().write_json(|part| report.write_str(part)).unwrap();
+        assert!(is_json(&report));
+
+        let check = Definition::new("unit", vec!["make".into()], vec!["*".into()], PERFORMER);
+        let history = History::verify(found, &VERIFIER, &Expect::any());
+        let report = Gate::new(&history).judge(&[Manifest::new(&check.unwrap(), [].into())]);
+        assert!(is_json(&report.to_json()));
+    });
+}
 
 fn check(jws: &str) {
     let policy = Policy { binding: Some("mcp".into()), method: None };
