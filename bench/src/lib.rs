@@ -1,5 +1,6 @@
 //! What the benchmarks share. Each is a binary that prints a Markdown table.
 
+pub mod content;
 pub mod peers;
 pub mod process;
 pub mod receipts;

@@ -129,7 +129,7 @@ fn verify_batch(program: &Path) {
 }
 
 fn many_keys(program: &Path) {
-    const KEYS: u32 = 10_000;
+    const KEYS: u32 = 100_000;
     let input = Input::new(Algorithm::EdDsa, KEYS as usize, KEYS as usize);
     let ours = time(|| run(&mut input.command(on_cores(1, program), "check")));
     let peer = time(|| {
@@ -137,7 +137,7 @@ fn many_keys(program: &Path) {
         assert!(input.receipts.iter().all(|signed| plain.verify(signed).is_some()));
     });
     row(
-        "`check`, 10,000 keys used once each",
+        "`check`, 100,000 keys used once each",
         ours / KEYS,
         "plain stack, in process",
         peer / KEYS,
@@ -146,26 +146,34 @@ fn many_keys(program: &Path) {
 }
 
 fn start_up(program: &Path) {
-    let input = Input::new(Algorithm::EdDsa, 2, 10);
+    let input = Input::new(Algorithm::EdDsa, 1, 1);
     let question = input.write("question", input.questions().next().unwrap().to_string());
+    input.write("empty.json", "{}".into());
     let empty = env::current_exe().unwrap().with_file_name("empty");
     assert!(empty.exists(), "build all the benchmarks first: cargo build --release");
-    let [verify, check, audit, empty] = race(
-        301,
-        [
-            &mut || run(Command::new(program).arg("verify").stdin(File::open(&question).unwrap())),
-            &mut || run(&mut input.command(Command::new(program), "check")),
-            &mut || run(&mut input.command(Command::new(program), "audit")),
-            &mut || run(Command::new(&empty).stdin(File::open(&question).unwrap())),
-        ],
-    );
-    row(
-        "`verify`, one receipt",
-        verify,
-        "an empty Rust program",
-        empty,
-        Target::Adds(Duration::from_micros(500)),
-    );
-    row("`check`, 10 receipts", check, "an empty Rust program", empty, Target::None);
-    row("`audit`, 10 receipts", audit, "an empty Rust program", empty, Target::None);
+    let start = |program: &Path, words: &str| {
+        let mut command = Command::new(program);
+        command.current_dir(&input.folder).args(words.split_whitespace());
+        run(command.stdin(File::open(&question).unwrap()));
+    };
+    start(program, "key new --performer srv --out key --keys own.json");
+
+    let adds = Target::Adds(Duration::from_micros(500));
+    for (name, rest, target) in [
+        ("verify", "--exit-code", adds),
+        ("keygen", "", Target::None),
+        ("check", "receipts --keys keys.json", Target::None),
+        ("audit", "receipts --keys keys.json", Target::None),
+        ("show", "receipts", Target::None),
+        ("bundle", "receipts", Target::None),
+        (
+            "issue",
+            "--key key --method mcp:add --input empty.json --output empty.json",
+            Target::None,
+        ),
+    ] {
+        let words = format!("{name} {rest}");
+        let [ours, peer] = race(301, [&mut || start(program, &words), &mut || start(&empty, "")]);
+        row(&format!("`{name}`, once"), ours, "an empty Rust program", peer, target);
+    }
 }

@@ -2,16 +2,15 @@
 
 use std::hint::black_box;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use vitni::{Binding, content::ContentHash};
-use vitni_bench::{Target, heading, race, row};
+use vitni_bench::{
+    Target,
+    content::{SHAPES, result},
+    heading, race, row,
+};
 
-/// Makes one element of a result.
-type Element = fn(u64) -> Value;
-
-const SHAPES: [(&str, Element); 4] =
-    [("text", text), ("non-ASCII text", non_ascii), ("objects", object), ("numbers", number)];
 const SIZES: [(&str, usize); 3] = [("1 kB", 1000), ("1 MB", 1_000_000), ("50 MB", 50_000_000)];
 
 fn main() {
@@ -60,42 +59,5 @@ fn compare(work: &str, value: &Value) {
             ),
             false => row(&format!("{work}, from {form}"), ours, name, peer, Target::Faster(3.0)),
         }
-    }
-}
-
-/// A result of about `bytes`. Strings are joined into one, as a tool returns a file or a page.
-fn result(element: Element, bytes: usize) -> Value {
-    let (mut elements, mut length) = (Vec::new(), 0);
-    while length < bytes {
-        elements
-            .push(element((elements.len() as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 11));
-        length += elements[elements.len() - 1].to_string().len();
-    }
-    match elements.iter().map(Value::as_str).collect::<Option<String>>() {
-        Some(text) => json!({"content": [{"type": "text", "text": text}]}),
-        None => json!({"content": [], "structuredContent": {"rows": elements}}),
-    }
-}
-
-fn text(random: u64) -> Value {
-    let line = "The agent asked the server for the file, and the server sent it back whole, with a receipt to say so.";
-    format!("{} \"{}\"\n", &line[..20 + random as usize % 80], random % 1000).into()
-}
-
-fn non_ascii(random: u64) -> Value {
-    let line = "領収書は実行者が述べたことを示す。Квитанция не доказывает правоту. Über alles Weitere schweigt sie 🧾";
-    line.chars().skip(random as usize % 60).chain(['\n']).collect::<String>().into()
-}
-
-fn object(random: u64) -> Value {
-    json!({"id": random % 1_000_000, "name": format!("item {}", random % 997), "active": random.is_multiple_of(2),
-           "price": (random % 100_000) as f64 / 100.0, "tags": ["new", "sale"], "owner": {"team": "ops", "id": random % 50}})
-}
-
-fn number(random: u64) -> Value {
-    match random % 3 {
-        0 => (random % 10_000_000).into(),
-        1 => ((random % 100_000) as f64 / 100.0).into(),
-        _ => (random as f64 / (1_u64 << 52) as f64 - 1.0).into(),
     }
 }

@@ -26,13 +26,14 @@ struct Scratch {
 }
 
 impl Scratch {
-    /// A log of so many entries, with its index saved.
-    fn new(size: u64) -> Self {
+    /// A log of `first` and then so many other entries, with its index saved.
+    fn new(first: &[Entry], size: u64) -> Self {
         let (home, key) =
             (tempfile::tempdir().unwrap(), LogKey::generate("example.com/log").unwrap());
         let log = Self { home, key };
         LogWriter::create(log.folder(), &log.key, log.home.path().join("key")).unwrap();
         let writer = log.writer();
+        writer.append(first).unwrap();
         for start in (0..size).step_by(100_000) {
             writer.submit(entries(start..size.min(start + 100_000))).wait().unwrap();
         }
@@ -78,7 +79,7 @@ fn main() {
     heading("Transparency log");
     commands(&program);
     callers();
-    growth(large);
+    growth(&program, large);
 }
 
 fn commands(program: &Path) {
@@ -119,7 +120,7 @@ fn commands(program: &Path) {
 fn callers() {
     const ALONE: u64 = 1000;
     const EACH: u64 = 100;
-    let (one, many) = (Scratch::new(0), Scratch::new(0));
+    let (one, many) = (Scratch::new(&[], 0), Scratch::new(&[], 0));
     let (one_writer, shared_writer, mut rounds) = (one.writer(), many.writer(), [0.., 0..]);
     let [one_rounds, many_rounds] = &mut rounds;
     let [alone, together] = race(
@@ -153,11 +154,13 @@ fn append_from(writer: &LogWriter, callers: u64, each: u64, round: u64) {
     });
 }
 
-fn growth(large: u64) {
+fn growth(program: &Path, large: u64) {
     const SMALL: u64 = 10_000;
-    let small_log = Scratch::new(SMALL);
+    let receipt = receipts::signed(&receipts::performers(Algorithm::EdDsa, 1).0, 1).swap_remove(0);
+    let first = [Entry::of(&receipt).unwrap()];
+    let small_log = Scratch::new(&first, SMALL);
     let mut large_log = None;
-    let filling: Duration = time(|| large_log = Some(Scratch::new(large)));
+    let filling: Duration = time(|| large_log = Some(Scratch::new(&first, large)));
     let large_log = large_log.unwrap();
     let each = format!("{:.2} µs", filling.as_secs_f64() * 1e6 / large as f64);
     row_text([&format!("Filling a log of {large} entries, each"), &each, "", "", "", ""], true);
@@ -176,9 +179,16 @@ fn growth(large: u64) {
         move || {
             number = (number + 2_654_435_761) % size;
             let proofs = Log::open(&folder).unwrap().prove(&entries(number..number + 1), 0, None);
-            assert_eq!(proofs.unwrap()[0].as_ref().unwrap().index, number);
+            assert_eq!(proofs.unwrap()[0].as_ref().unwrap().index, number + 1);
         }
     };
+    let command = |log: &Scratch| {
+        let (folder, file) = (log.folder(), log.home.path().join("receipt"));
+        fs::write(&file, receipt.as_str()).unwrap();
+        move || process::run(Command::new(program).args(["log", "prove"]).args([&folder, &file]))
+    };
+    let [command_large, command_small] =
+        race(201, [&mut command(&large_log), &mut command(&small_log)]);
     let [prove_large, prove_small] =
         race(512, [&mut prover(&large_log, large), &mut prover(&small_log, SMALL)]);
     let [add_large, add_small] =
@@ -191,4 +201,6 @@ fn growth(large: u64) {
         prove_small,
         Target::None,
     );
+    let work = format!("`log prove` at {large} entries");
+    row(&work, command_large, "at 10,000", command_small, Target::None);
 }

@@ -52,8 +52,8 @@ impl Client {
     }
 
     /// Makes `count` calls at once, and waits for their results of about `bytes` each.
-    pub fn call(&mut self, count: usize, bytes: usize) {
-        let requests: String = (0..count).map(|_| self.request(bytes)).collect();
+    pub fn call(&mut self, count: usize, tool: &str, bytes: usize) {
+        let requests: String = (0..count).map(|_| self.request(tool, bytes)).collect();
         self.input.write_all(requests.as_bytes()).unwrap();
         for _ in 0..count {
             self.read_reply();
@@ -67,9 +67,9 @@ impl Client {
         String::from_utf8_lossy(&self.reply).contains(vitni::RECEIPT_MEMBER)
     }
 
-    fn request(&mut self, bytes: usize) -> String {
+    fn request(&mut self, tool: &str, bytes: usize) -> String {
         self.calls += 1;
-        let params = format!(r#"{{"name":"text","arguments":{{"bytes":{bytes}}}}}"#);
+        let params = format!(r#"{{"name":"{tool}","arguments":{{"bytes":{bytes}}}}}"#);
         let body = format!(
             r#"{{"jsonrpc":"2.0","id":{},"method":"tools/call","params":{params}}}"#,
             self.calls

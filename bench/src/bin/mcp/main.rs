@@ -8,7 +8,11 @@ mod server;
 use std::{env, process::Command, time::Duration};
 
 use client::Client;
-use vitni_bench::{Target, heading, percentile, process::vitni_verify, row, time};
+use vitni_bench::{
+    Target, heading, percentile,
+    process::{run, vitni_verify},
+    row, time,
+};
 
 const PEER: &str = "the bare server";
 
@@ -24,12 +28,15 @@ fn main() {
     // Beside the build, since the system's temporary folder may be in memory and sync nothing.
     let this = env::current_exe().unwrap();
     let folder = tempfile::tempdir_in(this.parent().unwrap()).unwrap();
-    let files = ["key", "keys", "journal"].map(|name| folder.path().join(name));
+    let files = ["key", "keys", "journal", "es256"].map(|name| folder.path().join(name));
     let program = vitni_verify();
-    let [key, keys, journal, this, program] =
-        [&files[0], &files[1], &files[2], &this, &program].map(|path| path.to_str().unwrap());
-    let new_key = ["key", "new", "--performer", "srv", "--out", key, "--keys", keys];
-    assert!(Command::new(program).args(new_key).output().unwrap().status.success());
+    let [key, keys, journal, es256, this, program] =
+        [&files[0], &files[1], &files[2], &files[3], &this, &program]
+            .map(|path| path.to_str().unwrap());
+    for (key, algorithm) in [(key, "EdDSA"), (es256, "ES256")] {
+        let new = ["key", "new", "--performer", "srv", "--alg", algorithm, "--out", key];
+        run(Command::new(program).args(new).args(["--keys", keys]));
+    }
 
     let sign = [program, "proxy", "sign", "--key", key];
     let check = [program, "proxy", "check", "--keys", keys, "--performer", "srv"];
@@ -48,32 +55,43 @@ fn main() {
         ),
     ];
     compare_sizes(&mut bare, &mut contenders);
+    let mut with_es256 = [
+        Contender("`rmcp` wrapper", stdio(&[], &[this, "stdio", es256]), Target::None),
+        Contender("`proxy sign`", stdio(&sign[..4], &[es256, "--", this, "stdio"]), Target::None),
+    ];
+    compare("small call, ES256", (1, "text", 1, 2000), &mut bare, &mut with_es256);
     let journalled = stdio(&sign, &["--journal", journal, "--", this, "stdio"]);
     let mut journalled = [Contender("`proxy sign --journal`", journalled, Target::None)];
-    compare("small call", (1, 1, 500), &mut bare, &mut journalled);
-    compare("200 calls at once", (200, 1, 30), &mut bare, &mut journalled);
+    compare("small call", (1, "text", 1, 500), &mut bare, &mut journalled);
+    compare("200 calls at once", (200, "text", 1, 30), &mut bare, &mut journalled);
 
     heading("MCP over HTTP on loopback");
     let mut bare = Client::http(&[this, "http"]);
     let proxy = Client::http(&[&sign[..], &["--listen", "0", "--upstream", &bare.url]].concat());
+    let wrapper = Client::http(&[this, "http", key]);
+    let checker =
+        Client::http(&[&check[..], &["--listen", "0", "--upstream", &wrapper.url]].concat());
     let mut contenders = [
-        Contender("`rmcp` wrapper", Client::http(&[this, "http", key]), Target::None),
+        Contender("`rmcp` wrapper", wrapper, Target::None),
         Contender("`proxy sign`", proxy, Target::None),
+        Contender("`proxy check` on the wrapper", checker, Target::None),
     ];
     compare_sizes(&mut bare, &mut contenders);
 }
 
 fn compare_sizes(bare: &mut Client, contenders: &mut [Contender]) {
-    compare("small call", (1, 1, 5000), bare, contenders);
-    compare("1 MB result", (1, 1_000_000, 60), bare, contenders);
-    compare("20 MB result", (1, 20_000_000, 7), bare, contenders);
+    compare("small call", (1, "text", 1, 5000), bare, contenders);
+    for tool in ["text", "non-ASCII text", "numbers"] {
+        compare(&format!("1 MB of {tool}"), (1, tool, 1_000_000, 50), bare, contenders);
+    }
+    compare("20 MB of text", (1, "text", 20_000_000, 9), bare, contenders);
 }
 
 /// Times rounds of `count` calls with results of `bytes`. All take turns, in runs of calls, so that
 /// a busy spell hits all alike.
 fn compare(
     what: &str,
-    (count, bytes, rounds): (usize, usize, usize),
+    (count, tool, bytes, rounds): (usize, &str, usize, usize),
     bare: &mut Client,
     contenders: &mut [Contender],
 ) {
@@ -82,7 +100,7 @@ fn compare(
     for _ in 0..rounds / run {
         let clients = contenders.iter_mut().map(|contender| &mut contender.1).chain([&mut *bare]);
         for (client, times) in clients.zip(&mut times) {
-            times.extend((0..run).map(|_| time(|| client.call(count, bytes))));
+            times.extend((0..run).map(|_| time(|| client.call(count, tool, bytes))));
         }
     }
     let peers = times.pop().unwrap();

@@ -1,4 +1,4 @@
-//! An `rmcp` server whose one tool returns as many bytes of text as it is asked for.
+//! An `rmcp` server whose one tool returns about as many bytes as it is asked for.
 
 use axum::serve::ListenerExt;
 use rmcp::{
@@ -13,6 +13,7 @@ use rmcp::{
 use vitni_mcp::Gateway;
 
 const LINE: &str = "The receipt says what the performer said it did, and nothing more.\n";
+const NON_ASCII_LINE: &str = "領収書は実行者が述べたことを示す。Квитанция не доказывает правоту.\n";
 
 #[derive(Clone)]
 struct Text;
@@ -24,8 +25,18 @@ impl ServerHandler for Text {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let bytes = request.arguments.unwrap()["bytes"].as_u64().unwrap() as usize;
-        let text = LINE.repeat(bytes.div_ceil(LINE.len()));
-        Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into())
+        let lines = |line: &str| vec![ContentBlock::text(line.repeat(bytes.div_ceil(line.len())))];
+        let mut result = CallToolResult::success(Vec::new());
+        match &*request.name {
+            "text" => result.content = lines(LINE),
+            "non-ASCII text" => result.content = lines(NON_ASCII_LINE),
+            _ => {
+                let doubles = (1..bytes / 17).map(|number| (number as f64).sqrt());
+                result.structured_content =
+                    Some(serde_json::json!({"rows": Vec::from_iter(doubles)}));
+            }
+        }
+        Ok(result.into())
     }
 }
 
