@@ -14,7 +14,8 @@ use std::{
 };
 
 use redb::{
-    Database, DatabaseError, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, TableDefinition,
+    Database, DatabaseError, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, ReadableTable,
+    TableDefinition,
 };
 use vitni::{
     Hash,
@@ -31,8 +32,9 @@ use crate::Error;
 type Key = u128;
 
 const POSITIONS: TableDefinition<Key, u64> = TableDefinition::new("positions");
-/// The size and root of the tree that the file covers.
-const COVERED: TableDefinition<(), (u64, [u8; 32])> = TableDefinition::new("covered");
+/// The size and root of the tree that the file covers, in one row. The types are primitive because
+/// redb 4.1 cannot read a tuple or an array that a later version wrote.
+const COVERED: TableDefinition<u64, &[u8]> = TableDefinition::new("covered");
 
 const CACHE_BYTES: usize = 32 << 20;
 /// How many entries are sorted and saved at a time.
@@ -185,15 +187,18 @@ fn write(tiles: &mut Tiles) -> Result<(), redb::Error> {
         }
         drop(positions);
         let root = *tiles.root(end).map_err(other)?.digest();
-        transaction.open_table(COVERED)?.insert((), (end, root))?;
+        transaction.delete_table(COVERED)?;
+        transaction.open_table(COVERED)?.insert(end, &root[..])?;
         transaction.commit()?;
     }
     Ok(())
 }
 
 fn covered(transaction: &ReadTransaction) -> Result<(u64, Hash), redb::Error> {
-    let (size, root) =
-        transaction.open_table(COVERED)?.get(())?.map(|row| row.value()).unwrap_or_default();
+    let table = transaction.open_table(COVERED)?;
+    let row =
+        table.first()?.and_then(|(size, root)| Some((size.value(), root.value().try_into().ok()?)));
+    let (size, root) = row.unwrap_or_default();
     Ok((size, Hash::from_digest(root)))
 }
 
