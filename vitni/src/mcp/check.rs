@@ -149,10 +149,10 @@ impl Checking {
     pub(crate) fn is_new(&mut self, receipt: &Verified, call: u64) -> Result<bool, Rejection> {
         let early = self.started.map_or(Duration::ZERO, |started| started.since(receipt.ts));
         if self.max_age.is_none() && early > BEFORE_START {
+            let seconds = early.as_secs();
             let detail = format_args!(
-                "the receipt is dated {} seconds before this checker started, so it may be a \
-                 replay; if the signer's clock is slow, set a maximum age",
-                early.as_secs()
+                "the receipt is dated {seconds} seconds before this checker started, so it may be \
+                 a replay; if the signer's clock is slow, set a maximum age"
             );
             return Err(Rejection::new(Reason::Stale, detail));
         }
