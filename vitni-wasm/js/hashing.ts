@@ -27,12 +27,13 @@ export function encodeHashstring(digest: Uint8Array): string {
 /** The hash string of some bytes. */
 export function digestBytes(bytes: Uint8Array): string {
   requireBytes("the argument", bytes);
-  return encodeHashstring(host.sha256?.(bytes) ?? call((core) => core.sha256(bytes)));
+  return host.sha256 ? encodeHashstring(host.sha256(bytes)) : call((core) => core.digest(bytes));
 }
 
 /** The hash string of a value's canonical form. */
 export function hashOf(value: unknown): string {
-  return digestBytes(jcsBytes(value));
+  const [bytes, hasRawJson] = [json(value), holdsRawJson(value)];
+  return call((core) => core.hash_of(bytes, hasRawJson, host.sha256 && host));
 }
 
 /** A shallow copy of an MCP result, without its `_meta`. */

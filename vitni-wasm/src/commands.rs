@@ -53,8 +53,25 @@ pub fn canonical(value: &[u8], has_raw_json: bool) -> Result<Vec<u8>> {
 }
 
 #[wasm_bindgen]
-pub fn sha256(bytes: &[u8]) -> Vec<u8> {
-    Hash::of(bytes).digest().into()
+extern "C" {
+    /// A runtime that has its own SHA-256, which is several times as fast.
+    pub type Hasher;
+
+    #[wasm_bindgen(method)]
+    fn sha256(this: &Hasher, bytes: &[u8]) -> Vec<u8>;
+}
+
+/// The hash string of a value. The hasher reads the canonical form where it lies, with no copy.
+#[wasm_bindgen]
+pub fn hash_of(value: &[u8], has_raw_json: bool, hasher: Option<Hasher>) -> Result<String> {
+    let canonical = canonical(value, has_raw_json)?;
+    hasher.map_or_else(|| Ok(digest(&canonical)), |hasher| hashstring(&hasher.sha256(&canonical)))
+}
+
+/// The hash string of some bytes.
+#[wasm_bindgen]
+pub fn digest(bytes: &[u8]) -> String {
+    Hash::of(bytes).to_string()
 }
 
 #[wasm_bindgen]

@@ -16,7 +16,11 @@ pub fn with_receipt(verdict: &Verdict, signed: &str, source: &str) -> String {
 }
 
 pub fn array(items: impl IntoIterator<Item = String>) -> String {
-    ["[", &items.into_iter().collect::<Vec<_>>().join(","), "]"].concat()
+    let mut text = String::from("[");
+    for item in items {
+        text.extend([if text.len() > 1 { "," } else { "" }, &item]);
+    }
+    text + "]"
 }
 
 /// The names need no escapes.

@@ -12,7 +12,7 @@ import * as vitni from "vitni-wasm";
 import { scenario } from "./scenario.js";
 import { hashOfJson, launchChromium } from "./support.ts";
 
-const EXPECTED = [hashOfJson({ a: "é", b: 1 }), "ok", "outputs_mismatch", "ok"];
+const EXPECTED = [hashOfJson({ a: "é", b: 1 }), hashOfJson([1]), "ok", "outputs_mismatch", "ok"];
 const browser = await launchChromium();
 after(() => browser.close());
 

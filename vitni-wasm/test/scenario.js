@@ -30,6 +30,7 @@ export async function scenario(vitni) {
 
   return [
     vitni.hashOf({ b: 1, a: "é" }),
+    vitni.digestBytes(vitni.jcsBytes([1])),
     verifier.verifyAttached(result, { inputs: { a: 2 } }).reason,
     verifier.verifyAttached({ ...result, content: [1] }).reason,
     vitni.verify({ signed_receipt, keys: performer.keyring() }).reason,
