@@ -71,14 +71,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     anyhow::ensure!(!items.is_empty(), "there is no whole receipt to bundle");
     items.chunks(4096).try_for_each(|items| packer.add(items))?;
 
-    let text = packer.bundle.to_json();
-    let lines: Vec<_> = text.lines().map(escape::json).collect();
+    let pieces: Vec<_> = packer.bundle.pieces().collect();
+    let pieces: Vec<_> = pieces.iter().map(|piece| escape::json(piece)).collect();
     // An escape is longer than its character.
-    if lines.iter().map(|line| line.len() + 1).sum::<usize>() > MAX_RECORD_BYTES {
+    if pieces.iter().map(|piece| piece.len()).sum::<usize>() > MAX_RECORD_BYTES {
         return Err(explain(BundleError::TooLarge));
     }
     let mut out = output::stdout();
-    lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    pieces.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
     out.flush()?;
     tell(format_args!(
         "Bundled {}, {} with a proof, and {} of their inputs and outputs. Nothing was verified.",

@@ -130,12 +130,21 @@ impl Bundle {
 
     /// The file. Each receipt has a line of its own, so that a verdict can point to it.
     pub fn to_json(&self) -> String {
-        let receipts = self.receipts.join(",\n");
-        let contents = self.contents.values().map(String::as_str).collect::<Vec<_>>().join(",\n");
-        format!(
-            "{{\"{MEMBER}\":{VERSION},\"receipts\":[\n{receipts}\n],\"contents\":{{\n{contents}\n}}}}\n"
-        )
+        self.pieces().collect()
     }
+
+    /// The file in pieces, for writing a large one without a copy of it.
+    pub fn pieces(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let start = format!("{{\"{MEMBER}\":{VERSION},\"receipts\":[\n");
+        let rest = (listed(self.receipts.iter()).chain(["\n],\"contents\":{\n"]))
+            .chain(listed(self.contents.values()))
+            .chain(["\n}}\n"]);
+        [start.into()].into_iter().chain(rest.map(Cow::Borrowed))
+    }
+}
+
+fn listed<'a>(lines: impl Iterator<Item = &'a String>) -> impl Iterator<Item = &'a str> {
+    lines.flat_map(|line| [",\n", line]).skip(1)
 }
 
 /// For the inputs, and the outputs if there are any, the names under which they may be kept, in

@@ -15,7 +15,7 @@ use vitni_bench::{
 type Files = Vec<(&'static str, String)>;
 
 /// Where a command's name ends and its files begin.
-const FILES: [&str; 4] = ["receipts", "tiles", "--keys", "--key"];
+const FILES: [&str; 6] = ["receipts", "tiles", "keys", "--keys", "--key", "--performer"];
 const CHECK: &str = "check receipts --keys keys";
 const AUDIT: &str = "audit receipts --keys keys";
 const ISSUE: &str = "issue --key key --method mcp:read --input arguments --output result";
@@ -32,7 +32,16 @@ fn main() {
     grow("receipts", 10_000, usual, &[few, &logged[..]].concat());
     grow("receipts in one chain", 10_000, chain, &[AUDIT, "verify-chain"]);
     grow("children of one receipt", 10_000, star, &[AUDIT]);
-    grow("keys", 10_000, keys, &[CHECK, "verify", "key list --keys keys"]);
+    let on_keys = [
+        CHECK,
+        "verify",
+        "key list --keys keys",
+        "key import keys --performer srv-1 --keys own",
+        "key new --performer srv-1 --out new.key --keys keys",
+        "key rotate --performer srv-2 --out new.key --keys keys",
+        "key revoke --performer srv-3 --kid key-1 --keys keys",
+    ];
+    grow("keys", 10_000, keys, &on_keys);
     grow("members in each `ext`", 5000, wide_ext, few);
     grow("digits in each cost", 70_000, long_costs, few);
     grow("unsorted members", 50_000, wide_object, &[ISSUE, "jcs", "receipt-id", "sign"]);
@@ -44,6 +53,7 @@ fn main() {
 fn grow(unit: &str, size: usize, make: fn(usize) -> Files, commands: &[&str]) {
     let program = vitni_verify();
     let command = |folder: &tempfile::TempDir, words: &str| {
+        _ = fs::remove_file(folder.path().join("new.key"));
         let mut command = Command::new(&program);
         command.current_dir(folder).args(words.split(' '));
         if let Ok(file) = fs::File::open(folder.path().join("stdin")) {

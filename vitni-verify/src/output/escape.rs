@@ -7,7 +7,7 @@ use vitni::text::{Printable, is_unsafe};
 /// JSON text with the same meaning, and nothing in it that a terminal would act on.
 pub(crate) fn json(text: &str) -> Cow<'_, str> {
     // A fold has no early exit, so it compiles to vector instructions.
-    if text.bytes().fold(0, u8::max) < 0x7f {
+    if text.bytes().fold(0, u8::max) < 0x7f || !text.contains(is_unsafe) {
         return text.into();
     }
     replace(text, is_unsafe, |out, character| _ = write!(out, "\\u{:04x}", u32::from(character)))
