@@ -43,6 +43,14 @@ fn a_checker_can_be_given_another_maximum_age() {
 }
 
 #[test]
+fn by_default_a_receipt_may_be_five_minutes_old_but_only_two_seconds_older_than_the_checker() {
+    let new = |seconds| reason(checking(), &task(json!(1)), seconds);
+    assert_eq!([2, 3].map(new), [None, Some(Reason::Stale)]);
+    let running = |seconds| reason(checking().started_at(stamp(0).ts), &task(json!(1)), seconds);
+    assert_eq!([300, 301].map(running), [None, Some(Reason::Stale)]);
+}
+
+#[test]
 fn a_checker_can_demand_proof_of_a_log() {
     assert_eq!(reason(checking().require_log(), &task(json!(1)), 0), Some(Reason::ProofRequired));
 }

@@ -2,7 +2,8 @@
 
 use proptest::{collection::vec, prelude::*, sample::Index};
 use vitni::{
-    Algorithm, Expect, Hash, Keyring, Verifier,
+    Algorithm, ContentStore, Expect, Hash, Keyring, Receipt, Verifier,
+    bundle::Bundle,
     gate::{
         CheckSet, Decision, Definition, Ending, Gate, History, Input, Manifest, Outcome, Report,
         State,
@@ -108,6 +109,34 @@ fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
     assert_eq!(with_log(&logged[..2], Err("damaged".into())).0, Decision::Blocked);
     let (decision, fault) = with_log(&logged, Ok(()));
     assert!(decision == Decision::Blocked && fault.contains("lacks 1 of"), "{fault}");
+}
+
+struct Kept([String; 2]);
+
+impl ContentStore for Kept {
+    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
+        Ok(self.0.iter().find(|text| Hash::of(text) == *hash).map(|text| text.clone().into()))
+    }
+}
+
+#[test]
+fn a_stale_run_is_explained_by_its_documents_in_a_store_or_a_bundle() {
+    let (signer, [check, _]) = (performer(Algorithm::ALL[0]), checks());
+    let outcome = Outcome::new(Ending::Code(0), Hash::of(""), Hash::of(""));
+    let draft =
+        History::of_signer(&[], &signer).run("srv", &manifest(&check, 1), &outcome).unwrap();
+    let (signed, kept) = (signer.sign(draft.action).unwrap(), Kept(draft.documents));
+    let mut bundle = Bundle::new();
+    bundle.add(&signed, None).unwrap();
+    bundle.add_content(&Receipt::read_unverified(&signed).unwrap(), &kept).unwrap();
+
+    input::with_receipts(&input::records(bundle.to_json().as_bytes()), |found| {
+        let history = History::of_signer(found, &signer);
+        let gate = || Gate::new(&history);
+        let changes = [gate(), gate().documents_in(&kept), gate().documents_with(found)]
+            .map(|gate| gate.judge(&[manifest(&check, 0)]).checks[0].changes.len());
+        assert_eq!(changes, [0, 1, 1]);
+    });
 }
 
 proptest! {

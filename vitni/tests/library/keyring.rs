@@ -157,6 +157,63 @@ fn a_revoked_key_is_revoked_under_every_id_of_its_performer() {
 }
 
 #[test]
+fn revoking_a_key_leaves_the_performers_other_keys_alone() {
+    for revoked in ["k1", "k2", "k3"] {
+        let keys = json!({"k1": jwk_with(json!({})), "k2": {"kty": "RSA"}, "k3": {"kty": "RSA"}});
+        let mut keyring = parse(json!({"srv": keys})).unwrap();
+        keyring.revoke("srv", revoked, Revocation::Total).unwrap();
+        let now_revoked = keyring.iter().filter(|(_, _, key)| key.validity().revocation.is_some());
+        assert!(now_revoked.map(|(_, kid, _)| kid).eq([revoked]));
+    }
+}
+
+#[test]
+fn each_of_several_revoked_keys_is_revoked_under_its_other_id() {
+    let mut keys = json!({});
+    for algorithm in [EdDsa, Es256] {
+        let (old, jwk) = (format!("old {algorithm}"), key(algorithm).public_key().to_jwk());
+        (keys[algorithm.as_str()], keys[&old]) = (jwk.clone(), jwk);
+        keys[&old]["status"] = json!("revoked");
+    }
+    let keyring = parse(json!({"srv": keys})).unwrap();
+    for algorithm in [EdDsa, Es256] {
+        let key = keyring.get("srv", algorithm.as_str()).unwrap();
+        assert_eq!(key.algorithm(), Some(algorithm));
+        assert_eq!(key.validity().revocation, Some(Revocation::Total));
+    }
+}
+
+#[test]
+fn a_performer_or_a_key_may_be_null_but_otherwise_has_to_be_an_object() {
+    for (keys, is_read) in
+        [("null", true), (r#"{"k":null}"#, true), ("[]", false), (r#"{"k":1}"#, false)]
+    {
+        assert_eq!(
+            Registry::parse(format!(r#"{{"srv":{keys}}}"#).as_bytes()).is_ok(),
+            is_read,
+            "{keys}"
+        );
+    }
+}
+
+#[test]
+fn a_key_that_has_no_id_is_named_after_its_thumbprint() {
+    let performer = Performer::from_key_file(KEY_FILE.as_bytes()).unwrap();
+    assert_eq!(performer.public_key().default_kid(), "ed-kPrKqmxV");
+}
+
+#[test]
+fn retiring_all_of_a_performers_keys_spares_other_performers() {
+    for (retired, expected) in [("other", None), ("srv", Some(Reason::KeyOutOfWindow))] {
+        let mut keyring = Keyring::new();
+        keyring.trust(&performer(EdDsa)).unwrap();
+        keyring.retire_all(retired, time("2026-01-01T00:00:00Z"));
+        let saved = Keyring::parse(keyring.to_json().as_bytes()).unwrap();
+        assert_eq!([&keyring, &saved].map(reason), [expected; 2]);
+    }
+}
+
+#[test]
 fn adding_never_replaces_a_key_or_widens_its_validity() {
     let mut keyring = with(json!({"not_after": "2026-01-01T00:00:00Z"})).unwrap();
     let taken = keyring.add("srv", "EdDSA", key(Es256).public_key(), Validity::default());

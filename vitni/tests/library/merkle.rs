@@ -127,6 +127,11 @@ fn every_consistency_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
 }
 
 #[test]
+fn a_tree_of_no_entries_has_only_one_root() {
+    assert!(!merkle::extends((0, Hash::of("another")), (0, merkle::empty()), &[]));
+}
+
+#[test]
 fn the_largest_sizes_do_not_overflow() {
     let hash = Hash::of("");
     for size in [u64::MAX, 1 << 63, (1 << 63) + 1] {

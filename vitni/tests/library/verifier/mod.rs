@@ -87,6 +87,13 @@ fn a_verdict_lists_what_was_checked_and_what_was_not() {
 }
 
 #[test]
+fn a_caveat_has_a_code_for_programs_and_words_for_people() {
+    let caveat = Caveat::UnknownMember("mood");
+    assert_eq!(caveat.code(), "unknown_member");
+    assert_eq!(caveat.to_string(), r#"the protocol does not define the member "mood""#);
+}
+
+#[test]
 fn each_unmet_expectation_has_its_own_reason() {
     let signed = sign(action().token("secret"));
     for (expect, expected) in [
