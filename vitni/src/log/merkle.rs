@@ -136,7 +136,7 @@ fn inclusion_subtrees(index: u64, size: u64) -> Vec<Range<u64>> {
 }
 
 fn consistency_subtrees(old: u64, new: u64) -> Vec<Range<u64>> {
-    if old == 0 || old > new {
+    if old == 0 || old >= new {
         return Vec::new();
     }
     let (mut subtrees, last) = descend(old - 1, new, |leaves| leaves.end == old);
