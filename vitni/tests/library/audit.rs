@@ -126,6 +126,15 @@ fn a_parent_must_be_by_the_performer_that_its_child_names() {
 }
 
 #[test]
+fn a_parent_by_the_wrong_performer_is_not_reported_as_absent() {
+    let root = sign("a", 0, action());
+    let parent = Parent { receipt_id: root.id(), performer_id: Some("b".into()) };
+    let report = audit(&[&root, &sign("b", 1, action().parent(parent))]);
+    let detail = report.findings().next().unwrap().detail;
+    assert!(detail.ends_with(r#"to be by "b", but that is by "a""#), "{detail}");
+}
+
+#[test]
 fn a_receipt_counts_once_if_any_copy_verifies() {
     let good = sign("a", 0, costing(1)).to_string();
     let other = sign("a", 1, action());

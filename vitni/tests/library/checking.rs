@@ -8,7 +8,7 @@ use vitni::{
     json::Document, mcp::Checking,
 };
 
-use crate::support::{performer, stamp};
+use crate::support::{nested, performer, stamp};
 
 const MESSAGE: &str = r#"{"parts":[]}"#;
 
@@ -68,4 +68,13 @@ fn a_reply_that_repeats_a_name_is_ambiguous_and_one_with_faulty_parts_is_malform
     assert_eq!(reason(checking(), &repeated, 0), Some(Reason::AmbiguousContent));
     let faulty = r#"{"artifact":{"artifactId":"a","parts":7},"lastChunk":true}"#;
     assert_eq!(reason(checking(), faulty, 0), Some(Reason::Malformed));
+}
+
+#[test]
+fn a_reply_that_nests_too_deep_is_malformed() {
+    let artifact = json!({"artifactId": "a", "parts": [{"kind": "data", "data": nested(130)}]});
+    let (mut checker, now) = (Checker::new(checking()), stamp(0).ts);
+    let sent = checker.sent("write", MESSAGE, now).unwrap();
+    let verdict = checker.reply(sent, &json!({"artifact": artifact, "lastChunk": true}), now);
+    assert_eq!(verdict.unwrap_err().reason(), Reason::Malformed);
 }
