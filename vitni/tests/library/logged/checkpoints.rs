@@ -161,7 +161,7 @@ fn each_name_but_the_logs_claims_to_be_one_witness() {
         unsigned(0, &names.iter().map(line).collect::<String>()).unwrap().unverified_witnesses()
     };
     assert_eq!(claimed(&[ORIGIN, ORIGIN]), 0);
-    assert_eq!(claimed(&[ORIGIN, "a", "b", "a", "a"]), 2);
+    assert_eq!(claimed(&[ORIGIN, "a", "b", "a"]), 2);
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_checker_answers_every_faulty_reply_with_an_error() {
     assert_eq!(reason(&checker.exchange(&good)), "replayed");
     checker.client(&call("1").replace(":2}", ":3}"));
     assert_eq!(reason(&checker.server(&good).unwrap()), "inputs_mismatch");
-    for stray in ["not JSON", "[[]]", "7", &good] {
+    for stray in ["not JSON", "[[]]", "7", r#"{"jsonrpc":"2.0","method":7}"#, &good] {
         assert_eq!(checker.server(stray), None);
     }
 }
