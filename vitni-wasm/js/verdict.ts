@@ -15,7 +15,10 @@ export interface Expect {
   status?: Status;
   /** The receipt is dated at most this long ago, and at most five minutes ahead. */
   maxAgeMs?: number;
-  /** The text of `.tlog-proof` files. A proof that travels beside its receipt is found by itself. */
+  /**
+   * The text of `.tlog-proof` files, of which one has to be good, so the verifier needs `trust`.
+   * A proof that travels beside its receipt is found by itself.
+   */
   proofs?: readonly string[];
   /** Whether a receipt fails without proof that a trusted log holds it. */
   requireLog?: boolean;

@@ -115,10 +115,11 @@ const requests: Requests = {
   rows: (view, from, to) => views[view].slice(from, to),
   async compare(key, side, file) {
     const content = await bytesOf(file);
-    const { signed, proof } = kept.get(key) ?? {};
+    const { signed, proof, verdict } = kept.get(key) ?? {};
     return verifier.verify(signed ?? "", {
       [side]: content,
-      proofs: proof ? [proof, ...proofs] : proofs,
+      // A proof that came along while no log was trusted was not checked, and is not asked for now.
+      proofs: proof && verdict?.valid && verdict.log ? [proof, ...proofs] : proofs,
     });
   },
 };

@@ -159,7 +159,7 @@ impl Expected {
         }
         if let Some(proofs) = options.get("proofs") {
             for proof in options::items("proofs", proofs)? {
-                expect = expect.offered_proof(&*options::string("a proof", proof)?);
+                expect = expect.proof(&*options::string("a proof", proof)?);
             }
         }
         Ok(if options.flag("requireLog")? { expect.require_log() } else { expect })

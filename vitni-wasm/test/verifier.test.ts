@@ -173,6 +173,7 @@ test("a proof from a trusted log takes a receipt to level L2", () => {
   assert.equal(trusting.verify(logged[0]).reason, "proof_required");
   assert.equal(trusting.verify(logged[0], { proofs: [proofs[1]] }).reason, "bad_proof");
   assert.equal(verifier.verifyAttached(result).reason, "proof_required");
+  assert.equal(verifier.verify(srv.sign(call), { proofs: ["junk"] }).reason, "proof_required");
   assert.equal(
     new Verifier(keyring, { trust, witnesses: 2 }).verifyAttached(result).reason,
     "bad_proof",
