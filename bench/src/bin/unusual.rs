@@ -11,7 +11,7 @@ fn main() {
         let few = Keys::new(algorithm, 5);
         let usual = few.signed(4000);
         // The keys are then in regular use.
-        few.verifier.verify_all(&usual, &Expect::any());
+        _ = few.verifier.verify_all(&usual, &Expect::any());
 
         let damaged = |damage: fn(&str) -> String| -> Vec<_> {
             let pairs = usual.chunks(2);
