@@ -84,3 +84,13 @@ test("--keep stores what an audit then compares", async (t) => {
   writeFileSync(`${kept}/${names[1]}`, "{}");
   assert.throws(() => s.audit("--content", kept), { status: 1 });
 });
+
+test("a checker keeps a result whose hash is also that of some arguments", async (t) => {
+  const s = new Scratch(t);
+  const kept = s.path("kept");
+  const checker = new Process(t, [...s.check, "--keep", kept, "--", ...s.sign, "--", ...mock]);
+  await checker.ask(call(1, "echo", { structuredContent: { n: 1 } }));
+  await checker.ask(call(2, "echo", { n: 1 }));
+  assert.equal(readdirSync(kept).length, 3);
+  assert.equal(s.audit("--content", kept).valid, true);
+});

@@ -167,21 +167,26 @@ impl Form {
     }
 
     fn hash_json(self, value: Json) -> Result<ContentHash, ContentError> {
-        let without: &[&str] = match self {
-            Self::McpArguments if value.is_null() => {
-                return Ok(ContentHash::of_canonical(&Object(&[]), &[])?);
-            }
+        let hashed = match self {
+            Self::McpArguments if value.is_null() => ContentHash::of_canonical(&Object(&[]), &[]),
             Self::A2aParts => {
                 value.refuse_repeats()?;
-                return Ok(ContentHash::of_canonical(&parts::describe_any(value)?, &[])?);
+                ContentHash::of_canonical(&parts::describe_any(value)?, &[])
             }
             Self::LocalJson if !value.is_object() => return Err(ContentError::NotAnObject),
-            Self::McpArguments | Self::Bytes => &[],
+            _ => ContentHash::of_canonical(&value, self.left_out()),
+        };
+        Ok(hashed?)
+    }
+
+    /// The top-level members that are not hashed.
+    pub(crate) fn left_out(self) -> &'static [&'static str] {
+        match self {
+            Self::McpArguments | Self::A2aParts | Self::Bytes => &[],
             Self::McpResult => &["_meta", "resultType"],
             Self::McpResultWithType => &["_meta"],
             Self::LocalJson => &[RECEIPT_MEMBER],
-        };
-        Ok(ContentHash::of_canonical(&value, without)?)
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Binding, Hash, Method, Parent, Timestamp, Work,
     content::{Content, ContentHash, Form},
-    json::{Document, Node},
+    json::{Document, Node, quote},
     text::Quoted,
 };
 
@@ -70,10 +70,24 @@ impl Call {
         Quoted(self.work.method().name())
     }
 
-    pub(super) fn keep(&self, hash: ContentHash, outputs: &[u8], step: &mut Step) {
+    pub(super) fn keep(&self, hash: ContentHash, outputs: &[u8], form: Form, step: &mut Step) {
         let arguments = self.arguments.lock().take();
         step.kept.extend(arguments.map(|bytes| Kept { hash: self.work.inputs(), bytes }));
-        step.kept.extend(self.is_kept.then(|| Kept { hash, bytes: outputs.into() }));
+        step.kept.extend(self.is_kept.then(|| Kept { hash, bytes: hashed_part(outputs, form) }));
+    }
+}
+
+/// Content without the members that its hash leaves out. Another call's arguments may have the same
+/// hash, and one file has to do for both.
+fn hashed_part(content: &[u8], form: Form) -> Vec<u8> {
+    let is_hashed = |(name, _): &(Cow<str>, Node)| !form.left_out().contains(&&**name);
+    match Document::parse(content) {
+        Ok(document) if !document.root().members().all(|member| is_hashed(&member)) => {
+            let members = document.root().members().filter(is_hashed);
+            let members = members.map(|(name, value)| format!("{}:{}", quote(&name), value.raw()));
+            format!("{{{}}}", members.collect::<Vec<_>>().join(",")).into()
+        }
+        _ => content.into(),
     }
 }
 

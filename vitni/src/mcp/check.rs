@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Expect, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Verified, Verifier, Work, bundle,
-    content::ContentHash,
+    content::{ContentHash, Form},
     input::STARTED_MEMBER,
     json::{Json, Node},
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
@@ -105,7 +105,8 @@ impl Checking {
         if self.is_new(&accepted.verified, call.serial)? {
             let (hash, exact) =
                 (accepted.verified.outputs_hash, accepted.verified.ext.exact_outputs);
-            call.keep(ContentHash { hash, exact }, result.raw().as_bytes(), step);
+            let form = accepted.verified.outputs_matched().unwrap_or(Form::McpResult);
+            call.keep(ContentHash { hash, exact }, result.raw().as_bytes(), form, step);
             step.accepted.push(accepted);
         }
         Ok(())

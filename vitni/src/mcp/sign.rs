@@ -169,7 +169,8 @@ impl Signing {
         let is_done = earlier.is_some() && (sealed.is_some() || forward.is_none());
 
         let mut draft = earlier.map(|issued| issued.draft).unwrap_or_else(|| {
-            call.keep(outputs.hash, outputs.bytes, step);
+            let form = if outputs.fault.is_some() { Form::Bytes } else { Form::McpResult };
+            call.keep(outputs.hash, outputs.bytes, form, step);
             let action = call.work.end(outputs.hash, status, now).log_policy(self.log_policy);
             let is_undelivered = matches!(end, End::Undelivered);
             let action = if is_undelivered { action.status(status) } else { action };

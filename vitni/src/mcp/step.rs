@@ -61,7 +61,7 @@ impl Forward {
 pub struct Kept {
     /// The hash that the receipt has for them.
     pub hash: ContentHash,
-    /// Their bytes as sent.
+    /// Their bytes as sent, less any members that the hash leaves out, such as `_meta`.
     pub bytes: Vec<u8>,
 }
 
