@@ -34,11 +34,12 @@ pub(super) struct File {
     pub(super) link: Option<String>,
 }
 
-/// The files that a check's patterns match, its script, and the `.gitignore` files on the way, sorted.
+/// The files that a check's patterns match or its command names, and the `.gitignore` files on the
+/// way, sorted.
 pub(super) fn files(root: &Path, check: &Definition) -> anyhow::Result<Vec<File>> {
     let find = || {
-        let script = patterns::of_script(root, check.command());
-        let patterns = Patterns::new(check.inputs().iter().chain(&script))?;
+        let named = patterns::of_command(root, check.command());
+        let patterns = Patterns::new(check.inputs().iter().chain(&named))?;
         let has_matched = (0..patterns.files.len()).map(|_| AtomicBool::new(false)).collect();
         let walk = Walk { patterns, has_matched };
         let mut files = walk.folder(root, "", &[], 0)?;

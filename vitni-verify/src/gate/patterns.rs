@@ -1,6 +1,6 @@
 //! Which paths a check's patterns reach.
 
-use std::path::{self, Component, Path};
+use std::path::{self, Path};
 
 use anyhow::{Context, ensure};
 use globset::{Glob, GlobBuilder, GlobSet};
@@ -44,22 +44,19 @@ impl Patterns {
     }
 }
 
-/// Patterns for the command's own script: the program if it is given as a path, and its first
-/// argument that is no flag, if they are files in the project. People forget to list it, and then
-/// an edit to it would leave a pass fresh.
-pub(super) fn of_script(root: &Path, command: &[String]) -> Vec<String> {
+/// Patterns for the project's files that the command names, such as its script. People forget to
+/// list those, and then an edit to one would leave a pass fresh.
+pub(super) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
     let program = command.first().filter(|program| program.contains(path::is_separator));
-    let argument = command.iter().skip(1).find(|argument| !argument.starts_with('-'));
     let pattern = |word: &String| {
-        let parts = Path::new(word).components().filter(|part| *part != Component::CurDir);
-        let names = parts.map(|part| match part {
-            Component::Normal(name) => Some(globset::escape(name.to_str()?).replace('\\', "\\\\")),
-            _ => None,
-        });
+        let file = Some(root.join(".").join(word)).filter(|file| file.is_file())?;
+        // The file itself may be a link, which is an input under its own name.
+        let file = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
+        let names = file.strip_prefix(root.join(".").canonicalize().ok()?).ok()?.iter();
+        let names = names.map(|name| Some(globset::escape(name.to_str()?).replace('\\', "\\\\")));
         Some(names.collect::<Option<Vec<_>>>()?.join("/"))
     };
-    let words = program.into_iter().chain(argument);
-    words.filter(|word| root.join(word).is_file()).filter_map(pattern).collect()
+    program.into_iter().chain(command.iter().skip(1)).filter_map(pattern).collect()
 }
 
 /// The same on every system: `*` stops at `/`, and `\` escapes.

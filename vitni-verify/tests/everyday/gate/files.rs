@@ -175,7 +175,11 @@ fn a_damaged_document_is_named_and_does_not_change_the_verdict() {
 
 #[test]
 fn the_script_that_a_command_runs_is_an_input_even_if_no_pattern_says_so() {
-    for command in [r#""./ci/[t].sh""#, r#""sh", "-e", "ci/[t].sh""#] {
+    for command in [
+        r#""./ci/[t].sh""#,
+        r#""sh", "-e", "ci/[t].sh""#,
+        r#""env", "A=1", "sh", "-o", "errexit", "src/../ci/[t].sh""#,
+    ] {
         let folder = project(&UNIT.replace(r#""sh", "-c", "test ! -e broken""#, command));
         fs::create_dir(folder.path("ci")).unwrap();
         // A child writes it: a file that this process had open could be busy in a sibling's fork.
