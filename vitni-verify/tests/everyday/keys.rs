@@ -183,7 +183,12 @@ fn a_keyring_edited_by_hand_does_not_keep_a_key_that_was_meant_to_end() {
     edited(r#""revoked": true"#).expect(2, r#"as "status": "revoked""#);
     edited(r#""notAfter": "2020-01-01T00:00:00Z""#).expect(2, "as not_after");
     edited(r#""revoked-at": "2020-01-01T00:00:00Z""#).expect(2, "as revoked_at");
-    edited(r#""revoked": false, "comment": "ours""#).expect(0, "valid");
+    edited(r#""valid_until": "2020-01-01T00:00:00Z""#).expect(2, "as not_after");
+    edited(r#""validFrom": "2999-01-01T00:00:00Z""#).expect(2, "as not_before");
+    edited(r#""active": false"#).expect(2, r#"as "status": "revoked""#);
+    edited(r#""disabled": true"#).expect(2, r#"as "status": "revoked""#);
+    edited(r#""active": true, "expires": null, "revoked": false, "comment": "ours""#)
+        .expect(0, "valid");
 }
 
 #[test]

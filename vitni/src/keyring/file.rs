@@ -122,6 +122,7 @@ fn holds_secret(value: Node) -> bool {
 /// Ignoring `"Status": "revoked"`, `"notAfter"` or `"revoked": true` would leave a key trusted that
 /// somebody meant to end.
 fn refuse_near_miss(name: &str, value: Node) -> Result<(), String> {
+    const REVOKED: &str = r#""status": "revoked""#;
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
     }
@@ -130,11 +131,16 @@ fn refuse_near_miss(name: &str, value: Node) -> Result<(), String> {
         return Ok(());
     }
     let is_like = |known: &str| letters(name).eq(letters(known));
+    let is_any = |words: &[&str]| words.iter().any(|word| is_like(word));
     let meant = match VALIDITY_MEMBERS.into_iter().find(|known| is_like(known)) {
         Some(known) => known,
-        None if is_like("revoked") && !matches!(value.raw(), "false" | "null") => {
-            r#""status": "revoked""#
+        None if value.is_null() => return Ok(()),
+        None if is_any(&["expires", "expires_at", "expiry", "valid_until", "valid_to"]) => {
+            "not_after"
         }
+        None if is_like("valid_from") => "not_before",
+        None if is_any(&["revoked", "disabled", "expired"]) && value.raw() != "false" => REVOKED,
+        None if is_any(&["active", "enabled", "valid"]) && value.raw() == "false" => REVOKED,
         None => return Ok(()),
     };
     Err(format!("write its member {} as {meant}", Quoted(name)))
