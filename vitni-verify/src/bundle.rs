@@ -63,7 +63,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         receipts: 0,
         proofs: 0,
     };
-    let (items, faults) = read(&args.files, args.leaf.is_none())?;
+    let (items, faults) = read(&args.files.without_empty(), args.leaf.is_none())?;
     let items = match args.leaf {
         Some(leaf) => path_from(leaf, &items)?,
         None => items.iter().collect(),

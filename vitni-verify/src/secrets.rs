@@ -58,7 +58,7 @@ impl Given {
 fn could_be_key(value: &str) -> bool {
     let path = Path::new(value);
     let is_extension =
-        |it: &str| it.len() <= 10 && !it.contains(|c: char| !matches!(c, 'a'..='z' | '-'));
+        |it: &str| it.len() <= 10 && it.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
     let has_extension = path.extension().and_then(|it| it.to_str()).is_some_and(is_extension);
     let existing = || path.ancestors().find(|it| it.exists()).map_or(0, |it| it.as_os_str().len());
     !has_extension && value.len() - existing() >= SHORTEST_KEY

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use vitni::input::{Found, with_receipts};
 
-use crate::exit::advise;
+use crate::exit::{advise, tell};
 pub(crate) use entries::{entries_in, report_fault};
 use reader::Reader;
 pub(crate) use whole::read_whole;
@@ -22,6 +22,18 @@ pub(crate) struct Files {
 }
 
 impl Files {
+    /// Without the empty ones, unless all are. A proxy that has had no calls leaves such a journal.
+    pub(crate) fn without_empty(&self) -> Self {
+        let is_empty =
+            |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
+        let (empty, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(is_empty);
+        if paths.is_empty() {
+            return Self { paths: empty };
+        }
+        empty.iter().for_each(|path| tell(format_args!("Warning: {} is empty.", path.display())));
+        Self { paths }
+    }
+
     /// Gives `work` the receipts a batch at a time, with their file's name, on as many threads as
     /// there are cores. Gives `deliver` each of its results as soon as those before it are done.
     ///

@@ -121,3 +121,13 @@ fn no_cell_is_a_formula_and_markdown_stays_text() {
         "{markdown}"
     );
 }
+
+#[test]
+fn the_empty_journal_of_an_idle_server_does_not_stop_an_audit_of_the_others() {
+    let folder = Folder::new();
+    folder.issue("busy", "");
+    folder.write("idle", "");
+    let ran = folder.run("audit busy idle").expect(0, "VALID  1 receipt");
+    assert_eq!(ran.stderr, "Warning: idle is empty.\n");
+    folder.run("audit idle").expect(2, "no receipts in idle");
+}
