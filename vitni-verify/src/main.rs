@@ -46,6 +46,8 @@ fn main() -> ExitCode {
             None if cli::recognizes(name) => run_with_flags(),
             None => protocol::refuse(ErrorCode::UnsupportedCommand),
         },
+        [name, flag] => protocol::with_exit_code(name, flag)
+            .map_or_else(run_with_flags, |command| protocol::run(command, true)),
         _ => run_with_flags(),
     };
     exit::report(result, &given).into()

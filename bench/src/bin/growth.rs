@@ -147,8 +147,9 @@ fn wide_object(members: usize) -> Files {
     let member = |index: usize| format!(r#""{}":1"#, index * 7919 % members);
     let object = format!("{{{}}}", (0..members).map(member).collect::<Vec<_>>().join(","));
     let seed = Base64::encode_string(&[7; 32]);
-    let stdin =
-        format!(r#"{{"value":{object},"receipt":{object},"kid":"k","private_key_b64":"{seed}"}}"#);
+    let stdin = format!(
+        r#"{{"value":{object},"receipt":{{"ext":{object}}},"kid":"k","private_key_b64":"{seed}"}}"#
+    );
     vec![("stdin", stdin), ("arguments", "{}".into()), ("result", object)]
 }
 

@@ -67,6 +67,13 @@ pub(crate) fn examples() -> String {
         .fold(heading.to_owned(), |text, &command| format!("{text}\n  {}", example(command)))
 }
 
+/// The command, if these words are one with `--exit-code`. Scripts run that once for each receipt,
+/// and clap takes longer to set up than a receipt does to verify.
+pub(crate) fn with_exit_code(name: &str, flag: &str) -> Option<Command> {
+    let is_flag = flag.strip_prefix("--") == Some(EXIT_CODE);
+    Command::from_word(name).filter(|command| is_flag && gives_verdict(*command))
+}
+
 fn gives_verdict(command: Command) -> bool {
     matches!(command, Command::Verify | Command::VerifyBatch | Command::VerifyChain)
 }

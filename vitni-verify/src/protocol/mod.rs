@@ -8,7 +8,7 @@ use anyhow::Context;
 use vitni::contract::{self, Answer, Command, ErrorCode, MAX_INPUT_BYTES, Outcome};
 
 use crate::exit::{Exit, is_closed_pipe, tell};
-pub(crate) use args::{Args, examples};
+pub(crate) use args::{Args, examples, with_exit_code};
 
 /// The exit status is 0 whatever the answer, unless `exit_code` asks for more.
 pub(crate) fn run(command: Command, exit_code: bool) -> anyhow::Result<Exit> {
