@@ -54,7 +54,7 @@ const PARTS: Record<string, (() => unknown)[]> = {
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-console.log(`### The npm package on Node ${process.versions.node}\n`);
+console.log(`\n### The npm package on Node ${process.versions.node}\n`);
 console.log("| Work | Ours | Node stack | Ratio | Target |\n|---|--:|--:|--:|---|");
 for (const name of names) {
   if (!PARTS[name]) throw new Error(`the parts are ${Object.keys(PARTS).join(", ")}`);
