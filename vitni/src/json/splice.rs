@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::ops::Range;
 
-use super::{Node, infallible_text};
+use super::{Node, quote};
 
 /// A new value for one member of an object. It holds none of the text around it, which may be long.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,10 +19,10 @@ impl Edit {
     /// are created, and anything else in the way gives `None`.
     pub(crate) fn nested(object: Node, path: &[&str], value: String) -> Option<Self> {
         let (name, rest) = path.split_first().filter(|_| object.is_object())?;
-        let wrap = |value, name: &&str| format!("{{{}:{value}}}", infallible_text(name));
+        let wrap = |value, name: &&str| format!("{{{}:{value}}}", quote(name));
         let value = match object.present(name) {
             Some(inner) if !rest.is_empty() => {
-                edited(inner.raw(), inner.span().start, &[Self::nested(inner, rest, value)?])
+                Self::nested(inner, rest, value)?.applied_to_part(inner.raw(), inner.span().start)
             }
             _ => rest.iter().rev().fold(value, wrap),
         };
@@ -37,7 +37,7 @@ impl Edit {
         let last = object.members().last().map(|(_, value)| value.span().end);
         let end = last.unwrap_or(object.span().start + 1);
         let comma = if last.is_some() { "," } else { "" };
-        Self { span: end..end, lead: format!("{comma}{}:", infallible_text(&name)), value }
+        Self { span: end..end, lead: format!("{comma}{}:", quote(name)), value }
     }
 
     /// The member's new value, as JSON text.
@@ -56,17 +56,12 @@ impl Edit {
 
     /// A copy of `text` with the edit made.
     pub(crate) fn applied_to(self, text: &str) -> String {
-        edited(text, 0, &[self])
+        self.applied_to_part(text, 0)
     }
-}
 
-/// A copy of `text`, which began at `offset` of its document, with edits that are in order.
-fn edited(text: &str, offset: usize, edits: &[Edit]) -> String {
-    let added: usize = edits.iter().map(|edit| edit.lead.len() + edit.value.len()).sum();
-    let (mut copy, mut copied) = (String::with_capacity(text.len() + added), 0);
-    for Edit { span, lead, value } in edits {
-        copy.extend([&text[copied..span.start - offset], lead, value]);
-        copied = span.end - offset;
+    /// The same for a part of the text, which begins at `offset`.
+    fn applied_to_part(self, part: &str, offset: usize) -> String {
+        let (before, after) = (&part[..self.span.start - offset], &part[self.span.end - offset..]);
+        [before, &self.lead, &self.value, after].concat()
     }
-    copy + &text[copied..]
 }

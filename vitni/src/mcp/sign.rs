@@ -65,18 +65,13 @@ pub struct Seal(String);
 impl Seal {
     /// The signed receipt.
     pub fn new(signed: &str) -> Self {
-        Self(json::infallible_text(&signed))
+        Self(json::quote(signed))
     }
 
     /// Adds a string beside it, such as a log's proof.
     #[must_use]
     pub fn with_text(self, name: &str, text: &str) -> Self {
-        Self(format!(
-            "{},{}:{}",
-            self.0,
-            json::infallible_text(&name),
-            json::infallible_text(&text)
-        ))
+        Self(format!("{},{}:{}", self.0, json::quote(name), json::quote(text)))
     }
 }
 
@@ -206,7 +201,7 @@ fn attach(message: &Message, result: Node, sealed: Option<&String>) -> Result<Ed
         Some(meta) if meta.members().any(|(name, _)| as_upstream(&name).is_some()) => {
             let moved = meta.members().map(|(name, value)| {
                 let name = as_upstream(&name).map_or(name, Cow::Owned);
-                format!("{}:{},", json::infallible_text(&name), value.raw())
+                format!("{}:{},", json::quote(&name), value.raw())
             });
             let meta =
                 format!(r#"{{{}"{RECEIPT_MEMBER}":{value}}}"#, moved.collect::<Vec<_>>().concat());
