@@ -1,7 +1,7 @@
-// Receipts that `onReceipt` failed on, kept until it takes them.
+// Receipts that the signer or `onReceipt` failed on, kept until that works again.
 
 type Write = () => unknown;
-type Fail = (error: unknown) => void;
+export type Fail = (error: unknown) => void;
 
 export class Backlog {
   #waiting: Write[] = [];

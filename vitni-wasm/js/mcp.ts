@@ -4,9 +4,10 @@
 // messages themselves.
 
 import { invalid, requireObject, requireOptions } from "./arguments.js";
-import { Backlog } from "./backlog.js";
+import { Backlog, type Fail } from "./backlog.js";
 import { json } from "./bytes.js";
 import { Held } from "./core.js";
+import { VitniError } from "./error.js";
 import type * as glue from "./glue/vitni.js";
 import { type Action, type Performer, keyOf } from "./performer.js";
 import { randomKey } from "./random.js";
@@ -17,9 +18,9 @@ import { type Verifier, handleOf, verdictOf } from "./verifier.js";
 
 export interface SigningOptions {
   /**
-   * Gets every receipt, and is awaited before the result goes out: journal it here. Receipts for
-   * calls that end in an error or are cancelled go nowhere else. If it fails, it gets the receipt
-   * again later, and until it takes it the performer's transports refuse new tool calls.
+   * Gets every receipt, and is awaited before the result goes out: journal it here. If it fails, it
+   * gets the receipt again later, and until it takes it the performer's transports refuse new tool
+   * calls. Without it, `console.warn` gets the receipts that go in no result, such as an error's.
    */
   onReceipt?(signed: string): unknown;
 }
@@ -69,17 +70,39 @@ export function signingTransport<T extends McpTransport>(
     if (sent.from === "server" && method === undefined) forget(id);
   }
 
-  // The action has happened, so its result is delivered whatever goes wrong here.
-  async function sign({ step, drafts }: Plan, fail: (error: unknown) => void): Promise<string[]> {
-    const receipts: string[] = [];
+  /** Throws if the signer fails. Gives "" for a receipt that no later try could sign either. */
+  async function sign(draft: Held<glue.Draft>, fail: Fail): Promise<string> {
+    let signed = "";
     try {
-      for (let draft = 0; draft < drafts; draft++) {
-        receipts.push(await key.signAsync((handle) => step.use((it) => it.prepare(draft, handle))));
-      }
+      signed = await key.signAsync((handle) => draft.use((it) => it.prepare(handle)));
     } catch (error) {
+      if (!(error instanceof VitniError && error.code === "too_large")) throw error;
       fail(error);
     }
-    for (const signed of receipts) await backlog.write(() => onReceipt?.(signed), fail);
+    draft.free();
+    return signed;
+  }
+
+  /** Signs and journals a receipt, now or from the backlog. Gives "" if it is not signed now. */
+  async function record(draft: Held<glue.Draft>, fail: Fail): Promise<string> {
+    let goesInResult = draft.use((it) => it.is_attached());
+    let signed: string | undefined;
+    await backlog.write(async () => {
+      signed ??= await sign(draft, fail);
+      if (!signed) return;
+      if (onReceipt) await onReceipt(signed);
+      else if (!goesInResult) console.warn(`vitni: there is no onReceipt for ${signed}`);
+    }, fail);
+    goesInResult = false;
+    return signed ?? "";
+  }
+
+  // The action has happened, so its result is delivered whatever goes wrong here.
+  async function recordAll({ step, drafts }: Plan, fail: Fail): Promise<string[]> {
+    const receipts: string[] = [];
+    for (let index = 0; index < drafts; index++) {
+      receipts.push(await record(new Held(step.use((it) => it.draft(index))), fail));
+    }
     return receipts;
   }
 
@@ -89,7 +112,7 @@ export function signingTransport<T extends McpTransport>(
     makeRelay: (core) => core.Relay.signing(key.handle(), randomKey()),
     carryOut(plan, fail) {
       track(plan);
-      return plan.drafts > 0 ? sign(plan, fail) : [];
+      return plan.drafts > 0 ? recordAll(plan, fail) : [];
     },
   };
   const report: Reporting["report"] = (requestId, report) => {
@@ -128,7 +151,7 @@ export function checkingTransport<T extends McpTransport>(
   const { onReceipt, ...others } = options;
   const [expected, backlog] = [json(others).slice(), new Backlog()];
 
-  async function journal({ accepted }: Plan, fail: (error: unknown) => void): Promise<string[]> {
+  async function journal({ accepted }: Plan, fail: Fail): Promise<string[]> {
     for (const [answer, lines] of accepted) {
       await backlog.write(() => onReceipt?.(verdictOf(answer) as Verified, lines), fail);
     }

@@ -1,7 +1,7 @@
 // Puts the core's MCP relay between an SDK and its transport. The relay decides; this moves messages.
 
 import { invalid } from "./arguments.js";
-import type { Backlog } from "./backlog.js";
+import type { Backlog, Fail } from "./backlog.js";
 import { lostIn, utf8 } from "./bytes.js";
 import { type Core, Held, hold } from "./core.js";
 import type * as glue from "./glue/vitni.js";
@@ -35,7 +35,7 @@ export interface Role {
   backlog: Backlog;
   makeRelay(core: Core): glue.Relay;
   /** Does the role's part, and gives the receipts that it signed. */
-  carryOut(plan: Plan, fail: (error: unknown) => void): string[] | Promise<string[]>;
+  carryOut(plan: Plan, fail: Fail): string[] | Promise<string[]>;
 }
 
 interface Transport {
@@ -46,7 +46,7 @@ interface Transport {
   onerror?: (error: Error) => void;
 }
 
-const REFUSAL = "tool calls are refused until onReceipt has taken the receipts that it failed on";
+const REFUSAL = "tool calls are refused while the signer or onReceipt is failing";
 
 /** The transport with its messages relayed. Its other members, and those of `added`, show through. */
 export function relayed<T extends McpTransport, Added extends object>(

@@ -97,15 +97,15 @@ impl Step {
         self.0.calls.pop().map(Work)
     }
 
-    pub fn prepare(&self, draft: usize, performer: &Performer) -> Result<Unsigned> {
-        let draft = self.0.drafts.get(draft).ok_or_else(|| Fault::invalid("no such draft"))?;
-        Ok(Unsigned(draft.prepare(&performer.public)?))
+    pub fn draft(&self, index: usize) -> Result<Draft> {
+        self.0.drafts.get(index).cloned().map(Draft).ok_or_else(|| Fault::invalid("no such draft"))
     }
 
-    /// Takes the signed receipts, one a line. Answers with the text to pass on, which is empty if
-    /// the message is dropped; or with none if it goes on unchanged.
+    /// Takes the receipts, one a line, up to an empty one where signing failed. Answers with the
+    /// text to pass on, which is empty if the message is dropped; or with none if it is unchanged.
     pub fn finish(&mut self, receipts: &str) -> Option<String> {
-        let seals: Vec<_> = receipts.lines().map(Seal::new).collect();
+        let seals: Vec<_> =
+            receipts.lines().take_while(|line| !line.is_empty()).map(Seal::new).collect();
         match mem::take(&mut self.0).finish(&seals) {
             Forward::Unchanged => None,
             forward => {
@@ -113,6 +113,21 @@ impl Step {
                 Some(String::from_utf8(onward).unwrap_or_default())
             }
         }
+    }
+}
+
+/// A receipt to sign. It outlasts its step if the signer is down.
+#[wasm_bindgen]
+pub struct Draft(mcp::Draft);
+
+#[wasm_bindgen]
+impl Draft {
+    pub fn prepare(&self, performer: &Performer) -> Result<Unsigned> {
+        Ok(Unsigned(self.0.prepare(&performer.public)?))
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.0.is_attached()
     }
 }
 

@@ -161,8 +161,8 @@ for (const [version, Client, Stdio] of [
 
       const first = await connect();
       const receipts = [await ping(first)];
-      await assert.rejects(ping(first), /refused until onReceipt/);
-      if (side === "server") await assert.rejects(ping(await connect()), /refused until onReceipt/);
+      await assert.rejects(ping(first), /are refused/);
+      if (side === "server") await assert.rejects(ping(await connect()), /are refused/);
       isFull = false;
       receipts.push(await ping(first));
       assert.deepEqual(journal, receipts);
@@ -179,6 +179,31 @@ for (const [version, Client, Stdio] of [
     const client = await connected(srv, (text) => text.replace('"limit":null', '"limit":1e999'));
     const { structuredContent } = await client.callTool({ name: "limit" });
     assert.deepEqual(structuredContent, { limit: null });
+  });
+
+  test(`a version ${version} server whose signer is down refuses more calls, and signs the receipt later`, async (t) => {
+    const warn = t.mock.method(console, "warn", () => {});
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    let isUp = false;
+    const remote = new vitni.Performer({
+      performerId: "srv",
+      kid: "kms",
+      publicJwk: publicKey.export({ format: "jwk" }),
+      sign: async (message) => (assert.ok(isUp, "it is down"), sign(null, message, privateKey)),
+    });
+    const trusting = new vitni.Verifier(remote.keyring());
+    const client = await connected(remote, undefined, {}, trusting);
+    const ping = (n: number) => client.callTool({ name: "ping", arguments: { n } });
+
+    await assert.rejects(ping(1), rejected("missing_receipt"));
+    await assert.rejects(ping(2), /are refused/);
+    isUp = true;
+    await ping(3);
+    const late = warn.mock.calls.map((call) => String(call.arguments[0]).split(" ").at(-1)!);
+    assert.deepEqual(
+      late.map((signed) => trusting.verify(signed, { inputs: { n: 1 } }).valid),
+      [true],
+    );
   });
 
   test(`a version ${version} server signs concurrent calls with a remote key`, async () => {

@@ -162,7 +162,17 @@ impl Core {
         if self.records.log.is_some() {
             batch.unlogged.extend(step.drafts.iter().filter_map(Draft::started).map(String::from));
         }
-        self.sign(&step.drafts, &mut batch.lines).await
+        let signed = self.sign(&step.drafts, &mut batch.lines).await;
+        for (_, signed) in step.drafts.iter().zip(&signed).filter(|(it, _)| !it.is_attached()) {
+            self.warn_if_unjournalled(signed);
+        }
+        signed
+    }
+
+    fn warn_if_unjournalled(&self, signed: &str) {
+        if self.records.journal.is_none() {
+            self.warn(format_args!("there is no journal for this receipt: {signed}"));
+        }
     }
 
     /// Signs drafts until one fails. The rest then wait in the backlog.
@@ -177,9 +187,6 @@ impl Core {
             };
             match signed {
                 Ok(signed) => {
-                    if self.records.journal.is_none() && !draft.is_attached() {
-                        self.warn(format_args!("there is no journal for this receipt: {signed}"));
-                    }
                     receipts.push(signed.as_str().into());
                     lines.push(signed.into());
                 }
@@ -212,7 +219,10 @@ impl Core {
 
     async fn retry(&self, wait: Wait) {
         if let Some(mut batch) = self.records.take_backlog() {
-            self.sign(&mem::take(&mut batch.drafts), &mut batch.lines).await;
+            let drafts = mem::take(&mut batch.drafts);
+            let signed = self.sign(&drafts, &mut batch.lines).await;
+            // Their results went out without them.
+            signed.iter().for_each(|signed| self.warn_if_unjournalled(signed));
             self.record(batch, wait).await;
             self.records.retried();
         }

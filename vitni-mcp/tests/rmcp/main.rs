@@ -199,7 +199,8 @@ async fn calls_are_refused_while_an_async_signer_is_down_and_no_receipt_is_lost(
                 signature
             }
         });
-    let signer = signer.journal(Journal::open(rig.path("signed")).unwrap()).on_warning(|_| {});
+    let (warnings, warned) = std::sync::mpsc::channel();
+    let signer = signer.on_warning(move |warning| _ = warnings.send(warning.to_owned()));
     let client = rig.connect_to(signer, PIPES).await;
     let call = async || client.call_tool(request("echo", json!({}))).await;
 
@@ -209,5 +210,9 @@ async fn calls_are_refused_while_an_async_signer_is_down_and_no_receipt_is_lost(
     assert!(error_of(call().await).message.contains("the tool was not called"));
     is_up.store(true, Ordering::SeqCst);
     call().await.unwrap();
-    assert_eq!(rig.journal("signed").len(), 3);
+    // There is no journal, so the one that missed its result is given as a warning.
+    let is_receipt = |warning: &String| {
+        rig.verifier.verify(warning.rsplit(' ').next().unwrap(), &Expect::mcp("echo")).is_ok()
+    };
+    assert_eq!(warned.try_iter().filter(is_receipt).count(), 1);
 }
