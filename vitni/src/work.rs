@@ -129,6 +129,13 @@ impl Work {
         })
     }
 
+    /// Whether it has had a cost or has delegated, which an audit would miss without its receipt.
+    pub(crate) fn has_spent(&self) -> bool {
+        let report = self.0.report.lock();
+        let has_cost = report.tokens > 0 || report.usd_micros > 0 || report.rail_ref.is_some();
+        has_cost || report.started.is_some()
+    }
+
     /// The action as it ended: with the status that was reported, or else `implied`.
     pub(crate) fn end(&self, outputs: ContentHash, implied: Status, now: Timestamp) -> Action {
         let mut report = self.0.report.lock();

@@ -128,6 +128,8 @@ impl<'a> Hashed<'a> {
 pub(super) enum End<'a> {
     Result(&'a Message<'a>, Node<'a>),
     Error(&'a Message<'a>, Node<'a>),
+    /// With this result, which asks for more input. The answer will come in a call of its own.
+    Asked(&'a Message<'a>, Node<'a>),
     /// It was cancelled, or its reply will never come.
     Undelivered,
 }

@@ -177,6 +177,7 @@ impl<'a> Reply<'a> {
         match handle {
             _ if !call::is_interim(result) => self.end(call, End::Result(self.message, result)),
             Some((task, state)) => self.task_state(&task, state),
+            None if call.work.has_spent() => self.end(call, End::Asked(self.message, result)),
             None => Ok(Forward::Unchanged),
         }
     }

@@ -130,7 +130,7 @@ impl Signing {
     ) -> Forward {
         let mut issued = call.issued.lock();
         let (outputs, status) = match end {
-            End::Result(message, result) => {
+            End::Result(message, result) | End::Asked(message, result) => {
                 let status = Status::of_mcp_result(result.into());
                 (Hashed::of(message, Some(result), Form::McpResult), status)
             }

@@ -1,7 +1,9 @@
 //! What a signer makes a receipt of.
 
 use serde_json::json;
-use vitni::{Cause, Expect, Hash, ImportedKey, Parent, RECEIPT_MEMBER, Status, Verifier};
+use vitni::{
+    Cause, Expect, Hash, ImportedKey, Parent, Performer, RECEIPT_MEMBER, Status, Verifier, Work,
+};
 
 use super::{RESULT, Rig, UNDELIVERED, call, cancel, parse, reply, request};
 
@@ -186,4 +188,24 @@ fn a_message_that_holds_a_secret_is_withheld() {
     assert_eq!(signer.statuses(), [UNDELIVERED]);
     assert_eq!(signer.server("a log line with hunter2"), None);
     assert!(!format!("{answer} {:?} {:?}", signer.warnings, signer.relay).contains("hunter2"));
+}
+
+#[test]
+fn a_round_that_asks_for_input_is_journalled_if_it_had_a_cost_or_delegated() {
+    let asked = reply("1", r#"{"resultType":"input_required","requestState":"s"}"#);
+    let receipts_after = |report: &dyn Fn(&Work, &Performer)| {
+        let mut signer = Rig::signer();
+        let step = signer.relay.client_sent(call("1").as_bytes(), &signer.channel, signer.now);
+        report(&step.calls[0], &signer.performer);
+        assert_eq!(signer.server(&asked).unwrap(), asked);
+        signer.journal
+    };
+    assert!(receipts_after(&|_, _| {}).is_empty());
+    assert_eq!(receipts_after(&|work, _| _ = work.add_tokens(7))[0].cost.tokens.to_u64(), Some(7));
+    assert_eq!(receipts_after(&|work, _| _ = work.add_usd_micros(1)).len(), 1);
+    assert_eq!(receipts_after(&|work, _| _ = work.set_rail_ref("card:1")).len(), 1);
+    let delegate = |work: &Work, performer: &Performer| {
+        work.set_started(performer.sign(work.start()).unwrap());
+    };
+    assert_eq!(receipts_after(&delegate).len(), 1);
 }
