@@ -1,6 +1,9 @@
 //! Which paths a check's patterns reach.
 
-use std::path::{self, Path};
+use std::{
+    collections::BTreeSet,
+    path::{self, Path},
+};
 
 use anyhow::{Context, ensure};
 use globset::{Glob, GlobBuilder, GlobSet};
@@ -48,7 +51,7 @@ impl Patterns {
 /// list those, and then an edit to one would leave a pass fresh.
 pub(super) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
     let program = command.first().filter(|program| program.contains(path::is_separator));
-    let pattern = |word: &String| {
+    let pattern = |word: &str| {
         let file = Some(root.join(".").join(word)).filter(|file| file.is_file())?;
         // The file itself may be a link, which is an input under its own name.
         let file = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
@@ -56,7 +59,19 @@ pub(super) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
         let names = names.map(|name| Some(globset::escape(name.to_str()?).replace('\\', "\\\\")));
         Some(names.collect::<Option<Vec<_>>>()?.join("/"))
     };
-    program.into_iter().chain(command.iter().skip(1)).filter_map(pattern).collect()
+    let arguments = command.iter().skip(1).flat_map(|argument| possible_paths(argument));
+    let paths: BTreeSet<_> = program.map(String::as_str).into_iter().chain(arguments).collect();
+    paths.into_iter().filter_map(pattern).collect()
+}
+
+/// An argument, and its words in case it is a shell's script or `--flag=FILE`. The word after `>`
+/// is left out, since that file is written.
+fn possible_paths(argument: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |it: char| it.is_whitespace() || "\"'`;&|()<=".contains(it);
+    let words = argument.split('>').enumerate().flat_map(move |(index, part)| {
+        part.split(is_gap).filter(|word| !word.is_empty()).skip(usize::from(index > 0))
+    });
+    words.chain([argument])
 }
 
 /// The same on every system: `*` stops at `/`, and `\` escapes.

@@ -53,8 +53,8 @@ pub(crate) struct Args {
     /// Run COMMAND under this name, in the current folder, with no vitni.toml
     #[arg(long, requires_all = ["input", "command"], conflicts_with = "config")]
     name: Option<String>,
-    /// With --name, a pattern for the files that COMMAND depends on; may be repeated
-    #[arg(long, value_name = "GLOB", conflicts_with_all = ["check", "needed"])]
+    /// With --name, patterns for the files that COMMAND depends on
+    #[arg(long, value_name = "GLOB", num_args = 1.., conflicts_with_all = ["check", "needed"])]
     input: Vec<String>,
     /// With --name, the program and its arguments
     #[arg(last = true, conflicts_with_all = ["check", "needed"])]

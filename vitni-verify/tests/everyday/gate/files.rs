@@ -8,7 +8,7 @@ use super::*;
 
 /// The paths in the manifest of a run with these patterns.
 fn inputs(folder: &Folder, patterns: &[&str]) -> Vec<String> {
-    folder.ok(&format!("run --name list --input {} -- true", patterns.join(" --input ")));
+    folder.ok(&format!("run --name list --input {} -- true", patterns.join(" ")));
     let receipt = vitni::Receipt::read_unverified(&folder.journal().pop().unwrap()).unwrap();
     let manifest = folder.read(&format!(".vitni/content/{}", receipt.inputs_hash));
     let manifest: Value = serde_json::from_str(&manifest).unwrap();
@@ -179,14 +179,17 @@ fn the_script_that_a_command_runs_is_an_input_even_if_no_pattern_says_so() {
         r#""./ci/[t].sh""#,
         r#""sh", "-e", "ci/[t].sh""#,
         r#""env", "A=1", "sh", "-o", "errexit", "src/../ci/[t].sh""#,
+        r#""sh", "-c", "true 2>&1 &&'ci/[t].sh' >> log; echo done > log""#,
+        r#""sh", "-c", "true", "--config=ci/[t].sh""#,
     ] {
-        let folder = project(&UNIT.replace(r#""sh", "-c", "test ! -e broken""#, command));
+        let folder = project(&UNIT.replace(r#""sh", "-c", "test ! -e $PWD/broken""#, command));
         fs::create_dir(folder.path("ci")).unwrap();
         // A child writes it: a file that this process had open could be busy in a sibling's fork.
         let script = "printf '#!/bin/sh\\n' > 'ci/[t].sh'; chmod +x ci/*";
         Ran::of(std::process::Command::new("sh").args(["-c", script]).current_dir(&folder.0));
         folder.ok("run unit");
         folder.put("ci/other.sh", "");
+        folder.write("log", "what the command writes is no input");
         folder.gate(0, "READY");
         folder.write("ci/[t].sh", "exit 1");
         folder.gate(3, "changed      ci/[t].sh");

@@ -26,7 +26,7 @@ fn a_bundle_shows_what_stands_and_what_was_corrected() {
 /// Never make this fixture again: it stands for the journals that users already have.
 #[test]
 fn a_bundle_from_the_first_release_still_opens_the_gate() {
-    let folder = project(UNIT);
+    let folder = project(&UNIT.replace("$PWD/", ""));
     folder.put("src/.gitignore", "*.log\n");
     std::os::unix::fs::symlink("a.txt", folder.path("src/link")).unwrap();
     folder.write("keys.json", include_str!("first-release/keys.json"));

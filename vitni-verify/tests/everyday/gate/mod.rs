@@ -19,7 +19,7 @@ const JOURNAL: &str = ".vitni/journal.jsonl";
 /// It fails while there is a file named `broken`, which is no input.
 const UNIT: &str = r#"
 [check.unit]
-command = ["sh", "-c", "test ! -e broken"]
+command = ["sh", "-c", "test ! -e $PWD/broken"]
 inputs = ["src/**"]
 performer = "srv"
 "#;

@@ -13,7 +13,7 @@ use vitni::{Hash, Receipt};
 use super::*;
 
 fn with_script(script: &str) -> Folder {
-    let folder = project(&UNIT.replace("\"-c\", \"test ! -e broken\"", "\"script.sh\""));
+    let folder = project(&UNIT.replace("\"-c\", \"test ! -e $PWD/broken\"", "\"script.sh\""));
     folder.write("script.sh", script);
     folder
 }
