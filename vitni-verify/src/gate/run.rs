@@ -115,7 +115,11 @@ fn run_check(root: &Path, check: &Definition, signer: &Performer) -> anyhow::Res
     let result = match (disturbance, outcome.status()) {
         (Some(why), _) => format!("is not evidence: {why}"),
         (None, Status::Ok) => format!("passed on {files}"),
-        (None, Status::Failed(_)) => format!("failed on {files}, with {}", outcome.ending),
+        (None, Status::Failed(_)) => {
+            let cause =
+                outcome.interrupted.then_some(", after it was stopped or its output was closed");
+            format!("failed on {files}, with {}{}", outcome.ending, cause.unwrap_or_default())
+        }
         (None, _) => "is not evidence: it was interrupted".into(),
     };
     tell(format_args!("The run of {name} {result}. Its receipt is {}.", signed.id()));

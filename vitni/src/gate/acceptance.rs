@@ -9,7 +9,7 @@ use alloc::{
 
 use super::{
     Definition, Gate, Input, SetReport, Signed,
-    history::{Latest, Record},
+    history::{Latest, Record, RejectedLine},
     manifest::{self, Files, IGNORE_FILE},
     order::{Kind, Subject},
 };
@@ -126,8 +126,8 @@ impl Gate<'_> {
         }
     }
 
-    /// A gap may hide the withdrawal of any check, so it casts doubt on all. Only the approver can
-    /// close it: running the check again does not.
+    /// A gap or a faulty line may hide the withdrawal of any check, so it casts doubt on all. Only
+    /// the approver can end that: running the check again does not.
     fn standing(&self, approver: &str, latest: &Latest) -> Result<Signed, String> {
         let who = Quoted(approver);
         if let Some((line, id)) = self.history.gap(approver, is_acceptance, latest) {
@@ -144,6 +144,14 @@ impl Gate<'_> {
         };
         let none = Err(format!("there is no acceptance by {who}"));
         let all: Result<Vec<_>, _> = latest.records.iter().copied().map(stands).collect();
-        all?.pop().map_or(none, Ok)
+        let accepted = all?.pop().map_or(none, Ok)?;
+        let mut rejected = self.history.rejected_since(latest).iter();
+        match rejected.find(|rejected| rejected.may_be_withdrawal_by(approver)) {
+            Some(RejectedLine { line, rejection, .. }) => Err(format!(
+                "line {line} fails verification ({}) and may be a withdrawal, so {who} has to accept again",
+                rejection.reason()
+            )),
+            None => Ok(accepted),
+        }
     }
 }

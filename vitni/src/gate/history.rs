@@ -11,7 +11,7 @@ use alloc::{
     vec::Vec,
 };
 
-use super::order::{Order, Subject};
+use super::order::{Kind, Order, Subject};
 use crate::{
     Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verdict, Verifier, input::Found,
 };
@@ -59,6 +59,8 @@ pub struct RejectedLine {
     /// Why.
     pub rejection: Rejection,
     place: usize,
+    /// Whether it may be an acceptance or a withdrawal that has lost its place in the order.
+    may_withdraw: bool,
 }
 
 /// The latest of some records: one, unless they were made side by side or a line is missing.
@@ -115,7 +117,13 @@ impl History {
                         _ => {}
                     }
                     if !is_other_key {
-                        history.rejected.push(RejectedLine { line, rejection, place });
+                        let may_withdraw = !found.is_foreign && may_withdraw(&rejection);
+                        history.rejected.push(RejectedLine {
+                            line,
+                            rejection,
+                            place,
+                            may_withdraw,
+                        });
                     }
                 }
             }
@@ -279,9 +287,17 @@ impl History {
         })
     }
 
-    /// A line that fails verification, and that was not there when the latest records were signed.
-    pub(super) fn rejected_since(&self, latest: &Latest) -> Option<&RejectedLine> {
-        self.rejected.get(self.rejected.partition_point(|rejected| rejected.place <= latest.seen))
+    /// The lines that fail verification, and were not there when the latest records were signed.
+    pub(super) fn rejected_since(&self, latest: &Latest) -> &[RejectedLine] {
+        &self.rejected[self.rejected.partition_point(|rejected| rejected.place <= latest.seen)..]
+    }
+}
+
+impl RejectedLine {
+    /// Whether this approver may have taken an acceptance back with it.
+    pub(super) fn may_be_withdrawal_by(&self, approver: &str) -> bool {
+        let claimed = self.rejection.unverified_receipt();
+        self.may_withdraw && claimed.is_none_or(|receipt| receipt.performer_id == approver)
     }
 }
 
@@ -313,4 +329,11 @@ fn is_signed(rejection: &Rejection) -> bool {
             | Reason::ProofRequired
             | Reason::BadProof
     )
+}
+
+/// What a line says of itself is taken on trust here. Whoever could make a withdrawal look like a
+/// run could as well delete it, and a log reveals both.
+fn may_withdraw(rejection: &Rejection) -> bool {
+    let order = rejection.unverified_receipt().and_then(Order::read);
+    !is_signed(rejection) && order.is_none_or(|order| order.subject.kind != Kind::Run)
 }

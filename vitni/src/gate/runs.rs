@@ -38,7 +38,7 @@ impl Gate<'_> {
         doubts.extend(gap.map(|(line, id)| {
             format!("line {line} follows {id}, which is missing, so the check has to run again")
         }));
-        doubts.extend(history.rejected_since(&latest).map(|rejected| {
+        doubts.extend(history.rejected_since(&latest).first().map(|rejected| {
             let (line, reason) = (rejected.line, rejected.rejection.reason());
             format!("line {line} fails verification ({reason}), so the check has to run again")
         }));

@@ -122,6 +122,40 @@ fn accepting_another_check_does_not_bury_a_withdrawal() {
 }
 
 #[test]
+fn running_again_does_not_undo_a_withdrawal_that_fails_verification() {
+    let unchanged: fn(&str) -> String = str::to_owned;
+    let cut_short: fn(&str) -> String = |line| line[..200].into();
+    let quoted: fn(&str) -> String = |line| format!("> {line}");
+    for (key, damage) in
+        [("new", unchanged), ("lead", spoiled), ("lead", cut_short), ("lead", quoted)]
+    {
+        let folder = project(UNIT);
+        folder.ok("key new --performer lead --out new.key --keys other.json");
+        folder.accept("unit");
+        folder.ok(&format!("accept unit --withdraw --key {key}.key"));
+        folder.edit_journal(|lines| lines[1] = damage(&lines[1]));
+        folder.ok("run unit");
+        folder.gate_for_lead(3, r#"may be a withdrawal, so "lead" has to accept again"#);
+        folder.accept("unit");
+        folder.gate_for_lead(0, "READY");
+    }
+}
+
+#[test]
+fn a_faulty_line_that_is_plainly_no_withdrawal_needs_only_another_run() {
+    let folder = project(UNIT);
+    folder.accept("unit");
+    folder.ok("run unit --key lead.key");
+    folder.ok("accept unit");
+    folder.edit_journal(|lines| {
+        lines[1..].iter_mut().for_each(|line| *line = spoiled(line));
+        lines.push("<<<<<<< HEAD".into());
+    });
+    folder.ok("run unit");
+    folder.gate_for_lead(0, "READY");
+}
+
+#[test]
 fn comments_and_line_ends_are_no_part_of_a_definition() {
     let config = format!("{UNIT}limits = '''\nOne line\nand another'''\n");
     let folder = project(&config);
