@@ -63,12 +63,16 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         receipts: 0,
         proofs: 0,
     };
-    let (items, faults) = read(&args.files.without_empty(), args.leaf.is_none())?;
+    let (items, faults) = read(&args.files.without_empty()?, args.leaf.is_none())?;
     let items = match args.leaf {
         Some(leaf) => path_from(leaf, &items)?,
+        // It would pass an audit, or open a gate, that the files themselves do not.
+        None if faults > 0 => {
+            tell("No bundle was made, since it would hide that. Mend or remove those lines.");
+            return Ok(Exit::Rejected);
+        }
         None => items.iter().collect(),
     };
-    anyhow::ensure!(!items.is_empty(), "there is no whole receipt to bundle");
     items.chunks(4096).try_for_each(|items| packer.add(items))?;
 
     let pieces: Vec<_> = packer.bundle.pieces().collect();

@@ -76,8 +76,13 @@ pub(crate) fn apply<B, T>(builder: B, flag: Option<T>, method: impl FnOnce(B, T)
 
 /// Reads the file that `flag` names.
 pub(crate) fn read_file(flag: &str, path: &Path) -> anyhow::Result<Vec<u8>> {
-    vitni_store::read_limited(path, MAX_RECORD_BYTES)
-        .with_context(|| format!("cannot read {flag} {}", path.display()))
+    let bytes = vitni_store::read_limited(path, MAX_RECORD_BYTES)
+        .with_context(|| format!("cannot read {flag} {}", path.display()))?;
+    // With `>>` it is whole, and adding a receipt to the file that it is about does no harm.
+    if bytes.is_empty() {
+        crate::output::refuse_as_input(path)?;
+    }
+    Ok(bytes)
 }
 
 pub(crate) fn read_token(path: &Path) -> anyhow::Result<Vec<u8>> {

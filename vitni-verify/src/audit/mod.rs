@@ -66,7 +66,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let expect = verification.apply(Expect::any());
     let logs = args.since.load(&verification.logs)?;
     let mut audit = Audit::new();
-    args.files.without_empty().for_each(
+    args.files.without_empty()?.for_each(
         |_, found| verification.verifier.verify_found(found, &expect),
         |file, verdicts| {
             verdicts.iter().for_each(|verdict| audit.add(file, verdict));

@@ -23,15 +23,16 @@ pub(crate) struct Files {
 
 impl Files {
     /// Without the empty ones, unless all are. A proxy that has had no calls leaves such a journal.
-    pub(crate) fn without_empty(&self) -> Self {
+    pub(crate) fn without_empty(&self) -> anyhow::Result<Self> {
         let is_empty =
             |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
         let (empty, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(is_empty);
+        empty.iter().try_for_each(|path| crate::output::refuse_as_input(path))?;
         if paths.is_empty() {
-            return Self { paths: empty };
+            return Ok(Self { paths: empty });
         }
         empty.iter().for_each(|path| tell(format_args!("Warning: {} is empty.", path.display())));
-        Self { paths }
+        Ok(Self { paths })
     }
 
     /// Gives `work` the receipts a batch at a time, with their file's name, on as many threads as

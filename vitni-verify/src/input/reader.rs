@@ -46,6 +46,7 @@ impl Reader {
                 "{} is a folder; name the files in it",
                 path.display()
             );
+            output::refuse_as_input(path)?;
             total = total.filter(|_| metadata.is_file()).map(|total| total + metadata.len());
         }
         Ok(Self {

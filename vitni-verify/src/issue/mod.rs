@@ -4,7 +4,7 @@ mod links;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use vitni::{
     Action, Amount, Binding, Cause, Cost, LogPolicy, Method, RECEIPT_MEMBER, Status,
     content::ContentHash, input, json::Document,
@@ -78,6 +78,12 @@ struct OutcomeFlags {
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let performer = args.key.read()?;
     let binding = args.method.binding();
+    ensure!(!args.method.name().is_empty(), "--method {} has no name after the colon", args.method);
+    let is_key = |path: &PathBuf| same_file::is_same_file(path, &args.key.key).unwrap_or(false);
+    ensure!(
+        !(args.attach && args.output.as_ref().is_some_and(is_key)),
+        "--output is the key file, so --attach would print the private key"
+    );
     let unhashable = |flag: &str, path: &Path| {
         format!("cannot hash {flag} {} for the {binding} binding", path.display())
     };
@@ -85,6 +91,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let inputs = ContentHash::of_inputs(binding, &input);
     let inputs = inputs.with_context(|| unhashable("--input", &args.input))?;
     let output = args.output.as_ref().map(|path| flags::read_file("--output", path)).transpose()?;
+    ensure!(
+        args.output.as_ref() != Some(&args.input) || output.as_ref() == Some(&input),
+        "{} cannot be read twice; save it in a file first",
+        args.input.display()
+    );
     if binding == Binding::Mcp {
         // Hashing a whole message would give a receipt that matches no call, and hide `isError`.
         whole_message::refuse_request(&input)?;

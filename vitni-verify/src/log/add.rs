@@ -43,7 +43,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
         },
     );
     new += pending.into_iter().map(Pending::wait).sum::<Result<usize, _>>().map_err(explain)?;
-    if read.is_ok() {
+    if read.is_ok() || all > 0 {
         tell(format_args!(
             "Added {} to the log; {} there already.",
             count(new, "receipt"),

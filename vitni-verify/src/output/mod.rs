@@ -7,13 +7,16 @@ mod table;
 use std::{
     fmt::{self, Display},
     io::{self, BufWriter, Write},
+    path::Path,
     sync::LazyLock,
 };
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use same_file::Handle;
 use vitni::{Amount, Status, text::Printable};
 
+use crate::exit::advise;
 pub(crate) use progress::{advance, beside, progress_bar};
 pub(crate) use table::{Align, Table};
 
@@ -24,6 +27,19 @@ static HAS_COLOUR: LazyLock<bool> =
 /// Buffered stdout. Flush it, so that an error is not lost.
 pub(crate) fn stdout() -> impl Write + Send {
     BufWriter::with_capacity(1 << 16, AutoStream::always(io::stdout()))
+}
+
+/// An input must not be the file that stdout goes to: `>` has emptied it, and `>>` would spoil it.
+pub(crate) fn refuse_as_input(path: &Path) -> anyhow::Result<()> {
+    let is_stdout = || Some(Handle::from_path(path).ok()? == Handle::stdout().ok()?);
+    if path.is_file() && is_stdout() == Some(true) {
+        let error = format!("{} is also where the output goes", path.display());
+        return Err(advise(
+            error,
+            "Send the output to another file. If it went there by >, the shell has emptied this one.",
+        ));
+    }
+    Ok(())
 }
 
 /// Prints all of a command's result.

@@ -112,8 +112,41 @@ fn bundling_does_not_hide_a_changed_result() {
     folder.write("changed", folder.read("other").replace("\"5\"", "\"6\""));
     let ran = folder.run("bundle good changed").expect(1, "");
     assert!(ran.stderr.contains("left out changed:1  outputs_mismatch"), "{ran:?}");
-    folder.write("bundle", ran.stdout);
-    assert_eq!(folder.reasons("bundle"), ["ok"]);
+    assert_eq!(ran.stdout, "");
+}
+
+#[test]
+fn slips_that_would_sign_something_else_are_refused() {
+    let folder = Folder::new();
+    folder.run("issue --method local: --input in.json --output in.json").expect(2, "no name");
+    let key = "issue --method local:a --input in.json --output srv.key --attach";
+    assert_eq!(folder.run(key).expect(2, "would print the private key").stdout, "");
+
+    let mut emptied = folder.command("issue --method local:a --input in.json --output out.json");
+    emptied.stdout(std::fs::File::create(folder.path("out.json")).unwrap());
+    Ran::of(&mut emptied).expect(2, "out.json is also where the output goes");
+}
+
+#[cfg(unix)]
+#[test]
+fn one_pipe_is_not_read_twice() {
+    let (folder, (reader, mut writer)) = (Folder::new(), std::io::pipe().unwrap());
+    std::io::Write::write_all(&mut writer, b"hello").unwrap();
+    drop(writer);
+    let mut command =
+        folder.command("issue --method local:a --input /dev/stdin --output /dev/stdin");
+    Ran::of(command.stdin(reader)).expect(2, "cannot be read twice");
+}
+
+#[test]
+fn a_file_of_receipts_is_not_read_while_the_output_goes_to_it() {
+    let folder = Folder::new();
+    folder.issue("a", "");
+    folder.issue("b", "");
+    let appending = std::fs::File::options().append(true).open(folder.path("a")).unwrap();
+    Ran::of(folder.command("check a").stdout(appending)).expect(2, "a is also where the output");
+    let emptied = std::fs::File::create(folder.path("b")).unwrap();
+    Ran::of(folder.command("bundle a b").stdout(emptied)).expect(2, "b is also where the output");
 }
 
 #[test]
