@@ -153,6 +153,23 @@ test("a request that the server turns away leaves no receipt, and can be sent ag
   assert.equal((await s.open(s.lines()[0])).action_ref, null);
 });
 
+test("a checker tells the client why the server turned it away", async (t) => {
+  const { url } = await start(t, "check", (_, response) => void response.writeHead(401).end("token expired"));
+  const refused = await post(url, {});
+  assert.equal(refused.status, 401);
+  assert.match(JSON.parse(await refused.text()).error.message, /401 Unauthorized: "token expired"/);
+});
+
+test("a reply behind a byte-order mark is signed, by a proxy that has outlasted a hang-up", async (t) => {
+  const { s, url, proxy } = await start(t, "sign", (_, response) => void response.writeHead(200, JSON_BODY).end(`\ufeff${REPLY}`));
+  await post(url, {});
+  proxy.child.kill("SIGHUP");
+  assert.match(await (await post(url, {})).text(), /dev.vitni\/receipt/);
+  proxy.child.kill("SIGQUIT");
+  assert.equal(await proxy.exit, 0);
+  assert.deepEqual(await s.outcomes(), ["mcp:add OK null", "mcp:add OK null"]);
+});
+
 test("a checker lets no unsigned result through, however it is dressed", async (t) => {
   const dresses: [number, http.OutgoingHttpHeaders, string][] = [
     [200, JSON_BODY, REPLY],

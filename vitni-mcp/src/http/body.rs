@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full, combinators::BoxBody};
 use hyper::body::Incoming;
 use tokio::time::timeout;
-use vitni::content::sse::Sink;
+use vitni::{content::sse::Sink, text::Quoted};
 
 use super::{
     memory::{self, Share},
@@ -55,6 +55,28 @@ pub(super) async fn read(body: &mut Incoming, share: &mut Share) -> Result<Frame
         share.resize(frame.held())?;
     }
     Ok(frame)
+}
+
+/// An HTTP client skips the mark, so what follows it is a reply like any other.
+pub(super) fn without_byte_order_mark(mut body: Frame) -> Frame {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    if let Frame::Whole(bytes) = &mut body
+        && bytes.starts_with(MARK)
+    {
+        bytes.drain(..MARK.len());
+    }
+    body
+}
+
+/// The status and the start of the body, if the server failed and said anything.
+pub(super) fn account_of_failure(status: StatusCode, body: &Frame) -> Option<String> {
+    match body {
+        Frame::Whole(bytes) if !status.is_success() && !body.is_blank() => {
+            let text = String::from_utf8_lossy(bytes.trim_ascii());
+            Some(format!("the server answered {status}: {}", Quoted(&text)))
+        }
+        _ => None,
+    }
 }
 
 /// Reads on for a while. Hanging up on a client that is still sending can lose it our response.

@@ -145,11 +145,18 @@ impl Exchange {
             () = self.unwanted(respond.closed()) => return self.abandon(NO_REPLY).await,
         };
         let message = match message {
-            Ok(message) => message,
+            Ok(message) => body::without_byte_order_mark(message),
             Err(error) => return self.fail(&error.to_string(), respond).await,
         };
         let why = if message.is_too_large() { TOO_LARGE } else { NO_REPLY };
+        let account = body::account_of_failure(head.status, &message);
         let mut passed = self.pass(message).await.filter(|body| !body.is_empty());
+        // A checker drops what is not JSON-RPC, but the client still needs the cause.
+        if let Some(account) = account.filter(|_| passed.is_none() && self.core.is_checker()) {
+            self.core.warn(&account);
+            label_as_json(&mut head.headers);
+            passed = Some(vitni::mcp::internal_error(&account).into());
+        }
         if head.status.is_client_error() {
             self.forget();
         } else if head.status != StatusCode::ACCEPTED || self.channel.session.is_empty() {

@@ -158,10 +158,16 @@ impl fmt::Debug for Proxy {
 #[cfg(unix)]
 async fn terminated() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
+    let kinds = [SignalKind::terminate(), SignalKind::quit(), SignalKind::hangup()];
+    let [terminate, quit, hang_up] = kinds.map(signal);
+    let (mut terminate, mut quit, mut hang_up) = (terminate?, quit?, hang_up?);
+    // Under `nohup` it is not, and the proxy is meant to outlast the terminal.
+    let is_on_terminal = io::IsTerminal::is_terminal(&io::stderr());
     tokio::select! {
         interrupt = tokio::signal::ctrl_c() => interrupt,
         _ = terminate.recv() => Ok(()),
+        _ = quit.recv() => Ok(()),
+        _ = hang_up.recv(), if is_on_terminal => Ok(()),
     }
 }
 

@@ -125,3 +125,11 @@ impl Ran {
 
 /// Text that tries to be something else in every format.
 const HOSTILE: &str = "=x\u{1b}[2J\u{9b}1A\r\nvalid \u{202e}|`<b>[a](http://b)\"]; click";
+
+#[test]
+fn an_origin_that_no_browser_would_send_is_refused() {
+    let proxy = "proxy sign --listen 0 --upstream http://127.0.0.1:1 --allow-origin";
+    for origin in ["app.example", "*", "https://*.example", "https://app.example/page"] {
+        Folder::new().run(&format!("{proxy} {origin}")).expect(2, "write one origin in full");
+    }
+}
