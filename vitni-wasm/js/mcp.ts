@@ -7,10 +7,9 @@ import { invalid, requireObject, requireOptions } from "./arguments.js";
 import { Backlog, type Fail } from "./backlog.js";
 import { json } from "./bytes.js";
 import { Held } from "./core.js";
-import { VitniError } from "./error.js";
 import type * as glue from "./glue/vitni.js";
 import { type Action, type Performer, keyOf } from "./performer.js";
-import { randomKey } from "./random.js";
+import { Recorder } from "./recorder.js";
 import { type Plan, type Role, relayed } from "./relay.js";
 import type { McpTransport } from "./types.js";
 import type { Expect, Verified } from "./verdict.js";
@@ -37,9 +36,6 @@ export interface Reporting {
   report(requestId: string | number, report: CallReport): void;
 }
 
-/** A performer's transports share one, since over HTTP each may last for a single request. */
-const backlogs = new WeakMap<Performer, Backlog>();
-
 /** A server's transport that puts a receipt in every tool result, and advertises the key. */
 export function signingTransport<T extends McpTransport>(
   transport: T,
@@ -47,12 +43,8 @@ export function signingTransport<T extends McpTransport>(
   options: SigningOptions = {},
 ): T & Reporting {
   requireObject("the transport", transport);
-  requireOptions("the options", options, ["onReceipt"]);
-  const { onReceipt, ...others } = options;
-  if (Object.keys(others).length > 0) throw invalid("the only option is onReceipt");
-  const key = keyOf(performer);
-  const backlog = backlogs.get(performer) ?? new Backlog();
-  backlogs.set(performer, backlog);
+  const onReceipt = onReceiptIn(options);
+  const recorder = Recorder.of(keyOf(performer));
   const calls = new Map<unknown, Held<glue.Work>>();
 
   function forget(id: unknown): void {
@@ -70,59 +62,49 @@ export function signingTransport<T extends McpTransport>(
     if (sent.from === "server" && method === undefined) forget(id);
   }
 
-  /** Throws if the signer fails. Gives "" for a receipt that no later try could sign either. */
-  async function sign(draft: Held<glue.Draft>, fail: Fail): Promise<string> {
-    let signed = "";
-    try {
-      signed = await key.signAsync((handle) => draft.use((it) => it.prepare(handle)));
-    } catch (error) {
-      if (!(error instanceof VitniError && error.code === "too_large")) throw error;
-      fail(error);
-    }
-    draft.free();
-    return signed;
-  }
-
-  /** Signs and journals a receipt, now or from the backlog. Gives "" if it is not signed now. */
-  async function record(draft: Held<glue.Draft>, fail: Fail): Promise<string> {
-    let goesInResult = draft.use((it) => it.is_attached());
-    let signed: string | undefined;
-    await backlog.write(async () => {
-      signed ??= await sign(draft, fail);
-      if (!signed) return;
-      if (onReceipt) await onReceipt(signed);
-      else if (!goesInResult) console.warn(`vitni: there is no onReceipt for ${signed}`);
-    }, fail);
-    goesInResult = false;
-    return signed ?? "";
-  }
-
-  // The action has happened, so its result is delivered whatever goes wrong here.
-  async function recordAll({ step, drafts }: Plan, fail: Fail): Promise<string[]> {
-    const receipts: string[] = [];
-    for (let index = 0; index < drafts; index++) {
-      receipts.push(await record(new Held(step.use((it) => it.draft(index))), fail));
-    }
-    return receipts;
-  }
-
   const role: Role = {
     side: "server",
-    backlog,
-    makeRelay: (core) => core.Relay.signing(key.handle(), randomKey()),
+    backlog: recorder.backlog,
+    makeRelay: (core) => recorder.makeRelay(core),
+    sharedRelay: () => recorder.sharedRelay(),
     carryOut(plan, fail) {
       track(plan);
-      return plan.drafts > 0 ? recordAll(plan, fail) : [];
+      return plan.drafts > 0 ? recorder.recordAll(plan.step, onReceipt, fail) : [];
     },
   };
   const report: Reporting["report"] = (requestId, report) => {
     const work = calls.get(requestId);
-    if (!work) throw invalid("no open tool call has this request id");
+    if (!work) throw invalid("no open tool call has this request id; was it cancelled?");
     requireOptions("the report", report);
     const bytes = json(report);
     work.use((it) => it.report(bytes));
   };
   return relayed(transport, role, { report });
+}
+
+/**
+ * For a server on HTTP with no sessions, before it exits: journals as undelivered the calls and
+ * tasks that are still open. It rejects if a receipt cannot be signed or journalled.
+ */
+export async function closeTasks(
+  performer: Performer,
+  options: SigningOptions = {},
+): Promise<void> {
+  const [onReceipt, recorder] = [onReceiptIn(options), Recorder.of(keyOf(performer))];
+  const errors: unknown[] = [];
+  const fail: Fail = (error) => errors.push(error);
+  await recorder.backlog.retry(fail);
+  const step = new Held(recorder.sharedRelay().use((relay) => relay.close(Date.now())));
+  await recorder.recordAll(step, onReceipt, fail);
+  step.free();
+  if (errors.length > 0) throw errors[0];
+}
+
+function onReceiptIn(options: SigningOptions): SigningOptions["onReceipt"] {
+  requireOptions("the options", options, ["onReceipt"]);
+  const { onReceipt, ...others } = options;
+  if (Object.keys(others).length > 0) throw invalid("the only option is onReceipt");
+  return onReceipt;
 }
 
 export interface CheckingOptions extends Pick<Expect, "requireLog"> {

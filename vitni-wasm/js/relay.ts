@@ -16,6 +16,9 @@ interface Message {
 
 interface Extra {
   authInfo?: { token?: string };
+  /** Over HTTP, version 1 gives the first of these and version 2 the second. */
+  requestInfo?: unknown;
+  request?: unknown;
 }
 
 type Side = "client" | "server";
@@ -34,6 +37,8 @@ export interface Role {
   side: Side;
   backlog: Backlog;
   makeRelay(core: Core): glue.Relay;
+  /** The one relay for HTTP with no session, where a task outlasts the transport that began it. */
+  sharedRelay?(): Held<glue.Relay>;
   /** Does the role's part, and gives the receipts that it signed. */
   carryOut(plan: Plan, fail: Fail): string[] | Promise<string[]>;
 }
@@ -44,7 +49,10 @@ interface Transport {
   onmessage?: (message: Message, extra?: Extra) => void;
   onclose?: () => void;
   onerror?: (error: Error) => void;
+  sessionId?: string;
 }
+
+let exchanges = 0;
 
 const REFUSAL = "tool calls are refused while the signer or onReceipt is failing";
 
@@ -58,6 +66,8 @@ export function relayed<T extends McpTransport, Added extends object>(
   const { onmessage, onclose } = inner;
   const own: Transport & Added = { ...added, onmessage, onclose, send, close };
   let relay: Held<glue.Relay> | undefined = hold(role.makeRelay);
+  let isShared = false;
+  const exchange = exchanges++;
   /** Receipts that are being signed or journalled. */
   const unfinished = new Set<Promise<unknown>>();
 
@@ -75,16 +85,16 @@ export function relayed<T extends McpTransport, Added extends object>(
   ): Promise<void> {
     if (from === "client" && !role.backlog.isEmpty) await role.backlog.retry(fail);
     // A transport that was closed can be started again.
-    const open = (relay ??= hold(role.makeRelay));
+    const open = (relay ??= (isShared && role.sharedRelay?.()) || hold(role.makeRelay));
     // Exactly what the transport would send, so NaN is null here.
     const text = JSON.stringify(message);
     const bytes = utf8(text);
     let step: glue.Step;
     try {
       step = open.use((relay) => {
-        if (from === "server") return relay.server_sent(bytes, Date.now());
+        if (from === "server") return relay.server_sent(bytes, exchange, Date.now());
         const refusal = role.backlog.isEmpty ? undefined : REFUSAL;
-        return relay.client_sent(bytes, token, refusal, Date.now());
+        return relay.client_sent(bytes, exchange, token, refusal, Date.now());
       });
     } catch (error) {
       // A new relay would know neither the open calls nor the receipts that it has seen.
@@ -127,6 +137,11 @@ export function relayed<T extends McpTransport, Added extends object>(
   }
 
   function receive(message: Message, extra?: Extra): Promise<void> {
+    const isSessionless = (extra?.requestInfo ?? extra?.request) && !inner.sessionId;
+    if (isSessionless && role.sharedRelay && !isShared) {
+      relay?.free();
+      [relay, isShared] = [undefined, true];
+    }
     const from = role.side === "client" ? "server" : "client";
     const onward = (received: Message) => own.onmessage?.(received, extra);
     const back = (reply: Message) => inner.send(reply);
@@ -140,8 +155,10 @@ export function relayed<T extends McpTransport, Added extends object>(
     const last = relay;
     relay = undefined;
     if (last && !last.isLost) {
-      const step = last.use((relay) => relay.close(Date.now()));
-      follow(step, undefined, () => last.free())?.catch(fail);
+      const now = Date.now();
+      const step = last.use((it) => (isShared ? it.close_exchange(exchange, now) : it.close(now)));
+      if (!isShared) last.free();
+      follow(step, undefined, () => {})?.catch(fail);
     }
     if (unfinished.size > 0) await Promise.allSettled(unfinished);
     if (!role.backlog.isEmpty) await role.backlog.retry(fail);

@@ -31,7 +31,9 @@ impl Relay {
     pub fn signing(performer: &Performer, seed: &[u8]) -> Result<Self> {
         let mut keys = Keyring::new();
         keys.trust(&performer.public)?;
-        Ok(Self(mcp::Relay::signing(Signing::new(&keys, options::random(seed)?))))
+        let mut relay = mcp::Relay::signing(Signing::new(&keys, options::random(seed)?));
+        performer.private.iter().for_each(|private| relay.withhold_key(private.signer()));
+        Ok(Self(relay))
     }
 
     pub fn checking(verifier: &Verifier, options: &[u8]) -> Result<Self> {
@@ -54,18 +56,19 @@ impl Relay {
     pub fn client_sent(
         &mut self,
         message: &[u8],
+        exchange: f64,
         token: Option<String>,
         refusal: Option<String>,
         now: f64,
     ) -> Result<Step> {
         self.0.refuse_calls(refusal);
-        let channel = Channel { token: token.map(token_hash), ..Channel::default() };
+        let channel = Channel { token: token.map(token_hash), ..channel(exchange) };
         Ok(Step(self.0.client_sent(message, &channel, options::timestamp(now)?), Vec::new()))
     }
 
-    pub fn server_sent(&mut self, message: Vec<u8>, now: f64) -> Result<Step> {
+    pub fn server_sent(&mut self, message: Vec<u8>, exchange: f64, now: f64) -> Result<Step> {
         Ok(Step(
-            self.0.server_sent(&message, &Channel::default(), options::timestamp(now)?),
+            self.0.server_sent(&message, &channel(exchange), options::timestamp(now)?),
             message,
         ))
     }
@@ -73,6 +76,14 @@ impl Relay {
     pub fn close(&mut self, now: f64) -> Result<Step> {
         Ok(Step(self.0.close(None, options::timestamp(now)?), Vec::new()))
     }
+
+    pub fn close_exchange(&mut self, exchange: f64, now: f64) -> Result<Step> {
+        Ok(Step(self.0.close_exchange(&channel(exchange), options::timestamp(now)?), Vec::new()))
+    }
+}
+
+fn channel(exchange: f64) -> Channel {
+    Channel { exchange: exchange as u64, ..Channel::default() }
 }
 
 /// What to do about one message; and the message, if it is the server's and so may be edited.
@@ -97,8 +108,8 @@ impl Step {
         self.0.calls.pop().map(Work)
     }
 
-    pub fn draft(&self, index: usize) -> Result<Draft> {
-        self.0.drafts.get(index).cloned().map(Draft).ok_or_else(|| Fault::invalid("no such draft"))
+    pub fn drafts(&self) -> Vec<Draft> {
+        self.0.drafts.iter().cloned().map(Draft).collect()
     }
 
     /// Takes the receipts, one a line, up to an empty one where signing failed. Answers with the

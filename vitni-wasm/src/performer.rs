@@ -36,7 +36,7 @@ fn names(jwk: Node) -> Result<(String, String)> {
 #[wasm_bindgen]
 pub struct Performer {
     pub(crate) public: vitni::Performer<()>,
-    private: Option<vitni::Performer>,
+    pub(crate) private: Option<vitni::Performer>,
 }
 
 #[wasm_bindgen]

@@ -83,7 +83,7 @@ test("an option that is misspelt or of the wrong kind is an error, never a check
   assert.equal(verifier.verify(signed, { outputs: undefined }).reason, "outputs_mismatch");
 });
 
-test("any function given any junk throws only VitniError, and the module stays usable", () => {
+test("any function given any junk throws only VitniError, and the module stays usable", async () => {
   const junk = [
     undefined,
     null,
@@ -102,7 +102,7 @@ test("any function given any junk throws only VitniError, and the module stays u
   type Use = (...args: unknown[]) => unknown;
   const methods = (object: object) =>
     Object.getOwnPropertyNames(Object.getPrototypeOf(object))
-      .filter((name) => name !== "constructor" && name !== "signAsync")
+      .filter((name) => name !== "constructor")
       .map((name): [string, Use] => [name, Reflect.get(object, name).bind(object)]);
   const uses = [
     ...Object.entries(vitni).filter(
@@ -118,7 +118,7 @@ test("any function given any junk throws only VitniError, and the module stays u
   for (const [name, use] of uses) {
     for (const args of junk.flatMap((first) => junk.map((second) => [first, second, second]))) {
       try {
-        use(...args);
+        await use(...args);
       } catch (error) {
         assert.ok(error instanceof vitni.VitniError, `${name}: ${(error as Error).stack}`);
       }

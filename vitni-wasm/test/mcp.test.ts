@@ -278,6 +278,49 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
   });
 }
 
+test("over HTTP with no session, a task's result is signed in a later request", async () => {
+  const [own, journal] = [vitni.Performer.fromKeyFile(key), [] as string[]];
+  const onReceipt = (signed: string) => journal.push(signed);
+  /** One request on a transport of its own. With no `result`, the transport closes unanswered. */
+  async function exchange(method: string, params: object, result?: object): Promise<string> {
+    const http = new WebStandardStreamableHTTPServerTransport({});
+    const transport = vitni.signingTransport(http, own, { onReceipt });
+    transport.onmessage = async () => {
+      if (result) await transport.send({ jsonrpc: "2.0", id: 1, result } as never);
+      await transport.close();
+    };
+    const closed = new Promise((resolve) => (transport.onclose = () => resolve(null)));
+    const response = await transport.handleRequest(
+      new Request(url, {
+        method: "POST",
+        headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+        body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+      }),
+    );
+    return (await Promise.all([response.text(), closed]))[0];
+  }
+  const outcomes = () => journal.map(payloadOf).map((it) => `${it.method} ${it.status}`);
+
+  await exchange("tools/call", { name: "job" }, { task: { taskId: "a" } });
+  await exchange("tools/call", { name: "forgotten" }, { task: { taskId: "b" } });
+  await exchange("tools/call", { name: "cut" });
+  const answer = await exchange("tasks/result", { taskId: "a" }, textResult("done"));
+  assert.deepEqual(outcomes(), ["mcp:cut FAILED", "mcp:job OK"]);
+  assert.ok(answer.includes(journal[1]!));
+  await vitni.closeTasks(own, { onReceipt });
+  assert.deepEqual(outcomes().slice(2), ["mcp:forgotten FAILED"]);
+});
+
+test("a tool cannot return the performer's key file", async (t) => {
+  const [[near, far], server] = [InMemoryTransport.createLinkedPair(), new Server1(info)];
+  server.registerTool("read", {}, () => textResult(JSON.stringify(key)));
+  await server.connect(vitni.signingTransport(far, srv, { onReceipt() {} }));
+  const client = new Client1(info);
+  t.after(() => client.close());
+  await client.connect(near);
+  await assert.rejects(client.callTool({ name: "read" }), /holds the signer's private key/);
+});
+
 test("a wrapped transport can be wrapped again", async (t) => {
   const [near, far] = InMemoryTransport.createLinkedPair();
   await withPing(new Server1(info)).connect(vitni.signingTransport(far, srv));

@@ -33,13 +33,18 @@ pub enum Signs {}
 pub enum Checks {}
 
 impl Gateway<Signs> {
-    /// Signs as `performer`, and advertises its key.
+    /// Signs as `performer`, and advertises its public key. A private key that is in memory is
+    /// [withheld](Self::withholding) from results.
     pub fn signing<S: Signer + Send + Sync + 'static>(performer: Performer<S>) -> Self {
         let public = Performer::external(performer.id(), performer.kid(), performer.public_key());
-        let complete = move |unsigned| -> Completion {
-            Box::pin(std::future::ready(performer.complete(unsigned)))
-        };
-        Self::with_key(Key { performer: public, complete: Box::new(complete), is_async: false })
+        let performer = Arc::new(performer);
+        let own = Arc::clone(&performer);
+        let complete =
+            move |unsigned| -> Completion { Box::pin(std::future::ready(own.complete(unsigned))) };
+        let key = Key { performer: public, complete: Box::new(complete), is_async: false };
+        let gateway = Self::with_key(key);
+        gateway.core.relay().withhold_key(performer.signer());
+        gateway
     }
 
     /// Signs with a key that is elsewhere, such as in a key service. `sign` is given the bytes to
@@ -65,7 +70,7 @@ impl Gateway<Signs> {
         self
     }
 
-    /// Puts an error in place of a result that holds this text, such as the private key, which a
+    /// Puts an error in place of a result that holds this text, such as another private key, which a
     /// tool that reads files may come upon. A proxy does so for every message from the server.
     #[must_use]
     pub fn withholding(self, secret: &str) -> Self {

@@ -19,7 +19,7 @@ use tokio::task::JoinSet;
 use tools::IN_FLIGHT;
 use vitni::{Cause, Expect, Hash, ImportedKey, Performer, RECEIPT_MEMBER, Signer, Status};
 use vitni_mcp::Gateway;
-use vitni_store::{ContentDir, Journal};
+use vitni_store::ContentDir;
 
 const PIPES: (Route, ProtocolVersion) = (Route::Pipes, ProtocolVersion::V_2026_07_28);
 
@@ -71,8 +71,10 @@ async fn a_result_that_holds_a_secret_is_withheld() {
     let rig = Rig::new();
     let signer = rig.signer().withholding("hunter2").on_warning(|_| {});
     let client = rig.connect_to(signer, PIPES).await;
-    let error = error_of(client.call_tool(request("echo", json!({"text": "hunter2"}))).await);
-    assert!(error.message.contains("private key"));
+    for secret in ["hunter2", &rig.performer.to_key_file()] {
+        let error = error_of(client.call_tool(request("echo", json!({"text": secret}))).await);
+        assert!(error.message.contains("private key"));
+    }
 }
 
 #[tokio::test]

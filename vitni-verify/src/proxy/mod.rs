@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::Context;
-use vitni::{Verifier, json::Document, mcp::Checking, text::Quoted};
+use vitni::{Verifier, mcp::Checking, text::Quoted};
 use vitni_mcp::{Gateway, http, stdio};
 use vitni_store::{ContentDir, Journal};
 
@@ -85,7 +85,7 @@ struct ServerFlags {
     #[arg(long, value_name = "URL", requires = "listen")]
     upstream: Option<String>,
     /// Also serve web pages from this origin, such as `https://app.example`
-    #[arg(long, value_name = "ORIGIN", requires = "listen")]
+    #[arg(long, value_name = "ORIGIN", requires = "listen", value_parser = origin)]
     allow_origin: Vec<String>,
     /// The server's command line, if it speaks on stdin and stdout
     #[arg(last = true, required_unless_present_any = ["listen", "upstream"], conflicts_with_all = ["listen", "upstream", "allow_origin"])]
@@ -100,11 +100,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
 }
 
 fn sign(SignArgs { key, log, log_key, server }: SignArgs) -> anyhow::Result<Exit> {
-    let performer = key.read()?;
-    let jwk = performer.to_key_file();
-    let jwk = Document::parse(jwk.as_bytes())?;
-    let secret = jwk.root().get_str("d").unwrap_or_default();
-    let mut gateway = server.recording(Gateway::signing(performer).withholding(&secret))?;
+    let mut gateway = server.recording(Gateway::signing(key.read()?))?;
     if let Some((log, key)) = log.zip(log_key) {
         gateway = gateway.log(open_writer(&log, &key)?)?;
         let file = vitni_store::read_log_key(&key)?.to_file();
@@ -172,6 +168,14 @@ impl ServerFlags {
             advise(format_args!("cannot start {}: {error}", program.display()), advice)
         })?;
         process::exit(exit_code(status))
+    }
+}
+
+/// Anything else would match no browser's request.
+fn origin(text: &str) -> Result<String, &'static str> {
+    match text.trim_end_matches('/').split_once("://") {
+        Some((_, host)) if !host.contains(['/', '*']) => Ok(text.into()),
+        _ => Err("write one origin in full, with no path, such as https://app.example"),
     }
 }
 

@@ -5,7 +5,7 @@ use base64ct::Encoding;
 use p256::pkcs8::{DecodePrivateKey, DecodePublicKey};
 use zeroize::Zeroizing;
 
-use super::{Algorithm, Jwk, KeyBytes, KeyError, PublicKey, SigningKey};
+use super::{Algorithm, Jwk, KeyBytes, KeyError, PublicKey, Sealed, Signer, SigningKey};
 use crate::{
     Performer, base64,
     json::{self, Document, Members, Node},
@@ -143,9 +143,7 @@ impl Performer {
 
     /// The text of a private key file.
     pub fn to_key_file(&self) -> Zeroizing<String> {
-        let secret = Zeroizing::new(base64ct::Base64UrlUnpadded::encode_string(
-            &*self.signer().expose_secret(),
-        ));
+        let secret = self.signer().secret_text(Sealed);
         let public = self.public_key().jwk_members();
         let mut members: Vec<_> =
             public.iter().map(|(name, value)| (*name, value.as_str())).collect();

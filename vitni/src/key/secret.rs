@@ -1,3 +1,5 @@
+use alloc::string::String;
+use base64ct::{Base64UrlUnpadded, Encoding};
 use core::fmt;
 use ed25519_dalek::Signer as _;
 use zeroize::Zeroizing;
@@ -96,6 +98,11 @@ impl Signer for SigningKey {
 
     fn needs_checking(&self, _: Sealed) -> bool {
         false
+    }
+
+    /// The `d` of its key file.
+    fn secret_text(&self, _: Sealed) -> Zeroizing<String> {
+        Zeroizing::new(Base64UrlUnpadded::encode_string(&*self.expose_secret()))
     }
 }
 

@@ -1,4 +1,5 @@
-use alloc::boxed::Box;
+use alloc::{boxed::Box, string::String};
+use zeroize::Zeroizing;
 
 use super::{KeyError, PublicKey};
 
@@ -24,9 +25,14 @@ pub trait Signer {
     fn needs_checking(&self, _: Sealed) -> bool {
         true
     }
+
+    #[doc(hidden)]
+    fn secret_text(&self, _: Sealed) -> Zeroizing<String> {
+        Zeroizing::default()
+    }
 }
 
-/// Other crates cannot name this type, so they cannot override the method that takes it.
+/// Other crates cannot name this type, so they cannot call or override the methods that take it.
 #[allow(unreachable_pub)]
 pub struct Sealed;
 

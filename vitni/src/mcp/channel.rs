@@ -42,6 +42,10 @@ impl Key {
     pub(super) fn first_of(session: &str) -> Self {
         Self { session: session.into(), exchange: 0, id: RequestId::LEAST }
     }
+
+    pub(super) fn shares_exchange_with(&self, other: &Self) -> bool {
+        (&self.session, self.exchange) == (&other.session, other.exchange)
+    }
 }
 
 impl Channel {

@@ -12,7 +12,7 @@ use super::{
     requests::Request,
     secrets::Secrets,
 };
-use crate::{Hash, Keyring, LogPolicy, Timestamp, Verifier, json::ErrorKind};
+use crate::{Hash, Keyring, LogPolicy, Signer, Timestamp, Verifier, json::ErrorKind, key::Sealed};
 
 /// How many open requests, tasks and event ids are followed. Past that the oldest is given up.
 const MAX_OPEN: usize = 100_000;
@@ -101,6 +101,12 @@ impl Relay {
     /// tool from showing a private key file by accident, though not a server that disguises it.
     pub fn withhold(&mut self, secret: &str) {
         self.secrets.add(secret);
+    }
+
+    /// [Withholds](Self::withhold) a [`SigningKey`](crate::SigningKey) as its key file has it. Any
+    /// other signer has nothing to withhold.
+    pub fn withhold_key(&mut self, signer: &impl Signer) {
+        self.withhold(&signer.secret_text(Sealed));
     }
 
     /// Answers new tool calls with this error, such as while the journal cannot be written; or,
@@ -218,13 +224,22 @@ impl Relay {
     /// Ends the calls and tasks that are open in a session; or, given `None`, in all.
     pub fn close(&mut self, session: Option<&str>, now: Timestamp) -> Step {
         let is_closed = |other: &str| session.is_none_or(|session| session == other);
-        let mut step = Step { forward: Forward::Dropped, ..Step::default() };
         let first = session.unwrap_or_default();
         let tasks = self.tasks.take_from(&(first.into(), String::new()), |key| is_closed(&key.0));
         let requests = self.open.take_from(&Key::first_of(first), |key| is_closed(&key.session));
-        for request in requests.into_iter().chain(tasks.into_iter().map(Request::Call)) {
-            self.give_up(Some(request), now, &mut step);
-        }
+        self.give_up_all(requests.into_iter().chain(tasks.into_iter().map(Request::Call)), now)
+    }
+
+    /// Ends the calls that are open in one [exchange](Channel::exchange). Its tasks go on.
+    pub fn close_exchange(&mut self, channel: &Channel, now: Timestamp) -> Step {
+        let first = channel.key(RequestId::LEAST);
+        let requests = self.open.take_from(&first, |key| key.shares_exchange_with(&first));
+        self.give_up_all(requests, now)
+    }
+
+    fn give_up_all(&mut self, requests: impl IntoIterator<Item = Request>, now: Timestamp) -> Step {
+        let mut step = Step { forward: Forward::Dropped, ..Step::default() };
+        requests.into_iter().for_each(|request| self.give_up(Some(request), now, &mut step));
         step
     }
 }

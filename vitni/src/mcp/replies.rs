@@ -139,6 +139,9 @@ impl<'a> Reply<'a> {
                     let meant = Quoted(meant.as_json());
                     let warning = format!("a reply has no receipt: its id only looks like {meant}");
                     self.step.warnings.push(warning);
+                } else if result.is_some_and(|result| result.get("content").is_some()) {
+                    let warning = "a result has no receipt: the call that it answers is not known";
+                    self.step.warnings.push(warning.into());
                 }
                 Ok(Forward::Unchanged)
             }
@@ -189,10 +192,12 @@ impl<'a> Reply<'a> {
         let end = match (state.present("result"), state.present("error")) {
             (Some(result), _) => End::Result(self.message, result),
             (None, Some(error)) => End::Error(self.message, error),
-            _ if state.get_str("status").is_some_and(|status| status == "cancelled") => {
-                End::Undelivered
-            }
-            _ => return Ok(Forward::Unchanged),
+            _ => match state.get_str("status").as_deref() {
+                Some("cancelled") => End::Undelivered,
+                // A client that learns this need not ask for the result.
+                Some("failed") => End::Error(self.message, state),
+                _ => return Ok(Forward::Unchanged),
+            },
         };
         self.end_task(task, end)
     }

@@ -209,3 +209,36 @@ fn a_round_that_asks_for_input_is_journalled_if_it_had_a_cost_or_delegated() {
     };
     assert_eq!(receipts_after(&delegate).len(), 1);
 }
+
+#[test]
+fn a_task_that_fails_is_journalled_once_without_its_result_being_asked_for() {
+    let mut signer = Rig::signer();
+    signer.exchange(&reply("1", r#"{"task":{"taskId":"t"}}"#));
+    for _ in 0..2 {
+        signer.client(&request("2", "tasks/get", r#"{"taskId":"t"}"#));
+        signer.server(&reply("2", r#"{"taskId":"t","status":"failed"}"#));
+        assert_eq!(signer.statuses(), [Status::Failed(Cause::InternalError)]);
+    }
+    assert!(signer.relay.close(None, signer.now).drafts.is_empty());
+}
+
+#[test]
+fn a_result_for_a_call_that_was_never_seen_goes_on_with_a_warning() {
+    let mut signer = Rig::signer();
+    assert_eq!(signer.server(&reply("1", RESULT)), Some(reply("1", RESULT)));
+    assert!(signer.warnings.concat().contains("no receipt"));
+}
+
+#[test]
+fn closing_an_exchange_leaves_other_exchanges_and_tasks_open() {
+    let mut signer = Rig::signer();
+    for exchange in [1, 3, 2] {
+        signer.channel.exchange = exchange;
+        signer.exchange(&reply("1", &format!(r#"{{"task":{{"taskId":"{exchange}"}}}}"#)));
+        signer.client(&request("1", "tools/call", &format!(r#"{{"name":"in {exchange}"}}"#)));
+    }
+    let step = signer.relay.close_exchange(&signer.channel, signer.now);
+    signer.take(step, "");
+    let tools: Vec<_> = signer.journal.iter().map(|receipt| receipt.method.name()).collect();
+    assert_eq!(tools, ["in 2"]);
+}
