@@ -11,20 +11,23 @@ export class Backlog {
     return this.#waiting.length === 0 && !this.#retrying;
   }
 
-  /** Never rejects. */
-  async write(write: Write, fail: Fail): Promise<void> {
+  /** Says whether it worked, and never rejects. */
+  async write(write: Write, fail: Fail): Promise<boolean> {
     try {
       await write();
+      return true;
     } catch (error) {
       this.#waiting.push(write);
       fail(error);
+      return false;
     }
   }
 
-  /** Tries each once more. Callers that come meanwhile wait for the same try. */
+  /** Tries again until one fails. Callers that come meanwhile wait for the same try. */
   retry(fail: Fail): Promise<void> {
     const tryEach = async () => {
-      for (const write of this.#waiting.splice(0)) await this.write(write, fail);
+      let next = this.#waiting.shift();
+      while (next && (await this.write(next, fail))) next = this.#waiting.shift();
     };
     return (this.#retrying ??= tryEach().finally(() => (this.#retrying = undefined)));
   }

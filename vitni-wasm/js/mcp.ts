@@ -83,21 +83,14 @@ export function signingTransport<T extends McpTransport>(
 }
 
 /**
- * For a server on HTTP with no sessions, before it exits: journals as undelivered the calls and
- * tasks that are still open. It rejects if a receipt cannot be signed or journalled.
+ * For a server on HTTP with no sessions, before it exits: journals as undelivered the tasks whose
+ * results nobody has fetched. It rejects if any receipt has yet to be signed or journalled.
  */
 export async function closeTasks(
   performer: Performer,
   options: SigningOptions = {},
 ): Promise<void> {
-  const [onReceipt, recorder] = [onReceiptIn(options), Recorder.of(keyOf(performer))];
-  const errors: unknown[] = [];
-  const fail: Fail = (error) => errors.push(error);
-  await recorder.backlog.retry(fail);
-  const step = new Held(recorder.sharedRelay().use((relay) => relay.close(Date.now())));
-  await recorder.recordAll(step, onReceipt, fail);
-  step.free();
-  if (errors.length > 0) throw errors[0];
+  await Recorder.of(keyOf(performer)).closeTasks(onReceiptIn(options));
 }
 
 function onReceiptIn(options: SigningOptions): SigningOptions["onReceipt"] {

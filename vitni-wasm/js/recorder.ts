@@ -9,21 +9,26 @@ import { randomKey } from "./random.js";
 
 type OnReceipt = ((signed: string) => unknown) | undefined;
 
-const recorders = new WeakMap<Key, Recorder>();
+/** By public key, since a server may make its `Performer` anew for each request. */
+const recorders = new Map<string, Recorder>();
 
 /** A performer's transports share one, since over HTTP each may last for a single request. */
 export class Recorder {
   readonly backlog = new Backlog();
-  readonly #key: Key;
+  /** The latest, since an earlier one may have needed a request that is over. */
+  #key: Key;
   #shared: Held<glue.Relay> | undefined;
+  readonly #unfinished = new Set<Promise<unknown>>();
 
   private constructor(key: Key) {
     this.#key = key;
   }
 
   static of(key: Key): Recorder {
-    const recorder = recorders.get(key) ?? new Recorder(key);
-    recorders.set(key, recorder);
+    const name = JSON.stringify([key.performerId, key.kid, key.publicJwk]);
+    const recorder = recorders.get(name) ?? new Recorder(key);
+    recorders.set(name, recorder);
+    recorder.#key = key;
     return recorder;
   }
 
@@ -37,12 +42,27 @@ export class Recorder {
   }
 
   /** Never rejects: the action has happened, so its result is delivered whatever goes wrong. */
-  async recordAll(step: Held<glue.Step>, onReceipt: OnReceipt, fail: Fail): Promise<string[]> {
-    const receipts: string[] = [];
-    for (const draft of step.use((it) => it.drafts()).map((draft) => new Held(draft))) {
-      receipts.push(await this.#record(draft, onReceipt, fail));
-    }
-    return receipts;
+  recordAll(step: Held<glue.Step>, onReceipt: OnReceipt, fail: Fail): Promise<string[]> {
+    const drafts = step.use((it) => it.drafts()).map((draft) => new Held(draft));
+    const recordEach = async () => {
+      const receipts: string[] = [];
+      for (const draft of drafts) receipts.push(await this.#record(draft, onReceipt, fail));
+      return receipts;
+    };
+    const recording = recordEach().finally(() => this.#unfinished.delete(recording));
+    this.#unfinished.add(recording);
+    return recording;
+  }
+
+  /** Ends the shared relay's tasks, and waits for every receipt that is on its way. */
+  async closeTasks(onReceipt: OnReceipt): Promise<void> {
+    let cause: unknown;
+    const fail: Fail = (error) => (cause = error);
+    const step = new Held(this.sharedRelay().use((relay) => relay.close_tasks(Date.now())));
+    await Promise.all([...this.#unfinished, this.recordAll(step, onReceipt, fail)]);
+    step.free();
+    await this.backlog.retry(fail);
+    if (!this.backlog.isEmpty) throw new Error("vitni: some receipts are not recorded", { cause });
   }
 
   /** Signs and journals a receipt, now or from the backlog. Gives "" if it is not signed now. */

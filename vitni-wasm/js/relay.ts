@@ -83,7 +83,12 @@ export function relayed<T extends McpTransport, Added extends object>(
     onward: (message: Message) => unknown,
     back: (message: Message) => unknown,
   ): Promise<void> {
-    if (from === "client" && !role.backlog.isEmpty) await role.backlog.retry(fail);
+    if (from === "client" && !role.backlog.isEmpty) {
+      const lastClose = closing;
+      await role.backlog.retry(fail);
+      // Nothing would end a call that began after the close.
+      if (closing !== lastClose) return;
+    }
     // A transport that was closed can be started again.
     const open = (relay ??= (isShared && role.sharedRelay?.()) || hold(role.makeRelay));
     // Exactly what the transport would send, so NaN is null here.

@@ -77,6 +77,10 @@ impl Relay {
         Ok(Step(self.0.close(None, options::timestamp(now)?), Vec::new()))
     }
 
+    pub fn close_tasks(&mut self, now: f64) -> Result<Step> {
+        Ok(Step(self.0.close_tasks(options::timestamp(now)?), Vec::new()))
+    }
+
     pub fn close_exchange(&mut self, exchange: f64, now: f64) -> Result<Step> {
         Ok(Step(self.0.close_exchange(&channel(exchange), options::timestamp(now)?), Vec::new()))
     }

@@ -151,11 +151,10 @@ for (const [version, Client, Stdio] of [
         assert.ok(!isFull, "the disk is full");
         journal.push(line);
       };
-      const own = vitni.Performer.fromKeyFile(key);
       const connect = () =>
         side === "server"
-          ? pair(own, undefined, { onReceipt: write })
-          : pair(own, undefined, {}, verifier, (_, lines) => write(lines[0]!));
+          ? pair(srv, undefined, { onReceipt: write })
+          : pair(srv, undefined, {}, verifier, (_, lines) => write(lines[0]!));
       const ping = async ({ client }: Awaited<ReturnType<typeof pair>>) =>
         (await client.callTool({ name: "ping" }))._meta?.[vitni.RECEIPT_META_KEY];
 
@@ -197,6 +196,7 @@ for (const [version, Client, Stdio] of [
 
     await assert.rejects(ping(1), rejected("missing_receipt"));
     await assert.rejects(ping(2), /are refused/);
+    await assert.rejects(vitni.closeTasks(remote), /not recorded/);
     isUp = true;
     await ping(3);
     const late = warn.mock.calls.map((call) => String(call.arguments[0]).split(" ").at(-1)!);
@@ -279,12 +279,12 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
 }
 
 test("over HTTP with no session, a task's result is signed in a later request", async () => {
-  const [own, journal] = [vitni.Performer.fromKeyFile(key), [] as string[]];
+  const journal: string[] = [];
   const onReceipt = (signed: string) => journal.push(signed);
   /** One request on a transport of its own. With no `result`, the transport closes unanswered. */
   async function exchange(method: string, params: object, result?: object): Promise<string> {
     const http = new WebStandardStreamableHTTPServerTransport({});
-    const transport = vitni.signingTransport(http, own, { onReceipt });
+    const transport = vitni.signingTransport(http, vitni.Performer.fromKeyFile(key), { onReceipt });
     transport.onmessage = async () => {
       if (result) await transport.send({ jsonrpc: "2.0", id: 1, result } as never);
       await transport.close();
@@ -307,8 +307,28 @@ test("over HTTP with no session, a task's result is signed in a later request", 
   const answer = await exchange("tasks/result", { taskId: "a" }, textResult("done"));
   assert.deepEqual(outcomes(), ["mcp:cut FAILED", "mcp:job OK"]);
   assert.ok(answer.includes(journal[1]!));
-  await vitni.closeTasks(own, { onReceipt });
+  await vitni.closeTasks(srv, { onReceipt });
   assert.deepEqual(outcomes().slice(2), ["mcp:forgotten FAILED"]);
+});
+
+test("a call whose client leaves while it waits for the backlog is not carried out", async () => {
+  const [[near, far], server] = [InMemoryTransport.createLinkedPair(), new Server1(info)];
+  const [client, journal] = [new Client1(info), [] as string[]];
+  let [runs, tries] = [0, 0];
+  server.registerTool("count", {}, () => textResult(String(++runs)));
+  async function onReceipt(signed: string) {
+    assert.ok(tries++ > 0, "the disk is full");
+    await client.close();
+    journal.push(signed);
+  }
+  const closed = new Promise((resolve) => (server.server.onclose = () => resolve(null)));
+  await server.connect(vitni.signingTransport(far, performer("leaving"), { onReceipt }));
+  await client.connect(near);
+  await client.callTool({ name: "count" });
+  await assert.rejects(client.callTool({ name: "count" }), /closed/);
+  await closed;
+  await setTimeout(10);
+  assert.deepEqual([runs, journal.length], [1, 1]);
 });
 
 test("a tool cannot return the performer's key file", async (t) => {

@@ -1,6 +1,6 @@
 //! The state machine that a proxy or a wrapper drives.
 
-use alloc::{format, string::String, sync::Arc};
+use alloc::{format, string::String, sync::Arc, vec::Vec};
 
 use super::{
     Channel, Checking, Forward, MAX_MESSAGE_BYTES, Outline, RequestId, Side, Signing, Step,
@@ -235,6 +235,12 @@ impl Relay {
         let first = channel.key(RequestId::LEAST);
         let requests = self.open.take_from(&first, |key| key.shares_exchange_with(&first));
         self.give_up_all(requests, now)
+    }
+
+    /// Ends the tasks that have had no result. One that comes after all gets a receipt too.
+    pub fn close_tasks(&mut self, now: Timestamp) -> Step {
+        let tasks: Vec<_> = self.tasks.values().cloned().map(Request::Call).collect();
+        self.give_up_all(tasks, now)
     }
 
     fn give_up_all(&mut self, requests: impl IntoIterator<Item = Request>, now: Timestamp) -> Step {

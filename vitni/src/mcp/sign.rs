@@ -130,8 +130,12 @@ impl Signing {
     ) -> Forward {
         let mut issued = call.issued.lock();
         let (outputs, status) = match end {
-            End::Result(message, result) | End::Asked(message, result) => {
+            End::Result(message, result) => {
                 let status = Status::of_mcp_result(result.into());
+                (Hashed::of(message, Some(result), Form::McpResult), status)
+            }
+            End::Asked(message, result) => {
+                let status = Status::Partial(Cause::InvalidInput);
                 (Hashed::of(message, Some(result), Form::McpResult), status)
             }
             // Only a result is news once a call has ended.

@@ -202,7 +202,8 @@ fn a_round_that_asks_for_input_is_journalled_if_it_had_a_cost_or_delegated() {
     };
     assert!(receipts_after(&|_, _| {}).is_empty());
     assert_eq!(receipts_after(&|work, _| _ = work.add_tokens(7))[0].cost.tokens.to_u64(), Some(7));
-    assert_eq!(receipts_after(&|work, _| _ = work.add_usd_micros(1)).len(), 1);
+    let paid = receipts_after(&|work, _| _ = work.add_usd_micros(1));
+    assert_eq!(paid[0].status, Status::Partial(Cause::InvalidInput));
     assert_eq!(receipts_after(&|work, _| _ = work.set_rail_ref("card:1")).len(), 1);
     let delegate = |work: &Work, performer: &Performer| {
         work.set_started(performer.sign(work.start()).unwrap());
@@ -230,7 +231,7 @@ fn a_result_for_a_call_that_was_never_seen_goes_on_with_a_warning() {
 }
 
 #[test]
-fn closing_an_exchange_leaves_other_exchanges_and_tasks_open() {
+fn an_exchange_and_the_tasks_are_closed_apart() {
     let mut signer = Rig::signer();
     for exchange in [1, 3, 2] {
         signer.channel.exchange = exchange;
@@ -241,4 +242,10 @@ fn closing_an_exchange_leaves_other_exchanges_and_tasks_open() {
     signer.take(step, "");
     let tools: Vec<_> = signer.journal.iter().map(|receipt| receipt.method.name()).collect();
     assert_eq!(tools, ["in 2"]);
+
+    let step = signer.relay.close_tasks(signer.now);
+    signer.take(step, "");
+    assert_eq!(signer.statuses(), [UNDELIVERED; 4]);
+    signer.client(&request("2", "tasks/result", r#"{"taskId":"1"}"#));
+    assert!(signer.server(&reply("2", RESULT)).unwrap().contains(RECEIPT_MEMBER));
 }
