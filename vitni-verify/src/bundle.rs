@@ -3,9 +3,9 @@
 use std::{collections::HashMap, io::Write, path::PathBuf};
 
 use vitni::{
-    Hash, Receipt,
+    Hash, Receipt, Rejection,
     bundle::{Bundle, BundleError},
-    input::{Found, MAX_RECORD_BYTES},
+    input::{Found, MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
     log::Entry,
 };
 use vitni_store::{ContentDir, Log};
@@ -13,7 +13,7 @@ use vitni_store::{ContentDir, Log};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::{Files, entries_in, report_fault},
+    input::{Files, entry_of, report_fault},
     log::open_log,
     output::{self, count, escape, grouped},
 };
@@ -40,7 +40,9 @@ pub(crate) struct Args {
 
 /// A receipt as it was read.
 struct Item {
-    entry: Entry,
+    /// None for a fault.
+    entry: Option<Entry>,
+    /// Of a fault, what is left of its receipt, if anything.
     signed: String,
     proof: Option<String>,
 }
@@ -66,13 +68,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let (items, faults) = read(&args.files.without_empty()?, args.leaf.is_none())?;
     let items = match args.leaf {
         Some(leaf) => path_from(leaf, &items)?,
-        // It would pass an audit, or open a gate, that the files themselves do not.
-        None if faults > 0 => {
-            tell("No bundle was made, since it would hide that. Mend or remove those lines.");
-            return Ok(Exit::Rejected);
-        }
         None => items.iter().collect(),
     };
+    anyhow::ensure!(
+        items.iter().any(|item| item.entry.is_some()),
+        "there is no whole receipt to bundle"
+    );
     items.chunks(4096).try_for_each(|items| packer.add(items))?;
 
     let pieces: Vec<_> = packer.bundle.pieces().collect();
@@ -90,25 +91,29 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         grouped(packer.proofs),
         grouped(packer.bundle.contents())
     ));
+    if faults > 0 && args.leaf.is_none() {
+        tell(format_args!(
+            "It also shows {}, for whoever checks it.",
+            count(faults, "faulty line")
+        ));
+    }
     Ok(Exit::of_verdict(faults == 0))
 }
 
-/// Each distinct signed receipt, with any proof that some copy came with; and how many lines were
-/// no receipt, or came with other content than it names.
+/// Each distinct signed receipt, with any proof that some copy came with, and if all is wanted each
+/// fault; and how many lines were no receipt, or came with other content than it names.
 fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Item>, usize)> {
     let (mut items, mut places, mut faults, mut bytes) = (Vec::<Item>::new(), HashMap::new(), 0, 0);
     files.for_each(
-        |_, found| {
-            let item = |found: &Found, entry| {
-                found.compare_unverified().map_err(|fault| (found.line, fault))?;
-                let signed = found.signed.as_deref().unwrap_or_default().into();
-                Ok(Item { entry, signed, proof: found.proof.as_deref().map(String::from) })
-            };
-            entries_in(found, item).into_iter().map(Result::flatten).collect::<Vec<_>>()
-        },
+        |_, found| found.iter().map(Item::read).collect::<Vec<_>>(),
         |file, read| {
-            for item in read.into_iter().filter_map(|it| report_fault(file, it, &mut faults)) {
-                let place = *places.entry(item.entry.signed_hash).or_insert(items.len());
+            for (item, fault) in read {
+                faults += usize::from(fault.inspect(|fault| report_fault(file, fault)).is_some());
+                let place = match item.entry {
+                    Some(entry) => *places.entry(entry.signed_hash).or_insert(items.len()),
+                    None if is_all_wanted => items.len(),
+                    None => continue,
+                };
                 if let Some(first) = items.get_mut(place) {
                     first.proof = first.proof.take().or(item.proof);
                 } else {
@@ -116,17 +121,36 @@ fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Item>, usize)
                     items.push(item);
                 }
             }
-            let is_too_large = is_all_wanted && bytes > MAX_RECORD_BYTES;
-            if is_too_large { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
+            let is_full = bytes > MAX_RECORD_BYTES || items.len() > MAX_RECORD_RECEIPTS;
+            if is_all_wanted && is_full { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
         },
     )?;
     Ok((items, faults))
 }
 
+impl Item {
+    fn read(found: &Found) -> (Self, Option<(u64, Rejection)>) {
+        let signed = found.signed.as_deref().unwrap_or_default();
+        let item = |entry, signed: &str| Self {
+            entry,
+            signed: signed.into(),
+            proof: found.proof.as_deref().map(String::from),
+        };
+        match entry_of(found).map(|entry| (entry, found.compare_unverified())) {
+            Ok((entry, Ok(()))) => (item(Some(entry), signed), None),
+            // Without the content that it came with, it would pass.
+            Ok((_, Err(mismatch))) => (item(None, ""), Some((found.line, mismatch))),
+            Err(fault) => (item(None, signed), Some(fault)),
+        }
+    }
+}
+
 /// Every copy of the leaf, then of its parent, and so on.
 fn path_from(leaf: Hash, items: &[Item]) -> anyhow::Result<Vec<&Item>> {
     let mut by_id = HashMap::<_, Vec<_>>::new();
-    items.iter().for_each(|item| by_id.entry(item.entry.receipt_id).or_default().push(item));
+    for (entry, item) in items.iter().filter_map(|item| item.entry.zip(Some(item))) {
+        by_id.entry(entry.receipt_id).or_default().push(item);
+    }
     let (mut path, mut next) = (Vec::new(), Some(leaf));
     while let Some(id) = next {
         let role = if id == leaf { "the leaf" } else { "the leaf's ancestor" };
@@ -144,8 +168,8 @@ fn path_from(leaf: Hash, items: &[Item]) -> anyhow::Result<Vec<&Item>> {
 
 impl Packer {
     fn add(&mut self, items: &[&Item]) -> anyhow::Result<()> {
-        let entries: Vec<_> = items.iter().map(|item| item.entry).collect();
-        let mut proofs = vec![None; items.len()];
+        let entries: Vec<_> = items.iter().filter_map(|item| item.entry).collect();
+        let mut proofs = vec![None; entries.len()];
         for log in &self.logs {
             for (proof, found) in
                 proofs.iter_mut().zip(log.prove(&entries, self.witnesses, None)?)
@@ -153,7 +177,13 @@ impl Packer {
                 *proof = proof.take().or(found);
             }
         }
-        for (item, proof) in items.iter().zip(proofs) {
+        let mut proofs = proofs.into_iter();
+        for item in items {
+            let Some(entry) = item.entry else {
+                self.add_fault(&item.signed).map_err(explain)?;
+                continue;
+            };
+            let proof = proofs.next().flatten();
             if proof
                 .as_ref()
                 .is_some_and(|proof| proof.checkpoint.unverified_witnesses() < self.witnesses)
@@ -161,7 +191,7 @@ impl Packer {
                 return Err(advise(
                     format_args!(
                         "no checkpoint that holds {} has {} co-signatures",
-                        item.entry.receipt_id, self.witnesses
+                        entry.receipt_id, self.witnesses
                     ),
                     "Each witness adds one with `vitni-verify log cosign`.",
                 ));
@@ -178,6 +208,16 @@ impl Packer {
             self.proofs += usize::from(proof.is_some());
         }
         Ok(())
+    }
+
+    /// A gate needs the very text of a damaged receipt, to know that later signers saw it. Any other
+    /// text might be a secret.
+    fn add_fault(&mut self, remains: &str) -> Result<(), BundleError> {
+        if remains.starts_with("ey") {
+            self.bundle.add(remains, None)
+        } else {
+            self.bundle.add_fault()
+        }
     }
 }
 

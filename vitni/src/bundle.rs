@@ -69,10 +69,23 @@ impl Bundle {
     ///
     /// If the bundle grows too large.
     pub fn add(&mut self, signed: &str, proof: Option<&str>) -> Result<(), BundleError> {
+        self.add_line(envelope(signed, proof))
+    }
+
+    /// Marks the place of something that was no whole receipt, so that the bundle does not pass
+    /// where its source would not. Readers find it `malformed`.
+    ///
+    /// # Errors
+    ///
+    /// If the bundle grows too large.
+    pub fn add_fault(&mut self) -> Result<(), BundleError> {
+        self.add_line(r#"{"damaged":true}"#.into())
+    }
+
+    fn add_line(&mut self, line: String) -> Result<(), BundleError> {
         if self.receipts.len() == MAX_RECORD_RECEIPTS {
             return Err(BundleError::TooLarge);
         }
-        let line = envelope(signed, proof);
         self.make_room(&line)?;
         self.receipts.push(line);
         Ok(())

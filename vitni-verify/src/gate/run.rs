@@ -123,6 +123,11 @@ fn run_check(root: &Path, check: &Definition, signer: &Performer) -> anyhow::Res
         (None, _) => "is not evidence: it was interrupted".into(),
     };
     tell(format_args!("The run of {name} {result}. Its receipt is {}.", signed.id()));
+    if outcome.inputs_changed {
+        tell(
+            "A file that the command names is an input too. If it writes one, list that in a .gitignore.",
+        );
+    }
     Ok(outcome)
 }
 

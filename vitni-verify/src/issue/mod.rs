@@ -79,11 +79,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let performer = args.key.read()?;
     let binding = args.method.binding();
     ensure!(!args.method.name().is_empty(), "--method {} has no name after the colon", args.method);
-    let is_key = |path: &PathBuf| same_file::is_same_file(path, &args.key.key).unwrap_or(false);
-    ensure!(
-        !(args.attach && args.output.as_ref().is_some_and(is_key)),
-        "--output is the key file, so --attach would print the private key"
-    );
     let unhashable = |flag: &str, path: &Path| {
         format!("cannot hash {flag} {} for the {binding} binding", path.display())
     };
@@ -135,6 +130,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         }
         None => signed.into(),
     };
+    ensure!(
+        !performer.signer().is_exposed_in(text.as_bytes()),
+        "--output holds the key, so --attach would print the private key"
+    );
     output::print(format_args!("{}\n", text.trim_end()))?;
     Ok(Exit::Success)
 }

@@ -112,14 +112,16 @@ fn bundling_does_not_hide_a_changed_result() {
     folder.write("changed", folder.read("other").replace("\"5\"", "\"6\""));
     let ran = folder.run("bundle good changed").expect(1, "");
     assert!(ran.stderr.contains("left out changed:1  outputs_mismatch"), "{ran:?}");
-    assert_eq!(ran.stdout, "");
+    folder.write("bundle", ran.stdout);
+    assert_eq!(folder.reasons("bundle"), ["ok", "malformed"]);
 }
 
 #[test]
 fn slips_that_would_sign_something_else_are_refused() {
     let folder = Folder::new();
     folder.run("issue --method local: --input in.json --output in.json").expect(2, "no name");
-    let key = "issue --method local:a --input in.json --output srv.key --attach";
+    let key = "issue --method local:a --input in.json --output copy.key --attach";
+    folder.write("copy.key", folder.read("srv.key"));
     assert_eq!(folder.run(key).expect(2, "would print the private key").stdout, "");
 
     let mut emptied = folder.command("issue --method local:a --input in.json --output out.json");

@@ -117,7 +117,7 @@ impl History {
                         _ => {}
                     }
                     if !is_other_key {
-                        let may_withdraw = !found.is_foreign && may_withdraw(&rejection);
+                        let may_withdraw = may_withdraw(&rejection);
                         history.rejected.push(RejectedLine {
                             line,
                             rejection,

@@ -96,7 +96,12 @@ impl<'a> Finder<'a, '_> {
         let (before, contents) = (self.found.len(), Arc::new(contents));
         for envelope in envelopes.items() {
             if !self.envelope(envelope) {
-                self.push(envelope, Err(bundle::malformed("lists an item with no signed_receipt")));
+                self.push(
+                    envelope,
+                    Err(bundle::malformed(
+                        "marks a damaged line, or lists an item with no signed_receipt",
+                    )),
+                );
             }
         }
         let found = &mut self.found[before..];

@@ -68,6 +68,11 @@ impl SigningKey {
         })
     }
 
+    /// Whether some bytes hold the secret, as its key file has it.
+    pub fn is_exposed_in(&self, bytes: &[u8]) -> bool {
+        memchr::memmem::find(bytes, self.secret_text(Sealed).as_bytes()).is_some()
+    }
+
     /// The public half.
     pub fn public_key(&self) -> PublicKey {
         match &self.0 {

@@ -125,9 +125,9 @@ fn accepting_another_check_does_not_bury_a_withdrawal() {
 fn running_again_does_not_undo_a_withdrawal_that_fails_verification() {
     let unchanged: fn(&str) -> String = str::to_owned;
     let cut_short: fn(&str) -> String = |line| line[..200].into();
-    let quoted: fn(&str) -> String = |line| format!("> {line}");
+    let zeroed: fn(&str) -> String = |line| "\0".repeat(line.len());
     for (key, damage) in
-        [("new", unchanged), ("lead", spoiled), ("lead", cut_short), ("lead", quoted)]
+        [("new", unchanged), ("lead", spoiled), ("lead", cut_short), ("lead", zeroed)]
     {
         let folder = project(UNIT);
         folder.ok("key new --performer lead --out new.key --keys other.json");
@@ -147,10 +147,7 @@ fn a_faulty_line_that_is_plainly_no_withdrawal_needs_only_another_run() {
     folder.accept("unit");
     folder.ok("run unit --key lead.key");
     folder.ok("accept unit");
-    folder.edit_journal(|lines| {
-        lines[1..].iter_mut().for_each(|line| *line = spoiled(line));
-        lines.push("<<<<<<< HEAD".into());
-    });
+    folder.edit_journal(|lines| lines[1..].iter_mut().for_each(|line| *line = spoiled(line)));
     folder.ok("run unit");
     folder.gate_for_lead(0, "READY");
 }

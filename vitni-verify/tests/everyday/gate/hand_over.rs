@@ -33,3 +33,23 @@ fn a_bundle_from_the_first_release_still_opens_the_gate() {
     folder.write("evidence.json", include_str!("first-release/evidence.json"));
     folder.run("gate evidence.json --approver lead").expect(0, "bad_signature");
 }
+
+#[test]
+fn a_bundle_of_a_damaged_journal_gets_the_journals_verdict() {
+    let folder = project(UNIT);
+    let gate_on_bundle = |status, words| {
+        let bundle = folder.run(BUNDLE).expect(1, "").stdout;
+        assert!(!bundle.contains("hunter2"));
+        folder.write("evidence.json", bundle);
+        folder.run("gate evidence.json").expect(status, words);
+    };
+    folder.ok("run unit");
+    folder.fail_unit();
+    folder.edit_journal(|lines| {
+        lines[1].truncate(200);
+        lines.extend(["hunter2".into(), "hunter2".into()]);
+    });
+    gate_on_bundle(3, "fails verification");
+    folder.ok("run unit");
+    gate_on_bundle(0, "READY");
+}
