@@ -161,7 +161,7 @@ export function handleOf(verifier: Verifier): glue.Verifier {
 function expecting<T>(expect: Expect, verify: (expected: Held<glue.Expected>) => T): T {
   requireOptions("what is expected", expect);
   // An unset variable or a missing header must not turn a comparison off.
-  for (const name of ["method", "performerId", "token", "status", "maxAgeMs"] as const) {
+  for (const name of ["method", "performerId", "token", "status", "maxAgeMs", "requireLog"] as const) {
     if (name in expect && (expect[name] ?? null) === null) {
       throw invalid(`${name} has no value; give one, or leave it out`);
     }

@@ -62,8 +62,21 @@ pub(crate) fn describe(holder: Json) -> Result<Descriptors, PartError> {
 /// Describes parts of A2A 0.3 or 1.0, so that one artifact has one hash in both.
 pub(crate) fn describe_any(holder: Json) -> Result<Descriptors, PartError> {
     describe_with(holder, |part| {
-        if part.present("kind").is_some() { read_v0_3(part) } else { read_v1(part) }
+        let read = if part.present("kind").is_some() { read_v0_3(part) } else { read_v1(part) };
+        read.map(|read| if has_other_content(part) { Part::Unsupported } else { read })
     })
+}
+
+/// Whether a part has content that its hash leaves out, which a reader of another version of A2A,
+/// or an SDK with a form of its own, might show.
+fn has_other_content(part: Json) -> bool {
+    let has = |name: &&str| part.present(name).is_some();
+    let Some(kind) = part.present("kind").and_then(Json::as_str) else {
+        return ["file", "content"].iter().any(has);
+    };
+    let has_both = |file: Json| file.present("bytes").and(file.present("uri")).is_some();
+    let contents = ["text", "data", "file", "raw", "url", "content"];
+    contents.iter().filter(|name| **name != kind).any(has) || part.get("file").is_some_and(has_both)
 }
 
 /// Every part's types are checked first; then the first faulty part decides.

@@ -44,7 +44,7 @@ impl<'a> Carrier<'a> {
     }
 
     /// The receipt's member, or one beside it.
-    pub(super) fn member(self, name: &str) -> Option<Json<'a>> {
+    pub(crate) fn member(self, name: &str) -> Option<Json<'a>> {
         holder_name(self.binding)
             .map_or(Some(self.content), |holder| self.content.get(holder))?
             .present(name)
@@ -52,7 +52,7 @@ impl<'a> Carrier<'a> {
 
     /// The started receipt in `member`, unless it is not the parent of the output's own. If either
     /// is damaged, verifying it will say so.
-    pub(super) fn as_started(self, member: Json<'a>) -> Result<Cow<'a, str>, Rejection> {
+    pub(crate) fn as_started(self, member: Json<'a>) -> Result<Cow<'a, str>, Rejection> {
         let started = as_signed(member)?;
         let own = self.member(RECEIPT_MEMBER).and_then(Json::as_str);
         let own = own.and_then(|signed| Receipt::read_unverified(&signed).ok());

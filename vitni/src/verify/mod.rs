@@ -18,10 +18,10 @@ use crate::{
     },
     bulk,
     bundle::Contents,
-    input::{self, Carrier, Found},
+    input::{self, Carrier, Found, STARTED_MEMBER},
     json::Json,
     jws::too_large,
-    log::{PROOF_MEMBER, Trust},
+    log::{PROOF_MEMBER, STARTED_PROOF_MEMBER, Trust},
 };
 pub use caveat::Caveat;
 pub use expect::{ContentStore, Expect};
@@ -78,7 +78,7 @@ impl Verifier {
     }
 
     /// Verifies the receipt inside an MCP result, an A2A artifact or a local output, and that it
-    /// is for that very content. A proof that travels beside it is verified too.
+    /// is for that very content. A started receipt or a proof beside it is verified too.
     ///
     /// # Errors
     ///
@@ -95,7 +95,14 @@ impl Verifier {
             proof: proof.as_deref(),
             ..Request::bare(&signed, expect)
         };
-        self.run(&[request]).swap_remove(0)
+        let verified = self.run(&[request]).swap_remove(0)?;
+        if let Some(member) = carrier.member(STARTED_MEMBER) {
+            let (started, expect) = (carrier.as_started(member)?, expect.for_companions());
+            let proof = carrier.proof(STARTED_PROOF_MEMBER);
+            let request = Request { proof: proof.as_deref(), ..Request::bare(&started, &expect) };
+            self.run(&[request]).swap_remove(0)?;
+        }
+        Ok(verified)
     }
 
     /// Verifies many receipts. This is faster than one at a time, with the same verdicts.

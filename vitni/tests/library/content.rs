@@ -121,8 +121,19 @@ fn a_part_has_one_hash_in_a2a_0_3_and_1_0() {
 }
 
 #[test]
-fn an_a2a_1_0_part_has_exactly_one_content() {
-    for part in [json!({}), json!({"text": "a", "data": 1}), json!({"raw": "", "url": "urn:a"})] {
+fn an_a2a_part_has_exactly_one_content() {
+    assert!(parts_hash(&json!({"kind": "text", "text": "a", "data": null})).is_ok());
+    for part in [
+        json!({}),
+        json!({"text": "a", "data": 1}),
+        json!({"raw": "", "url": "urn:a"}),
+        json!({"data": 1, "file": {"uri": "urn:a"}}),
+        json!({"data": 1, "content": {"$case": "text", "value": "a"}}),
+        json!({"kind": "data", "data": 1, "text": "a"}),
+        json!({"kind": "data", "text": "a"}),
+        json!({"kind": "file", "file": {"bytes": ""}, "url": "urn:a"}),
+        json!({"kind": "file", "file": {"bytes": "", "uri": "urn:a"}}),
+    ] {
         assert_eq!(parts_hash(&part), Err(PartError::Unsupported { index: 0 }.into()), "{part}");
     }
 }

@@ -170,8 +170,15 @@ fn only_its_own_started_receipt_may_travel_with_a_receipt() {
     let own = performer(EdDsa).sign(started()).unwrap();
     let finished = sign(action().finishes(&own, []));
     let with = |receipt: &str, started: &str| {
-        reasons(json!({"content": [], "_meta": {RECEIPT_MEMBER: receipt, STARTED_MEMBER: started}}))
+        let result =
+            json!({"content": [], "_meta": {RECEIPT_MEMBER: receipt, STARTED_MEMBER: started}});
+        let mut keyring = Keyring::new();
+        keyring.trust(&performer(EdDsa)).unwrap();
+        let attached = Verifier::new(keyring).verify_attached(&result, &Expect::any());
+        assert_eq!(attached.map_or_else(|it| it.reason().as_str(), |_| "ok"), reasons(&result)[1]);
+        reasons(result)
     };
+    assert_eq!(with(&finished, &own[..own.len() - 2]), ["ok", "bad_signature"]);
     assert_eq!(with(&finished, &own), ["ok", "ok"]);
     assert_eq!(with(&finished, &sign(started())), ["ok", "missing_parent"]);
     assert_eq!(with(&sign(action()), &own), ["ok", "missing_parent"]);
