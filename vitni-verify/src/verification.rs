@@ -24,7 +24,7 @@ pub(crate) struct VerificationFlags {
 /// What the flags name.
 pub(crate) struct Verification {
     pub(crate) verifier: Verifier,
-    content: Option<ContentDir>,
+    pub(crate) content: Option<ContentDir>,
     pub(crate) logs: Logs,
 }
 

@@ -10,12 +10,15 @@ export class Source {
   readonly #names: HTMLElement;
   #files: File[] = [];
 
-  /** `onChange` is told whether the input is complete, as it is after a drop or a paste. */
-  constructor(zone: HTMLElement, onChange: (isComplete: boolean) => void) {
+  /**
+   * `onChange` is told whether the input is complete, as it is after a drop or a paste. If `adds`
+   * says so, new files join what is there, and otherwise they replace it.
+   */
+  constructor(zone: HTMLElement, onChange: (isComplete: boolean) => void, adds = () => false) {
     this.#text = find("textarea", zone);
     this.#names = find(".files span", zone);
     const take = (files: File[]) => {
-      this.set("", files);
+      this.set("", [...(adds() ? this.files("pasted") : []), ...files]);
       onChange(true);
     };
     onFiles(zone, take);

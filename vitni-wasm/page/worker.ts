@@ -26,6 +26,7 @@ interface Kept {
 let verifier = new Verifier({});
 let proofs: string[] = [];
 let kept = new Map<ReceiptKey, Kept>();
+let rowsById = new Map<string, ReceiptKey>();
 let states = new Map<ReceiptKey, State>();
 let views: Record<View, Row[]> = { findings: [], trees: [], timeline: [], costs: [] };
 
@@ -42,9 +43,22 @@ function keep(found: FileVerdict): void {
     receipt: _receipt,
     ...verdict
   } = { receipt: null, ...found };
-  const key = receiptKey(found);
-  if (!kept.get(key)?.verdict.valid)
+  const key = found.valid ? rowOf(found) : receiptKey(found);
+  const earlier = kept.get(key)?.verdict;
+  if (!earlier?.valid || shown(verdict) > shown(earlier))
     kept.set(key, { source, signed: signed_receipt, proof, verdict });
+}
+
+/** The valid copies of a receipt share the row of the first. */
+function rowOf(found: { source: string; receipt_id: string }): ReceiptKey {
+  const key = rowsById.get(found.receipt_id) ?? receiptKey(found);
+  rowsById.set(found.receipt_id, key);
+  return key;
+}
+
+/** How much a copy of a receipt shows. One that came with its result shows more. */
+function shown(verdict: Kept["verdict"]): number {
+  return verdict.valid ? 2 * Number(!!verdict.outputs_matched) + Number(!!verdict.log) : -1;
 }
 
 async function audit(inputs: Inputs): Promise<Summary> {
@@ -59,7 +73,7 @@ async function audit(inputs: Inputs): Promise<Summary> {
     witnesses: inputs.witnesses,
   });
   proofs = await Promise.all(inputs.receipts.filter(isProof).map((file) => file.text()));
-  kept = new Map();
+  [kept, rowsById] = [new Map(), new Map()];
   const { entries = [], ...report } = verifier.audit(files, {
     proofs,
     requireLog: inputs.requireLog,

@@ -53,6 +53,18 @@ async function load(page: Page, receipts: string, keyring: object = srv.keyring(
   await choose(page, "#receipts", "journal.jws", receipts);
 }
 
+onPage("files add up, so a later one does not hide a fault in an earlier one", async (page) => {
+  const signed = srv.sign(call);
+  const result = (text: string) => JSON.stringify(attachReceipt("mcp", textResult(text), signed));
+  await load(page, signed);
+  await choose(page, "#receipts", "result.json", result("5"));
+  await sees(page, "#figures", /compared1 of 1/);
+  await choose(page, "#receipts", "changed.json", result("6"));
+  await choose(page, "#receipts", "other.jws", srv.sign(call));
+  await sees(page, "#inputs-summary", "journal.jws, result.json, changed.json, other.jws");
+  await sees(page, "#verdict", "Not verified");
+});
+
 onPage(
   "the sample verifies, and each way of tampering with it is caught and explained",
   async (page) => {
@@ -154,6 +166,10 @@ onPage("a bundle's proofs count once its log is trusted", async (page) => {
   await choose(page, ".comparison.inputs", "in.json", '{"a":2}');
   await sees(page, ".comparison.inputs .valid", "in.json");
 
+  await page.click("#inputs > summary");
+  await page.click("#clear");
+  await choose(page, "#keyring", "keys.json", JSON.stringify(srv.keyring()));
+  await choose(page, "#trust", "trust.txt", trust);
   await page.setInputFiles("#receipts input", [
     file("r.jws", receipts[0]),
     file("r.tlog-proof", proofs[0]),

@@ -1,8 +1,14 @@
 //! The report as a row for each receipt.
 
-use std::io::{self, Write};
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+};
 
-use vitni::audit::{Entry, Report};
+use vitni::{
+    Hash,
+    audit::{Entry, Report},
+};
 
 use crate::output::escape;
 
@@ -45,11 +51,26 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         other => io::Error::other(format!("{other:?}")),
     };
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(COLUMNS.map(|(name, _)| name)).map_err(io_error)?;
+    let names = COLUMNS.map(|(name, _)| name);
+    writer.write_record(names.into_iter().chain(["findings"])).map_err(io_error)?;
+    let findings = findings_by_receipt(report);
     for entry in report.entries() {
-        writer
-            .write_record(COLUMNS.iter().map(|(_, cell)| cell(&entry).unwrap_or_default()))
-            .map_err(io_error)?;
+        let own = entry.id.and_then(|id| findings.get(&id)).map(|reasons| reasons.join(" "));
+        let own = own.or(entry.reason.map(|reason| reason.as_str().into()));
+        let cells = COLUMNS.iter().map(|(_, cell)| cell(&entry)).chain([own]);
+        writer.write_record(cells.map(Option::unwrap_or_default)).map_err(io_error)?;
     }
     writer.flush()
+}
+
+/// A receipt can be counted and still have one, such as a missing child or a copy that fails.
+fn findings_by_receipt(report: &Report) -> HashMap<Hash, Vec<&'static str>> {
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for (id, reason) in report.findings().filter_map(|it| it.receipt_id.zip(Some(it.reason))) {
+        let reasons = all.entry(id).or_default();
+        if !reasons.contains(&reason.as_str()) {
+            reasons.push(reason.as_str());
+        }
+    }
+    all
 }

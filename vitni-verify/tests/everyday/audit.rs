@@ -131,3 +131,24 @@ fn the_empty_journal_of_an_idle_server_does_not_stop_an_audit_of_the_others() {
     assert_eq!(ran.stderr, "Warning: idle is empty.\n");
     folder.run("audit idle").expect(2, "no receipts in idle");
 }
+
+#[test]
+fn a_csv_shows_the_findings_on_a_receipt_that_is_counted() {
+    let folder = Folder::new();
+    folder.issue("good", "--attach");
+    folder.write("changed", folder.read("good").replace("\"5\"", "\"6\""));
+    let rows =
+        csv_rows(&folder.run("audit good changed changed --format csv").expect(1, "").stdout);
+    assert_eq!([&rows[0]["counted"], &rows[0]["findings"]], ["true", "outputs_mismatch"]);
+}
+
+#[test]
+fn an_audit_says_how_much_of_the_content_it_found() {
+    let folder = family();
+    std::fs::create_dir(folder.path("kept")).unwrap();
+    let said = || folder.run("audit root --content kept").expect(0, "").stderr;
+    assert!(said().contains("Of 1 valid receipt, 0 had their inputs compared, and 0"));
+    let receipt = vitni::Receipt::read_unverified(folder.read("root").trim()).unwrap();
+    folder.write(&format!("kept/{}", receipt.inputs_hash), folder.read("in.json"));
+    assert!(said().contains("1 had their inputs compared, and 0"));
+}

@@ -171,7 +171,11 @@ impl Audit {
     }
 
     /// Links the receipts, and judges the whole.
-    pub fn finish(self) -> Report {
+    pub fn finish(mut self) -> Report {
+        // A copy that lacks only its proof is no fault if another copy came with one.
+        let is_valid = |row: u32| self.rows[row as usize].rejected.is_none();
+        self.rejections
+            .retain(|it| !(it.reason == Reason::ProofRequired && it.row.is_some_and(is_valid)));
         Report::new(self)
     }
 

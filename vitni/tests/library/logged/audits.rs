@@ -100,3 +100,17 @@ fn a_report_says_when_receipts_rest_on_the_logs_clock_or_were_logged_late() {
         assert_eq!(["can backdate", "not_after"].map(|words| says(&report, words)), expected);
     }
 }
+
+#[test]
+fn one_proof_does_for_every_copy_of_a_receipt() {
+    let (world, signed) = (World::new(), required(0));
+    let proved = vitni::bundle::envelope(&signed, Some(&world.prove(&signed, day(1), &[])));
+    let reasons = |lines: &[&str]| {
+        let report = audit(world.check_file(&lines.join("\n"))).finish();
+        report.findings().map(|it| it.reason).collect::<Vec<_>>()
+    };
+    assert_eq!(reasons(&[&signed, &proved, &signed]), []);
+    assert_eq!(reasons(&[&proved, &required(1)]), [Reason::ProofRequired]);
+    let badly_proved = vitni::bundle::envelope(&signed, Some("no proof"));
+    assert_eq!(reasons(&[&proved, &badly_proved]), [Reason::BadProof]);
+}
