@@ -163,6 +163,17 @@ for (const [signal, status] of [["SIGTERM", 3], ["SIGINT", 130], ["SIGKILL", nul
   });
 }
 
+test("a call is journalled between TERM and KILL, even if the server does not exit", async (t) => {
+  const s = new Scratch(t);
+  const proxy = new Process(t, [...s.sign, "--", "sh", "-c", "trap '' TERM; read _; echo started; read _"]);
+  proxy.send(call(1, "slow"));
+  assert.equal(await proxy.line(), "started");
+  proxy.child.kill("SIGTERM");
+  await until(() => s.lines().length === 1);
+  proxy.child.kill("SIGKILL");
+  assert.deepEqual(await s.outcomes(), ["mcp:slow FAILED DELIVERY_FAIL"]);
+});
+
 test("a slip on the command line is explained before any server starts", (t) => {
   const s = new Scratch(t);
   const slips: [string[], RegExp][] = [
@@ -170,6 +181,7 @@ test("a slip on the command line is explained before any server starts", (t) => 
     [[...s.sign, "--", s.path("absent")], /cannot start .*absent/],
     [[...s.sign, "--listen", "0", "--upstream", "localhost:1"], /begins with http/],
     [[...s.sign, "--listen", "0", "--upstream", "http://ann:secret@localhost:1"], /^(?!.*secret).*user name/],
+    [[...s.sign, "--keep", "~/kept", "--", "cat"], /cannot create the content folder/],
     [[...s.sign, "--keep", s.key, "--", "cat"], /content folder/],
     [[program, "proxy", "sign", "--key", s.key, "--journal", s.keys, "--", "cat"], /is not a journal/],
     [[...s.check, "--journal", "/dev/null", "--", "cat"], /is not a journal/],

@@ -22,21 +22,21 @@ impl ContentDir {
     }
 
     /// Opens a folder to [keep](Self::keep) content in. If it does not exist, it is created so that
-    /// only its owner can look inside (mode 0700 on Unix).
+    /// only its owner can look inside (mode 0700 on Unix). The folder above it has to exist.
     ///
     /// # Errors
     ///
     /// If it cannot be created or read.
     pub fn create(path: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = path.into();
-        let mut builder = fs::DirBuilder::new();
+        let builder = &mut fs::DirBuilder::new();
         #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let needs_access_list = cfg!(windows) && !path.exists();
-        let mut created = builder.recursive(true).create(&path);
-        if needs_access_list {
-            created = created.and_then(|()| files::restrict_to_owner(&path));
-        }
+        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+        let created = match builder.create(&path) {
+            Ok(()) if cfg!(windows) => files::restrict_to_owner(&path),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            other => other,
+        };
         created.map_err(Error::io("create the content folder", &path))?;
         Self::open(path)
     }

@@ -44,8 +44,8 @@ impl Given {
     pub(crate) fn withhold(&self, mut message: String) -> String {
         for (name, value) in self.0.iter().filter(|(_, value)| could_be_key(value)) {
             let stand_in = format!("[{name}, not repeated in case it is a secret]");
-            // A file that cannot be read, and a value that clap refuses.
-            for (before, after) in [(" ", ": "), ("'", "'")] {
+            // A file that cannot be read, a value that clap refuses, and clap's tip about it.
+            for (before, after) in [(" ", ": "), ("'", "'"), (" ", "'")] {
                 let [from, to] = [value, &stand_in].map(|text| format!("{before}{text}{after}"));
                 message = message.replace(&from, &to);
             }

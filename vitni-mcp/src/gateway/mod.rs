@@ -71,7 +71,7 @@ impl Gateway<Signs> {
     }
 
     /// Puts an error in place of a result that holds this text, such as another private key, which a
-    /// tool that reads files may come upon. A proxy does so for every message from the server.
+    /// tool that reads files may come upon. A proxy does so for every message.
     #[must_use]
     pub fn withholding(self, secret: &str) -> Self {
         self.core.relay().withhold(secret);

@@ -32,7 +32,11 @@ mod unix {
     }
 
     impl Family {
-        pub(in crate::stdio) fn spawn(server: &mut Command) -> io::Result<(Self, Child)> {
+        /// Calls `on_term` each time that it has passed on `TERM`.
+        pub(in crate::stdio) fn spawn(
+            server: &mut Command,
+            on_term: impl Fn() + Send + 'static,
+        ) -> io::Result<(Self, Child)> {
             let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
             // Where there is no shell, a server outlives a killed proxy only if it ignores the end
             // of its stdin.
@@ -51,6 +55,9 @@ mod unix {
             thread::spawn(move || {
                 for signal in signals.forever().filter_map(Signal::from_named_raw) {
                     _ = kill_process_group(group, signal);
+                    if signal == Signal::TERM {
+                        on_term();
+                    }
                 }
             });
             Ok((family, child))
@@ -89,7 +96,10 @@ mod windows {
     }
 
     impl Family {
-        pub(in crate::stdio) fn spawn(server: &mut Command) -> io::Result<(Self, Child)> {
+        pub(in crate::stdio) fn spawn(
+            server: &mut Command,
+            _on_term: impl Fn(),
+        ) -> io::Result<(Self, Child)> {
             let job =
                 Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
             let child = server.spawn()?;

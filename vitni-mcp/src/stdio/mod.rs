@@ -18,7 +18,10 @@ use std::{
 };
 
 use pollster::block_on;
-use vitni::mcp::{Channel, Side};
+use vitni::{
+    Timestamp,
+    mcp::{Channel, Side},
+};
 
 use crate::{
     Gateway,
@@ -32,6 +35,10 @@ use family::Family;
 /// the pipe open forever.
 const LINGER: Duration = Duration::from_secs(1);
 
+/// How long after `TERM` the open calls are journalled as undelivered, if the server has not gone.
+/// The official clients send `KILL` after two seconds, and then nothing could be.
+const GRACE: Duration = Duration::from_secs(1);
+
 /// Runs `server`, and stands between it and this process's stdin and stdout until it exits.
 ///
 /// When stdin ends, the server's is closed. All that it started is killed when it, or this process,
@@ -41,7 +48,17 @@ const LINGER: Duration = Duration::from_secs(1);
 ///
 /// If the server cannot be started.
 pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<ExitStatus> {
-    let (family, mut child) = Family::spawn(server.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+    // Held while calls are ended, so that we do not exit before their receipts are written.
+    let ending = Arc::new(Mutex::new(()));
+    let (core, shared) = (gateway.core.clone(), Arc::clone(&ending));
+    let on_term = move || {
+        thread::sleep(GRACE);
+        let _ending = shared.lock();
+        let step = core.relay().cancel_all(Timestamp::now());
+        block_on(core.settle(step, Wait::Here));
+    };
+    let server = server.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let (family, mut child) = Family::spawn(server, on_term)?;
     let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
     let proxy = Arc::new(Proxy {
         core: gateway.core.clone(),
@@ -71,6 +88,7 @@ pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<Exi
         }
         reads = now;
     }
+    let _ending = ending.lock();
     block_on(proxy.core.close(None, Wait::Here));
     status
 }

@@ -67,7 +67,7 @@ async fn a_tool_reports_its_cost_and_status() {
 }
 
 #[tokio::test]
-async fn a_result_that_holds_a_secret_is_withheld() {
+async fn a_call_or_result_that_holds_a_secret_is_withheld() {
     let rig = Rig::new();
     let signer = rig.signer().withholding("hunter2").on_warning(|_| {});
     let client = rig.connect_to(signer, PIPES).await;
@@ -75,6 +75,9 @@ async fn a_result_that_holds_a_secret_is_withheld() {
         let error = error_of(client.call_tool(request("echo", json!({"text": secret}))).await);
         assert!(error.message.contains("private key"));
     }
+    let client = rig.connect_to(rig.signer().withholding("paid").on_warning(|_| {}), PIPES).await;
+    let error = error_of(client.call_tool(request("pay", json!({}))).await);
+    assert!(error.message.contains("private key"));
 }
 
 #[tokio::test]

@@ -146,6 +146,8 @@ fn a_key_of_an_unknown_form_is_not_repeated_in_an_error() {
             let ran = folder.run(&words.replace("KEY", key)).expect(2, "not repeated");
             assert!(!ran.stderr.contains("9d61"), "{ran:?}");
         }
+        let joined = crate::Ran::of(folder.command("proxy sign").arg(format!("--key {key}")));
+        assert!(!joined.expect(2, "not repeated").stderr.contains("9d61"));
         for (words, variable) in [("run unit", "VITNI_KEY"), ("check --help", "VITNI_KEYS")] {
             let ran = crate::Ran::of(folder.command(words).env(variable, key));
             assert!(format!("{ran:?}").contains(variable) && !format!("{ran:?}").contains("9d61"));

@@ -97,7 +97,7 @@ impl Relay {
         }
     }
 
-    /// Puts an error in place of any message from the server that holds this text. That stops a
+    /// Puts an error in place of any message that holds this text. That stops a
     /// tool from showing a private key file by accident, though not a server that disguises it.
     pub fn withhold(&mut self, secret: &str) {
         self.secrets.add(secret);
@@ -117,7 +117,10 @@ impl Relay {
 
     /// Takes a message, or a batch of them, from the client.
     pub fn client_sent(&mut self, message: &[u8], channel: &Channel, now: Timestamp) -> Step {
-        each_message(message, |message, step| self.client_message(message, channel, now, step))
+        each_message(message, |message, step| match self.secrets.any_in(message.bytes) {
+            true => self.refuse(Side::Client, message, HOLDS_SECRET, channel, now, step),
+            false => self.client_message(message, channel, now, step),
+        })
     }
 
     /// Takes a message, or a batch of them, from the server.
@@ -235,6 +238,15 @@ impl Relay {
         let first = channel.key(RequestId::LEAST);
         let requests = self.open.take_from(&first, |key| key.shares_exchange_with(&first));
         self.give_up_all(requests, now)
+    }
+
+    /// Ends the calls and tasks that are open. A result that comes after all gets a receipt too.
+    pub fn cancel_all(&mut self, now: Timestamp) -> Step {
+        let mut step = self.close_tasks(now);
+        for key in self.open.keys().cloned().collect::<Vec<_>>() {
+            self.cancel(key, now, &mut step);
+        }
+        step
     }
 
     /// Ends the tasks that have had no result. One that comes after all gets a receipt too.

@@ -187,6 +187,7 @@ fn a_message_that_holds_a_secret_is_withheld() {
     assert!(parse(&answer)["error"]["message"].as_str().unwrap().contains("private key"));
     assert_eq!(signer.statuses(), [UNDELIVERED]);
     assert_eq!(signer.server("a log line with hunter2"), None);
+    assert_eq!(signer.client(&request("2", "tools/call", r#"{"name":"hunter2"}"#)), None);
     assert!(!format!("{answer} {:?} {:?}", signer.warnings, signer.relay).contains("hunter2"));
 }
 
@@ -248,4 +249,15 @@ fn an_exchange_and_the_tasks_are_closed_apart() {
     assert_eq!(signer.statuses(), [UNDELIVERED; 4]);
     signer.client(&request("2", "tasks/result", r#"{"taskId":"1"}"#));
     assert!(signer.server(&reply("2", RESULT)).unwrap().contains(RECEIPT_MEMBER));
+}
+
+#[test]
+fn cancelling_everything_still_signs_a_result_that_comes_after() {
+    let mut signer = Rig::signer();
+    signer.exchange(&reply("1", r#"{"task":{"taskId":"t"}}"#));
+    signer.client(&call("2"));
+    let step = signer.relay.cancel_all(signer.now);
+    signer.take(step, "");
+    assert!(signer.server(&reply("2", RESULT)).unwrap().contains(RECEIPT_MEMBER));
+    assert_eq!(signer.statuses(), [UNDELIVERED, UNDELIVERED, Status::Ok]);
 }
