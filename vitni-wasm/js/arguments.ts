@@ -67,3 +67,9 @@ export function requireOptions(name: string, options: unknown, callbacks: string
     }
   }
 }
+
+/** An unset variable or a missing header must not turn a comparison off. */
+export function requireValues<T extends object>(options: T, names: (keyof T & string)[]): void {
+  const unset = names.find((name) => name in options && (options[name] ?? null) === null);
+  if (unset) throw invalid(`${unset} has no value; give one, or leave it out`);
+}

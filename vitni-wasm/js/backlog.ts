@@ -31,4 +31,10 @@ export class Backlog {
     };
     return (this.#retrying ??= tryEach().finally(() => (this.#retrying = undefined)));
   }
+
+  /** The last chance: one that fails does not keep the rest from being tried. */
+  async retryAll(fail: Fail): Promise<void> {
+    await this.#retrying;
+    for (const write of this.#waiting.splice(0)) await this.write(write, fail);
+  }
 }

@@ -3,7 +3,7 @@
 // SDKs change a call on both sides of a tool's handler, so receipts are made and verified on the
 // messages themselves.
 
-import { invalid, requireObject, requireOptions } from "./arguments.js";
+import { invalid, requireObject, requireOptions, requireValues } from "./arguments.js";
 import { Backlog, type Fail } from "./backlog.js";
 import { json } from "./bytes.js";
 import { Held } from "./core.js";
@@ -43,8 +43,7 @@ export function signingTransport<T extends McpTransport>(
   options: SigningOptions = {},
 ): T & Reporting {
   requireObject("the transport", transport);
-  const onReceipt = onReceiptIn(options);
-  const recorder = Recorder.of(keyOf(performer));
+  const recorder = recorderFor(performer, options);
   const calls = new Map<unknown, Held<glue.Work>>();
 
   function forget(id: unknown): void {
@@ -69,7 +68,7 @@ export function signingTransport<T extends McpTransport>(
     sharedRelay: () => recorder.sharedRelay(),
     carryOut(plan, fail) {
       track(plan);
-      return plan.drafts > 0 ? recorder.recordAll(plan.step, onReceipt, fail) : [];
+      return plan.drafts > 0 ? recorder.recordAll(plan.step, fail) : [];
     },
   };
   const report: Reporting["report"] = (requestId, report) => {
@@ -83,21 +82,21 @@ export function signingTransport<T extends McpTransport>(
 }
 
 /**
- * For a server on HTTP with no sessions, before it exits: journals as undelivered the tasks whose
- * results nobody has fetched. It rejects if any receipt has yet to be signed or journalled.
+ * For a server on HTTP with no sessions, before it exits: journals as undelivered the calls and tasks
+ * that are still open. It rejects if any receipt has yet to be signed or journalled.
  */
-export async function closeTasks(
+export async function closeCalls(
   performer: Performer,
   options: SigningOptions = {},
 ): Promise<void> {
-  await Recorder.of(keyOf(performer)).closeTasks(onReceiptIn(options));
+  await recorderFor(performer, options).closeCalls();
 }
 
-function onReceiptIn(options: SigningOptions): SigningOptions["onReceipt"] {
+function recorderFor(performer: Performer, options: SigningOptions): Recorder {
   requireOptions("the options", options, ["onReceipt"]);
   const { onReceipt, ...others } = options;
   if (Object.keys(others).length > 0) throw invalid("the only option is onReceipt");
-  return onReceipt;
+  return new Recorder(keyOf(performer), onReceipt);
 }
 
 export interface CheckingOptions extends Pick<Expect, "requireLog"> {
@@ -124,6 +123,7 @@ export function checkingTransport<T extends McpTransport>(
   requireObject("the transport", transport);
   requireOptions("the options", options, ["onReceipt"]);
   const { onReceipt, ...others } = options;
+  requireValues(others, ["requireLog"]);
   const [expected, backlog] = [json(others).slice(), new Backlog()];
 
   async function journal({ accepted }: Plan, fail: Fail): Promise<string[]> {

@@ -1,4 +1,4 @@
-// Signs and journals the receipts of one performer's MCP transports.
+// Signs and journals the receipts of an MCP server's transport.
 
 import { Backlog, type Fail } from "./backlog.js";
 import { type Core, Held, hold } from "./core.js";
@@ -9,27 +9,33 @@ import { randomKey } from "./random.js";
 
 type OnReceipt = ((signed: string) => unknown) | undefined;
 
+/** What the transports of one key have in common, since over HTTP each may last for one request. */
+interface Shared {
+  backlog: Backlog;
+  unfinished: Set<Promise<unknown>>;
+  relay?: Held<glue.Relay>;
+  /** The latest since the backlog began. The key that failed may need a request that is over. */
+  keyForRetries?: Key | undefined;
+}
+
 /** By public key, since a server may make its `Performer` anew for each request. */
-const recorders = new Map<string, Recorder>();
+const allShared = new Map<string, Shared>();
 
-/** A performer's transports share one, since over HTTP each may last for a single request. */
 export class Recorder {
-  readonly backlog = new Backlog();
-  /** The latest, since an earlier one may have needed a request that is over. */
-  #key: Key;
-  #shared: Held<glue.Relay> | undefined;
-  readonly #unfinished = new Set<Promise<unknown>>();
+  readonly #key: Key;
+  readonly #onReceipt: OnReceipt;
+  readonly #shared: Shared;
 
-  private constructor(key: Key) {
-    this.#key = key;
+  constructor(key: Key, onReceipt: OnReceipt) {
+    const name = JSON.stringify([key.performerId, key.kid, key.publicJwk]);
+    const shared: Shared = allShared.get(name) ?? { backlog: new Backlog(), unfinished: new Set() };
+    allShared.set(name, shared);
+    shared.keyForRetries = shared.backlog.isEmpty ? undefined : key;
+    [this.#key, this.#onReceipt, this.#shared] = [key, onReceipt, shared];
   }
 
-  static of(key: Key): Recorder {
-    const name = JSON.stringify([key.performerId, key.kid, key.publicJwk]);
-    const recorder = recorders.get(name) ?? new Recorder(key);
-    recorders.set(name, recorder);
-    recorder.#key = key;
-    return recorder;
+  get backlog(): Backlog {
+    return this.#shared.backlog;
   }
 
   makeRelay(core: Core): glue.Relay {
@@ -37,58 +43,61 @@ export class Recorder {
   }
 
   sharedRelay(): Held<glue.Relay> {
-    if (!this.#shared || this.#shared.isLost) this.#shared = hold((core) => this.makeRelay(core));
-    return this.#shared;
+    const shared = this.#shared;
+    if (!shared.relay || shared.relay.isLost) shared.relay = hold((core) => this.makeRelay(core));
+    shared.relay.use((relay) => relay.withhold_key(this.#key.handle()));
+    return shared.relay;
   }
 
   /** Never rejects: the action has happened, so its result is delivered whatever goes wrong. */
-  recordAll(step: Held<glue.Step>, onReceipt: OnReceipt, fail: Fail): Promise<string[]> {
+  recordAll(step: Held<glue.Step>, fail: Fail): Promise<string[]> {
     const drafts = step.use((it) => it.drafts()).map((draft) => new Held(draft));
     const recordEach = async () => {
       const receipts: string[] = [];
-      for (const draft of drafts) receipts.push(await this.#record(draft, onReceipt, fail));
+      for (const draft of drafts) receipts.push(await this.#record(draft, fail));
       return receipts;
     };
-    const recording = recordEach().finally(() => this.#unfinished.delete(recording));
-    this.#unfinished.add(recording);
+    const recording = recordEach().finally(() => this.#shared.unfinished.delete(recording));
+    this.#shared.unfinished.add(recording);
     return recording;
   }
 
-  /** Ends the shared relay's tasks, and waits for every receipt that is on its way. */
-  async closeTasks(onReceipt: OnReceipt): Promise<void> {
+  /** Ends what is open in the shared relay, and waits for every receipt that is on its way. */
+  async closeCalls(): Promise<void> {
     let cause: unknown;
     const fail: Fail = (error) => (cause = error);
-    const step = new Held(this.sharedRelay().use((relay) => relay.close_tasks(Date.now())));
-    await Promise.all([...this.#unfinished, this.recordAll(step, onReceipt, fail)]);
+    const step = new Held(this.sharedRelay().use((relay) => relay.cancel_all(Date.now())));
+    await Promise.all([...this.#shared.unfinished, this.recordAll(step, fail)]);
     step.free();
-    await this.backlog.retry(fail);
+    await this.backlog.retryAll(fail);
     if (!this.backlog.isEmpty) throw new Error("vitni: some receipts are not recorded", { cause });
   }
 
   /** Signs and journals a receipt, now or from the backlog. Gives "" if it is not signed now. */
-  async #record(draft: Held<glue.Draft>, onReceipt: OnReceipt, fail: Fail): Promise<string> {
-    let goesInResult = !draft.isLost && draft.use((it) => it.is_attached());
+  async #record(draft: Held<glue.Draft>, fail: Fail): Promise<string> {
+    const isAttached = !draft.isLost && draft.use((it) => it.is_attached());
+    let isLate = false;
     let signed: string | undefined;
     await this.backlog.write(async () => {
-      signed ??= await this.#sign(draft, fail);
+      signed ??= await sign(draft, (isLate && this.#shared.keyForRetries) || this.#key, fail);
       if (!signed) return;
-      if (onReceipt) await onReceipt(signed);
-      else if (!goesInResult) console.warn(`vitni: there is no onReceipt for ${signed}`);
+      if (this.#onReceipt) await this.#onReceipt(signed);
+      else if (isLate || !isAttached) console.warn(`vitni: there is no onReceipt for ${signed}`);
     }, fail);
-    goesInResult = false;
+    isLate = true;
     return signed ?? "";
   }
+}
 
-  /** Throws if the signer fails. Gives "" for a receipt that no later try could sign either. */
-  async #sign(draft: Held<glue.Draft>, fail: Fail): Promise<string> {
-    let signed = "";
-    try {
-      signed = await this.#key.signAsync((handle) => draft.use((it) => it.prepare(handle)));
-    } catch (error) {
-      if (!(error instanceof VitniError && error.code === "too_large")) throw error;
-      fail(error);
-    }
-    draft.free();
-    return signed;
+/** Throws if the signer fails. Gives "" for a receipt that no later try could sign either. */
+async function sign(draft: Held<glue.Draft>, key: Key, fail: Fail): Promise<string> {
+  let signed = "";
+  try {
+    signed = await key.signAsync((handle) => draft.use((it) => it.prepare(handle)));
+  } catch (error) {
+    if (!(error instanceof VitniError && error.code === "too_large")) throw error;
+    fail(error);
   }
+  draft.free();
+  return signed;
 }

@@ -1,6 +1,13 @@
 // Full verification: the protocol's steps, and then everything that they leave to the caller.
 
-import { invalid, isBytes, requireObject, requireOptions, wellFormed } from "./arguments.js";
+import {
+  invalid,
+  isBytes,
+  requireObject,
+  requireOptions,
+  requireValues,
+  wellFormed,
+} from "./arguments.js";
 import { NO_BYTES, fileBytes, json, wholeFile } from "./bytes.js";
 import { RECEIPT_META_KEY, partsOnTheWire, splitContent } from "./content.js";
 import { type Held, cached, using } from "./core.js";
@@ -160,12 +167,7 @@ export function handleOf(verifier: Verifier): glue.Verifier {
 
 function expecting<T>(expect: Expect, verify: (expected: Held<glue.Expected>) => T): T {
   requireOptions("what is expected", expect);
-  // An unset variable or a missing header must not turn a comparison off.
-  for (const name of ["method", "performerId", "token", "status", "maxAgeMs", "requireLog"] as const) {
-    if (name in expect && (expect[name] ?? null) === null) {
-      throw invalid(`${name} has no value; give one, or leave it out`);
-    }
-  }
+  requireValues(expect, ["method", "performerId", "token", "status", "maxAgeMs", "requireLog"]);
   const content = splitContent(expect);
   return using((core) => new core.Expected(...content, Date.now()), verify);
 }

@@ -18,7 +18,7 @@ const inputs = find<HTMLDetailsElement>("#inputs");
 const tabs = [...document.querySelectorAll<HTMLElement>("[role=tab]")];
 const tamperings = [...document.querySelectorAll<HTMLElement>("[data-tamper]")];
 // If a second file replaced the first, a fault in the first would go out of sight.
-const receipts = new Source(find("#receipts"), changed, () => !isSample());
+const receipts = new Source(find("#receipts"), changed, true);
 const keyring = new Source(find("#keyring"), changed);
 const trust = new Source(find("#trust"), changed);
 const witnesses = find<HTMLInputElement>("#witnesses");
@@ -29,10 +29,6 @@ const rows: List = new List(find("#rows"), (row, isOpened) => open(row, isOpened
 let summary: Summary | undefined;
 /** Counts changes of input, so that an answer to earlier input is never shown. */
 let generation = 0;
-
-function isSample(): boolean {
-  return !find("#tamper").hidden;
-}
 
 function forget(): void {
   generation++;
@@ -52,8 +48,9 @@ function changed(isComplete: boolean): void {
 async function verify(): Promise<void> {
   forget();
   const mine = generation;
-  const files = receipts.files(isSample() ? "sample" : "pasted");
-  const [keys, ...moreKeys] = keyring.files(isSample() ? "the sample’s keys" : "pasted keys");
+  const isSample = !find("#tamper").hidden;
+  const files = receipts.files(isSample ? "sample" : "pasted");
+  const [keys, ...moreKeys] = keyring.files(isSample ? "the sample’s keys" : "pasted keys");
   const [logs, ...moreLogs] = trust.files("logs");
   find("#intro").hidden = true;
   if (files.length === 0) return cannotCheck("Paste or drop some receipts.");

@@ -1,4 +1,4 @@
-// One of the page's inputs: either text in a box, or files.
+// One of the page's inputs: text in a box, and files.
 
 import { fill, find, onFiles } from "./dom.js";
 
@@ -9,16 +9,20 @@ export class Source {
   readonly #text: HTMLTextAreaElement;
   readonly #names: HTMLElement;
   #files: File[] = [];
+  /** Whether the text is the sample's, which nothing is added to. */
+  #isSample = false;
 
   /**
-   * `onChange` is told whether the input is complete, as it is after a drop or a paste. If `adds`
-   * says so, new files join what is there, and otherwise they replace it.
+   * `onChange` is told whether the input is complete, as it is after a drop or a paste. With `adds`,
+   * new input joins what is there, and otherwise it replaces it.
    */
-  constructor(zone: HTMLElement, onChange: (isComplete: boolean) => void, adds = () => false) {
+  constructor(zone: HTMLElement, onChange: (isComplete: boolean) => void, adds = false) {
     this.#text = find("textarea", zone);
     this.#names = find(".files span", zone);
-    const take = (files: File[]) => {
-      this.set("", [...(adds() ? this.files("pasted") : []), ...files]);
+    const take = async (files: File[]) => {
+      if (!adds || this.#isSample) this.set("");
+      onChange(false);
+      for (const file of files) this.#add(await asItIsNow(file));
       onChange(true);
     };
     onFiles(zone, take);
@@ -29,20 +33,41 @@ export class Source {
       take([new File([pasted], "pasted text")]);
     };
     this.#text.oninput = (event) => {
-      this.#files = [];
-      fill(this.#names);
+      this.#isSample = false;
+      if (!adds) this.#show([]);
       onChange((event as InputEvent).inputType === "insertFromPaste");
     };
   }
 
-  set(text: string, files: File[] = []): void {
-    this.#text.value = text;
+  /** Puts the sample's text, or none, in place of everything. */
+  set(text: string): void {
+    [this.#text.value, this.#isSample] = [text, text !== ""];
+    this.#show([]);
+  }
+
+  /** The text as a file called `name`, and the files. */
+  files(name: string): File[] {
+    const typed = this.#text.value.trim() ? [new File([this.#text.value], name)] : [];
+    return [...typed, ...this.#files];
+  }
+
+  /** A verdict finds its file by name, so no two may share one. */
+  #add(file: File): void {
+    const isTaken = this.#files.some(({ name }) => name === file.name);
+    const name = isTaken ? `(${this.#files.length + 1}) ${file.name}` : file.name;
+    this.#show([...this.#files, new File([file], name)]);
+  }
+
+  #show(files: File[]): void {
     this.#files = files;
     fill(this.#names, files.map((file) => file.name).join(", "));
   }
+}
 
-  /** The files, or the text as one file called `name`. */
-  files(name: string): File[] {
-    return this.#text.value.trim() ? [new File([this.#text.value], name)] : this.#files;
-  }
+/** A browser cannot read a file again once it has changed. If it cannot now, verifying says so. */
+function asItIsNow(file: File): Promise<File> {
+  return file.arrayBuffer().then(
+    (bytes) => new File([bytes], file.name),
+    () => file,
+  );
 }

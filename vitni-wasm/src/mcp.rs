@@ -31,9 +31,13 @@ impl Relay {
     pub fn signing(performer: &Performer, seed: &[u8]) -> Result<Self> {
         let mut keys = Keyring::new();
         keys.trust(&performer.public)?;
-        let mut relay = mcp::Relay::signing(Signing::new(&keys, options::random(seed)?));
-        performer.private.iter().for_each(|private| relay.withhold_key(private.signer()));
-        Ok(Self(relay))
+        let mut relay = Self(mcp::Relay::signing(Signing::new(&keys, options::random(seed)?)));
+        relay.withhold_key(performer);
+        Ok(relay)
+    }
+
+    pub fn withhold_key(&mut self, performer: &Performer) {
+        performer.private.iter().for_each(|private| self.0.withhold_key(private.signer()));
     }
 
     pub fn checking(verifier: &Verifier, options: &[u8]) -> Result<Self> {
@@ -77,8 +81,8 @@ impl Relay {
         Ok(Step(self.0.close(None, options::timestamp(now)?), Vec::new()))
     }
 
-    pub fn close_tasks(&mut self, now: f64) -> Result<Step> {
-        Ok(Step(self.0.close_tasks(options::timestamp(now)?), Vec::new()))
+    pub fn cancel_all(&mut self, now: f64) -> Result<Step> {
+        Ok(Step(self.0.cancel_all(options::timestamp(now)?), Vec::new()))
     }
 
     pub fn close_exchange(&mut self, exchange: f64, now: f64) -> Result<Step> {

@@ -196,7 +196,7 @@ for (const [version, Client, Stdio] of [
 
     await assert.rejects(ping(1), rejected("missing_receipt"));
     await assert.rejects(ping(2), /are refused/);
-    await assert.rejects(vitni.closeTasks(remote), /not recorded/);
+    await assert.rejects(vitni.closeCalls(remote), /not recorded/);
     isUp = true;
     await ping(3);
     const late = warn.mock.calls.map((call) => String(call.arguments[0]).split(" ").at(-1)!);
@@ -307,7 +307,7 @@ test("over HTTP with no session, a task's result is signed in a later request", 
   const answer = await exchange("tasks/result", { taskId: "a" }, textResult("done"));
   assert.deepEqual(outcomes(), ["mcp:cut FAILED", "mcp:job OK"]);
   assert.ok(answer.includes(journal[1]!));
-  await vitni.closeTasks(srv, { onReceipt });
+  await vitni.closeCalls(srv, { onReceipt });
   assert.deepEqual(outcomes().slice(2), ["mcp:forgotten FAILED"]);
 });
 
@@ -329,6 +329,20 @@ test("a call whose client leaves while it waits for the backlog is not carried o
   await closed;
   await setTimeout(10);
   assert.deepEqual([runs, journal.length], [1, 1]);
+});
+
+test("a call is signed by its own Performer, though a later one has the same key", async (t) => {
+  const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+  const named = { performerId: "srv", kid: "k", publicJwk: publicKey.export({ format: "jwk" }) };
+  const [[near, far], client] = [InMemoryTransport.createLinkedPair(), new Client1(info)];
+  const own = new vitni.Performer({ ...named, sign: async (it) => sign(null, it, privateKey) });
+  await withPing(new Server1(info)).connect(vitni.signingTransport(far, own));
+  const over = new vitni.Performer({ ...named, sign: () => assert.fail("its request is over") });
+  vitni.signingTransport(InMemoryTransport.createLinkedPair()[0], over);
+  t.after(() => client.close());
+  await client.connect(near);
+  const result = await client.callTool({ name: "ping" });
+  assert.ok(new vitni.Verifier(own.keyring()).verifyAttached(result).valid);
 });
 
 test("a tool cannot return the performer's key file", async (t) => {

@@ -54,14 +54,19 @@ async function load(page: Page, receipts: string, keyring: object = srv.keyring(
 }
 
 onPage("files add up, so a later one does not hide a fault in an earlier one", async (page) => {
+  await page.click("#sample");
+  await sees(page, "#verdict", "All 8 receipts verify");
   const signed = srv.sign(call);
   const result = (text: string) => JSON.stringify(attachReceipt("mcp", textResult(text), signed));
   await load(page, signed);
   await choose(page, "#receipts", "result.json", result("5"));
   await sees(page, "#figures", /compared1 of 1/);
-  await choose(page, "#receipts", "changed.json", result("6"));
-  await choose(page, "#receipts", "other.jws", srv.sign(call));
-  await sees(page, "#inputs-summary", "journal.jws, result.json, changed.json, other.jws");
+  await choose(page, "#receipts", "result.json", result("6"));
+  await sees(page, "#verdict", "Not verified");
+  await page.click("#inputs > summary");
+  await page.fill("#receipts textarea", srv.sign(call));
+  await page.click("#verify");
+  await sees(page, "#inputs-summary", "pasted, journal.jws, result.json, (3) result.json");
   await sees(page, "#verdict", "Not verified");
 });
 

@@ -32,10 +32,10 @@ mod unix {
     }
 
     impl Family {
-        /// Calls `on_term` each time that it has passed on `TERM`.
+        /// Runs `on_term` on a thread of its own each time that it has passed on `TERM`.
         pub(in crate::stdio) fn spawn(
             server: &mut Command,
-            on_term: impl Fn() + Send + 'static,
+            on_term: impl Fn() + Clone + Send + 'static,
         ) -> io::Result<(Self, Child)> {
             let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
             // Where there is no shell, a server outlives a killed proxy only if it ignores the end
@@ -56,7 +56,7 @@ mod unix {
                 for signal in signals.forever().filter_map(Signal::from_named_raw) {
                     _ = kill_process_group(group, signal);
                     if signal == Signal::TERM {
-                        on_term();
+                        _ = thread::Builder::new().spawn(on_term.clone());
                     }
                 }
             });

@@ -242,17 +242,12 @@ impl Relay {
 
     /// Ends the calls and tasks that are open. A result that comes after all gets a receipt too.
     pub fn cancel_all(&mut self, now: Timestamp) -> Step {
-        let mut step = self.close_tasks(now);
+        let tasks: Vec<_> = self.tasks.values().cloned().map(Request::Call).collect();
+        let mut step = self.give_up_all(tasks, now);
         for key in self.open.keys().cloned().collect::<Vec<_>>() {
             self.cancel(key, now, &mut step);
         }
         step
-    }
-
-    /// Ends the tasks that have had no result. One that comes after all gets a receipt too.
-    pub fn close_tasks(&mut self, now: Timestamp) -> Step {
-        let tasks: Vec<_> = self.tasks.values().cloned().map(Request::Call).collect();
-        self.give_up_all(tasks, now)
     }
 
     fn give_up_all(&mut self, requests: impl IntoIterator<Item = Request>, now: Timestamp) -> Step {

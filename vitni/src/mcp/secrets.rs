@@ -9,7 +9,8 @@ pub(super) struct Secrets(Vec<Zeroizing<String>>);
 
 impl Secrets {
     pub(super) fn add(&mut self, secret: &str) {
-        self.0.extend((!secret.is_empty()).then(|| Zeroizing::new(secret.into())));
+        let is_new = !secret.is_empty() && !self.any_in(secret.as_bytes());
+        self.0.extend(is_new.then(|| Zeroizing::new(secret.into())));
     }
 
     pub(super) fn any_in(&self, bytes: &[u8]) -> bool {

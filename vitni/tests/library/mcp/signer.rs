@@ -232,7 +232,7 @@ fn a_result_for_a_call_that_was_never_seen_goes_on_with_a_warning() {
 }
 
 #[test]
-fn an_exchange_and_the_tasks_are_closed_apart() {
+fn closing_an_exchange_leaves_other_exchanges_and_tasks_open() {
     let mut signer = Rig::signer();
     for exchange in [1, 3, 2] {
         signer.channel.exchange = exchange;
@@ -244,9 +244,6 @@ fn an_exchange_and_the_tasks_are_closed_apart() {
     let tools: Vec<_> = signer.journal.iter().map(|receipt| receipt.method.name()).collect();
     assert_eq!(tools, ["in 2"]);
 
-    let step = signer.relay.close_tasks(signer.now);
-    signer.take(step, "");
-    assert_eq!(signer.statuses(), [UNDELIVERED; 4]);
     signer.client(&request("2", "tasks/result", r#"{"taskId":"1"}"#));
     assert!(signer.server(&reply("2", RESULT)).unwrap().contains(RECEIPT_MEMBER));
 }
@@ -259,5 +256,7 @@ fn cancelling_everything_still_signs_a_result_that_comes_after() {
     let step = signer.relay.cancel_all(signer.now);
     signer.take(step, "");
     assert!(signer.server(&reply("2", RESULT)).unwrap().contains(RECEIPT_MEMBER));
-    assert_eq!(signer.statuses(), [UNDELIVERED, UNDELIVERED, Status::Ok]);
+    signer.client(&request("3", "tasks/result", r#"{"taskId":"t"}"#));
+    signer.server(&reply("3", RESULT));
+    assert_eq!(signer.statuses(), [UNDELIVERED, UNDELIVERED, Status::Ok, Status::Ok]);
 }
