@@ -40,12 +40,13 @@ pub(crate) struct Args {
 
 /// A receipt as it was read.
 struct Item {
-    /// None for a fault.
-    entry: Option<Entry>,
-    /// Of a fault, what is left of its receipt, if anything.
+    entry: Entry,
     signed: String,
     proof: Option<String>,
 }
+
+/// An item; or a faulty line, with the hash of its text.
+type Line = Result<Item, Option<Hash>>;
 
 struct Packer {
     logs: Vec<Log>,
@@ -65,16 +66,13 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         receipts: 0,
         proofs: 0,
     };
-    let (items, faults) = read(&args.files.without_empty()?, args.leaf.is_none())?;
-    let items = match args.leaf {
-        Some(leaf) => path_from(leaf, &items)?,
-        None => items.iter().collect(),
+    let (lines, faults) = read(&args.files.without_empty()?, args.leaf.is_none())?;
+    let lines = match args.leaf {
+        Some(leaf) => path_from(leaf, &lines)?,
+        None => lines.iter().collect(),
     };
-    anyhow::ensure!(
-        items.iter().any(|item| item.entry.is_some()),
-        "there is no whole receipt to bundle"
-    );
-    items.chunks(4096).try_for_each(|items| packer.add(items))?;
+    anyhow::ensure!(lines.iter().any(|line| line.is_ok()), "there is no whole receipt to bundle");
+    lines.chunks(4096).try_for_each(|lines| packer.add(lines))?;
 
     let pieces: Vec<_> = packer.bundle.pieces().collect();
     let pieces: Vec<_> = pieces.iter().map(|piece| escape::json(piece)).collect();
@@ -93,7 +91,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     ));
     if faults > 0 && args.leaf.is_none() {
         tell(format_args!(
-            "It also shows {}, for whoever checks it.",
+            "It also marks {}, for whoever checks it.",
             count(faults, "faulty line")
         ));
     }
@@ -102,54 +100,55 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
 
 /// Each distinct signed receipt, with any proof that some copy came with, and if all is wanted each
 /// fault; and how many lines were no receipt, or came with other content than it names.
-fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Item>, usize)> {
-    let (mut items, mut places, mut faults, mut bytes) = (Vec::<Item>::new(), HashMap::new(), 0, 0);
+fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Line>, usize)> {
+    let (mut lines, mut places, mut faults, mut bytes) = (Vec::<Line>::new(), HashMap::new(), 0, 0);
     files.for_each(
-        |_, found| found.iter().map(Item::read).collect::<Vec<_>>(),
+        |_, found| {
+            let read = |found: &Found| Item::read(found).map_err(|it| (it, found.text_hash()));
+            found.iter().map(read).collect::<Vec<_>>()
+        },
         |file, read| {
-            for (item, fault) in read {
-                faults += usize::from(fault.inspect(|fault| report_fault(file, fault)).is_some());
-                let place = match item.entry {
-                    Some(entry) => *places.entry(entry.signed_hash).or_insert(items.len()),
-                    None if is_all_wanted => items.len(),
-                    None => continue,
+            for item in read {
+                let item = match item {
+                    Ok(item) => item,
+                    Err((fault, text_hash)) => {
+                        report_fault(file, &fault);
+                        faults += 1;
+                        lines.extend(is_all_wanted.then_some(Err(text_hash)));
+                        continue;
+                    }
                 };
-                if let Some(first) = items.get_mut(place) {
+                let place = *places.entry(item.entry.signed_hash).or_insert(lines.len());
+                if let Some(Ok(first)) = lines.get_mut(place) {
                     first.proof = first.proof.take().or(item.proof);
                 } else {
                     bytes += item.signed.len();
-                    items.push(item);
+                    lines.push(Ok(item));
                 }
             }
-            let is_full = bytes > MAX_RECORD_BYTES || items.len() > MAX_RECORD_RECEIPTS;
+            let is_full = bytes > MAX_RECORD_BYTES || lines.len() > MAX_RECORD_RECEIPTS;
             if is_all_wanted && is_full { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
         },
     )?;
-    Ok((items, faults))
+    Ok((lines, faults))
 }
 
 impl Item {
-    fn read(found: &Found) -> (Self, Option<(u64, Rejection)>) {
-        let signed = found.signed.as_deref().unwrap_or_default();
-        let item = |entry, signed: &str| Self {
-            entry,
-            signed: signed.into(),
-            proof: found.proof.as_deref().map(String::from),
-        };
-        match entry_of(found).map(|entry| (entry, found.compare_unverified())) {
-            Ok((entry, Ok(()))) => (item(Some(entry), signed), None),
-            // Without the content that it came with, it would pass.
-            Ok((_, Err(mismatch))) => (item(None, ""), Some((found.line, mismatch))),
-            Err(fault) => (item(None, signed), Some(fault)),
-        }
+    fn read(found: &Found) -> Result<Self, (u64, Rejection)> {
+        let entry = entry_of(found)?;
+        found.compare_unverified().map_err(|fault| (found.line, fault))?;
+        let signed = found.signed.as_deref().unwrap_or_default().into();
+        Ok(Self { entry, signed, proof: found.proof.as_deref().map(String::from) })
     }
 }
 
 /// Every copy of the leaf, then of its parent, and so on.
-fn path_from(leaf: Hash, items: &[Item]) -> anyhow::Result<Vec<&Item>> {
+fn path_from(leaf: Hash, lines: &[Line]) -> anyhow::Result<Vec<&Line>> {
     let mut by_id = HashMap::<_, Vec<_>>::new();
-    for (entry, item) in items.iter().filter_map(|item| item.entry.zip(Some(item))) {
-        by_id.entry(entry.receipt_id).or_default().push(item);
+    for line in lines {
+        if let Ok(item) = line {
+            by_id.entry(item.entry.receipt_id).or_default().push((item, line));
+        }
     }
     let (mut path, mut next) = (Vec::new(), Some(leaf));
     while let Some(id) = next {
@@ -160,15 +159,16 @@ fn path_from(leaf: Hash, items: &[Item]) -> anyhow::Result<Vec<&Item>> {
                 "Give the files of every performer on the path. `vitni-verify show` prints receipts' ids.",
             )
         })?;
-        next = Receipt::read_unverified(&copies[0].signed)?.parent.map(|parent| parent.receipt_id);
-        path.extend(copies);
+        next =
+            Receipt::read_unverified(&copies[0].0.signed)?.parent.map(|parent| parent.receipt_id);
+        path.extend(copies.into_iter().map(|(_, line)| line));
     }
     Ok(path)
 }
 
 impl Packer {
-    fn add(&mut self, items: &[&Item]) -> anyhow::Result<()> {
-        let entries: Vec<_> = items.iter().filter_map(|item| item.entry).collect();
+    fn add(&mut self, lines: &[&Line]) -> anyhow::Result<()> {
+        let entries: Vec<_> = lines.iter().copied().flatten().map(|item| item.entry).collect();
         let mut proofs = vec![None; entries.len()];
         for log in &self.logs {
             for (proof, found) in
@@ -178,10 +178,13 @@ impl Packer {
             }
         }
         let mut proofs = proofs.into_iter();
-        for item in items {
-            let Some(entry) = item.entry else {
-                self.add_fault(&item.signed).map_err(explain)?;
-                continue;
+        for line in lines {
+            let item = match line {
+                Ok(item) => item,
+                Err(text_hash) => {
+                    self.bundle.add_fault(*text_hash).map_err(explain)?;
+                    continue;
+                }
             };
             let proof = proofs.next().flatten();
             if proof
@@ -191,7 +194,7 @@ impl Packer {
                 return Err(advise(
                     format_args!(
                         "no checkpoint that holds {} has {} co-signatures",
-                        entry.receipt_id, self.witnesses
+                        item.entry.receipt_id, self.witnesses
                     ),
                     "Each witness adds one with `vitni-verify log cosign`.",
                 ));
@@ -208,16 +211,6 @@ impl Packer {
             self.proofs += usize::from(proof.is_some());
         }
         Ok(())
-    }
-
-    /// A gate needs the very text of a damaged receipt, to know that later signers saw it. Any other
-    /// text might be a secret.
-    fn add_fault(&mut self, remains: &str) -> Result<(), BundleError> {
-        if remains.starts_with("ey") {
-            self.bundle.add(remains, None)
-        } else {
-            self.bundle.add_fault()
-        }
     }
 }
 

@@ -27,6 +27,8 @@ use crate::{
 
 /// The member that marks a bundle, and holds its version.
 pub(crate) const MEMBER: &str = "vitni_bundle";
+/// The one member of an item that stands for a fault.
+pub(crate) const FAULT_MEMBER: &str = "damaged";
 const VERSION: &str = "1";
 
 /// A receipt and its proof as one line of JSON, which is how a bundle or a journal holds them.
@@ -73,13 +75,14 @@ impl Bundle {
     }
 
     /// Marks the place of something that was no whole receipt, so that the bundle does not pass
-    /// where its source would not. Readers find it `malformed`.
+    /// where its source would not. Readers find it `malformed`. It takes the [hash of the
+    /// text](crate::input::Found::text_hash), and never the text, which might be a secret.
     ///
     /// # Errors
     ///
     /// If the bundle grows too large.
-    pub fn add_fault(&mut self) -> Result<(), BundleError> {
-        self.add_line(r#"{"damaged":true}"#.into())
+    pub fn add_fault(&mut self, text_hash: Option<Hash>) -> Result<(), BundleError> {
+        self.add_line(json::infallible_text(&Object(&[(FAULT_MEMBER, &text_hash)])))
     }
 
     fn add_line(&mut self, line: String) -> Result<(), BundleError> {

@@ -11,7 +11,7 @@ use std::{
 };
 
 use vitni::{
-    Expect, Verified,
+    Expect,
     audit::{Audit, ComparedLog, Report},
 };
 
@@ -20,7 +20,7 @@ use crate::{
     exit::{Exit, tell},
     input::Files,
     log::{LogCheck, SinceFlag},
-    output::{self, count, escape, grouped},
+    output::{self, count, escape},
     verification::VerificationFlags,
 };
 use sections::Sections;
@@ -65,19 +65,26 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let verification = args.verification.load()?;
     let expect = verification.apply(Expect::any());
     let logs = args.since.load(&verification.logs)?;
-    let (mut audit, mut compared) = (Audit::new(), Compared::default());
+    let (mut audit, mut compared) = (Audit::new(), [0, 0]);
     args.files.without_empty()?.for_each(
         |_, found| verification.verifier.verify_found(found, &expect),
         |file, verdicts| {
             verdicts.iter().for_each(|verdict| audit.add(file, verdict));
-            verdicts.iter().flat_map(|verdict| &verdict.result).for_each(|it| compared.add(it));
+            for receipt in verdicts.iter().flat_map(|verdict| &verdict.result) {
+                compared[0] += usize::from(receipt.inputs_matched().is_some());
+                compared[1] += usize::from(receipt.outputs_matched().is_some());
+            }
             Ok(())
         },
     )?;
     logs.iter().try_for_each(|log| compare(&mut audit, log, args.partial))?;
     let report = audit.finish();
+    // A folder that lacks it all would otherwise look like a match.
     if verification.content.is_some() {
-        compared.tell();
+        let (inputs, outputs) = (count(compared[0], "input"), count(compared[1], "output"));
+        tell(format_args!(
+            "Compared {inputs} and {outputs}, counting any that came with a receipt."
+        ));
     }
 
     let (mut out, sections) =
@@ -91,30 +98,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     out.flush()?;
     // The process is about to end, and freeing a million rows one by one would only delay that.
     Ok(Exit::of_verdict(ManuallyDrop::new(report).is_valid()))
-}
-
-/// How much content was compared. A folder that lacks it all would otherwise look like a match.
-#[derive(Default)]
-struct Compared {
-    receipts: usize,
-    inputs: usize,
-    outputs: usize,
-}
-
-impl Compared {
-    fn add(&mut self, receipt: &Verified) {
-        self.receipts += 1;
-        self.inputs += usize::from(receipt.inputs_matched().is_some());
-        self.outputs += usize::from(receipt.outputs_matched().is_some());
-    }
-
-    fn tell(&self) {
-        let [inputs, outputs] = [self.inputs, self.outputs].map(grouped);
-        let all = count(self.receipts, "valid receipt");
-        tell(format_args!(
-            "Of {all}, {inputs} had their inputs compared, and {outputs} their outputs."
-        ));
-    }
 }
 
 /// For an audit that has all its input.

@@ -64,17 +64,14 @@ pub(super) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
     paths.into_iter().filter_map(pattern).collect()
 }
 
-/// An argument, and its words in case it is a shell's script or `--flag=FILE`. A word that anywhere
-/// follows `>` is left out, since that file is written.
+/// An argument, and its words in case it is a shell's script or `--flag=FILE`. The word after `>`
+/// is left out, since that file is written.
 fn possible_paths(argument: &str) -> impl Iterator<Item = &str> {
-    let written: BTreeSet<_> =
-        argument.split('>').skip(1).filter_map(|rest| words(rest).next()).collect();
-    words(argument).filter(move |word| !written.contains(word)).chain([argument])
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let is_gap = |it: char| it.is_whitespace() || "\"'`;&|()<>=".contains(it);
-    text.split(is_gap).filter(|word| !word.is_empty())
+    let is_gap = |it: char| it.is_whitespace() || "\"'`;&|()<=".contains(it);
+    let words = argument.split('>').enumerate().flat_map(move |(index, part)| {
+        part.split(is_gap).filter(|word| !word.is_empty()).skip(usize::from(index > 0))
+    });
+    words.chain([argument])
 }
 
 /// The same on every system: `*` stops at `/`, and `\` escapes.

@@ -147,8 +147,8 @@ fn an_audit_says_how_much_of_the_content_it_found() {
     let folder = family();
     std::fs::create_dir(folder.path("kept")).unwrap();
     let said = || folder.run("audit root --content kept").expect(0, "").stderr;
-    assert!(said().contains("Of 1 valid receipt, 0 had their inputs compared, and 0"));
+    assert!(said().contains("Compared 0 inputs and 0 outputs"));
     let receipt = vitni::Receipt::read_unverified(folder.read("root").trim()).unwrap();
     folder.write(&format!("kept/{}", receipt.inputs_hash), folder.read("in.json"));
-    assert!(said().contains("1 had their inputs compared, and 0"));
+    assert!(said().contains("Compared 1 input and 0 outputs"));
 }

@@ -24,6 +24,8 @@ pub struct History {
     pub(super) rejected: Vec<RejectedLine>,
     /// The hash of each signed receipt, valid or not.
     pub(super) signed: BTreeSet<Hash>,
+    /// The hash of each faulty line that a bundle marks.
+    marked: BTreeSet<Hash>,
     /// The digest of all the lines. None if there are none.
     digest: Option<Hash>,
     /// The digest at each line, and the last line that it covers.
@@ -174,8 +176,10 @@ impl History {
 
     /// A repeated receipt is left out, as a bundle leaves it out.
     fn add_to_digest(&mut self, found: &Found, place: usize) {
-        let hash = found.signed.as_ref().ok().map(|signed| Hash::of(signed.as_bytes()));
-        if hash.is_none_or(|hash| self.signed.insert(hash)) {
+        let hash = found.text_hash();
+        // A bundle's mark in place of a line must not pass for the bytes that a log holds.
+        let known = if found.signed.is_ok() { &mut self.signed } else { &mut self.marked };
+        if hash.is_none_or(|hash| known.insert(hash)) {
             let line = hash.unwrap_or(Hash::of(""));
             self.digest = Some(Hash::of([*self.digest().digest(), *line.digest()].as_flattened()));
         }

@@ -95,13 +95,12 @@ impl<'a> Finder<'a, '_> {
         let (envelopes, contents) = bundle::open(value)?;
         let (before, contents) = (self.found.len(), Arc::new(contents));
         for envelope in envelopes.items() {
-            if !self.envelope(envelope) {
-                self.push(
-                    envelope,
-                    Err(bundle::malformed(
-                        "marks a damaged line, or lists an item with no signed_receipt",
-                    )),
-                );
+            if let Some(hash) = envelope.get(bundle::FAULT_MEMBER) {
+                let fault = bundle::malformed("was made from a file with a faulty line here");
+                self.push(envelope, Err(fault)).marked_hash =
+                    hash.as_str().and_then(|hash| hash.parse().ok());
+            } else if !self.envelope(envelope) {
+                self.push(envelope, Err(bundle::malformed("lists an item with no signed_receipt")));
             }
         }
         let found = &mut self.found[before..];

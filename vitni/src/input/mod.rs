@@ -19,7 +19,7 @@ mod split;
 
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 
-use crate::{Reason, Rejection, bundle::Contents, json::Document};
+use crate::{Hash, Reason, Rejection, bundle::Contents, json::Document};
 pub use carrier::{AttachError, STARTED_MEMBER, attach, attached_receipt};
 pub(crate) use carrier::{Carrier, attached};
 pub use split::Splitter;
@@ -150,6 +150,8 @@ pub struct Found<'a> {
     pub(crate) carrier: Option<Carrier<'a>>,
     /// The inputs and outputs in the bundle that it came in.
     pub(crate) contents: Option<Arc<Contents<'a>>>,
+    /// What a bundle gives as the hash of the faulty line that this stands for.
+    marked_hash: Option<Hash>,
 }
 
 impl<'a> Found<'a> {
@@ -162,12 +164,19 @@ impl<'a> Found<'a> {
             proof: None,
             carrier: None,
             contents: None,
+            marked_hash: None,
         }
+    }
+
+    /// The hash of the signed receipt, whole or not. For a fault that a bundle marks, it is only the
+    /// bundle's word.
+    pub fn text_hash(&self) -> Option<Hash> {
+        self.signed.as_ref().ok().map(|signed| Hash::of(signed.as_bytes())).or(self.marked_hash)
     }
 
     /// What the bundle that it came in holds under this hash. It is compared with the receipt when
     /// that is verified, and not before.
-    pub fn unverified_content(&self, hash: &crate::Hash) -> Option<&[u8]> {
+    pub fn unverified_content(&self, hash: &Hash) -> Option<&[u8]> {
         Some(&self.contents.as_ref()?.get(hash)?.bytes)
     }
 }

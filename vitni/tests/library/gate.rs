@@ -93,6 +93,21 @@ fn an_approver_has_to_accept_each_check_and_a_failure_outranks_that() {
 }
 
 #[test]
+fn a_bundles_mark_for_a_line_is_not_the_line_that_a_log_holds() {
+    let (lines, mut bundle) = (journal(&BOTH_PASS), Bundle::new());
+    bundle.add_fault(Some(Hash::of(&lines[0]))).unwrap();
+    bundle.add(&lines[1], None).unwrap();
+    let report = judge(&[bundle.to_json()], |mut gate| {
+        gate.compare_log("log", |compare| {
+            compare(&Entry::of(&lines[0]).unwrap());
+            Ok(())
+        });
+        gate
+    });
+    assert!(report.log_faults.concat().starts_with("withheld"));
+}
+
+#[test]
 fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
     let logged = journal(&[BOTH_PASS[0], BOTH_PASS[1], (0, 0, false)]);
     let with_log = |entries: &[String], checked: Result<(), String>| {

@@ -179,7 +179,7 @@ fn the_script_that_a_command_runs_is_an_input_even_if_no_pattern_says_so() {
         r#""./ci/[t].sh""#,
         r#""sh", "-e", "ci/[t].sh""#,
         r#""env", "A=1", "sh", "-o", "errexit", "src/../ci/[t].sh""#,
-        r#""sh", "-c", "true 2>&1 &&'ci/[t].sh' >> log; cat log""#,
+        r#""sh", "-c", "echo '=> ci/[t].sh' >> log 2>&1 &&'ci/[t].sh'""#,
         r#""sh", "-c", "true", "--config=ci/[t].sh""#,
     ] {
         let folder = project(&UNIT.replace(r#""sh", "-c", "test ! -e $PWD/broken""#, command));

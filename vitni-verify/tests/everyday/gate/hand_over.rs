@@ -47,7 +47,9 @@ fn a_bundle_of_a_damaged_journal_gets_the_journals_verdict() {
     folder.fail_unit();
     folder.edit_journal(|lines| {
         lines[1].truncate(200);
-        lines.extend(["hunter2".into(), "hunter2".into()]);
+        lines.extend(
+            ["hunter2", "hunter2", "eyJ hunter2", "eyJ hunter2", "v1.2.3"].map(String::from),
+        );
     });
     gate_on_bundle(3, "fails verification");
     folder.ok("run unit");
