@@ -1,10 +1,10 @@
 //! Verifies an agent's artifacts against the request that was sent.
 
-use alloc::{format, vec::Vec};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::{Chunks, Job, chunks};
 use crate::{
-    RECEIPT_MEMBER, Reason, Rejection, Timestamp, Work,
+    Hash, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Work,
     content::{Content, ContentError},
     json::{Document, ErrorKind, Json},
     mcp::{Accepted, Checking},
@@ -27,7 +27,8 @@ pub struct Sent {
     work: Work,
     at: Timestamp,
     chunks: Chunks,
-    has_receipt: bool,
+    /// For each receipt so far, the id of its artifact, which it does not cover.
+    artifact_ids: BTreeMap<Hash, String>,
     allows_drafts: bool,
     /// The first, so that a caller who reads on past it cannot finish with success.
     rejection: Option<Rejection>,
@@ -65,7 +66,7 @@ impl Checker {
             work,
             at: now,
             chunks,
-            has_receipt: false,
+            artifact_ids: BTreeMap::new(),
             allows_drafts: self.allows_drafts,
             rejection: None,
         })
@@ -116,11 +117,11 @@ impl Checker {
         now: Timestamp,
     ) -> Result<Vec<Accepted>, Rejection> {
         let mut accepted = Vec::new();
-        if layer.present("artifact").is_some()
+        if let Some(chunk) = layer.present("artifact")
             && let Some(whole) = sent.chunks.update(layer).map_err(unreadable)?
         {
             let whole = Document::parse(whole.as_bytes()).map_err(unreadable)?;
-            accepted.extend(self.artifact(sent, (&whole).into(), now)?);
+            accepted.extend(self.artifact(sent, chunks::id_of(chunk), (&whole).into(), now)?);
         }
         let artifacts = (layer.present("artifacts").map_or(Some(Vec::new()), Json::as_array))
             .ok_or_else(|| Rejection::new(Reason::Malformed, "artifacts is not an array"))?;
@@ -128,7 +129,7 @@ impl Checker {
             artifact.get("metadata").is_some_and(|it| it.present(RECEIPT_MEMBER).is_some())
         });
         for artifact in signed {
-            accepted.extend(self.artifact(sent, artifact, now)?);
+            accepted.extend(self.artifact(sent, chunks::id_of(artifact), artifact, now)?);
             sent.chunks.finish(artifact).map_err(unreadable)?;
         }
         // A task that is still running has the chunks so far. They come last, so that a signed
@@ -142,13 +143,17 @@ impl Checker {
     fn artifact(
         &mut self,
         sent: &mut Sent,
+        id: String,
         artifact: Json,
         now: Timestamp,
     ) -> Result<Option<Accepted>, Rejection> {
         let metadata = artifact.get("metadata");
         let accepted = self.checking.verify(&sent.work, sent.at, artifact, metadata, now)?;
         let is_new = self.checking.is_new(&accepted.verified, sent.serial)?;
-        sent.has_receipt = true;
+        if *sent.artifact_ids.entry(accepted.verified.id).or_insert_with(|| id.clone()) != id {
+            let detail = format_args!("the receipt of {} came with another artifact", Quoted(&id));
+            return Err(Rejection::new(Reason::Replayed, detail));
+        }
         Ok(is_new.then_some(accepted))
     }
 }
@@ -167,7 +172,7 @@ impl Sent {
             missing(&format!("the artifact {} carries no receipt", Quoted(id)))
         } else if let Some(id) = self.chunks.redrafted.filter(|_| !self.allows_drafts) {
             missing(&format!("parts of the artifact {} were replaced unsigned", Quoted(&id)))
-        } else if !self.has_receipt {
+        } else if self.artifact_ids.is_empty() {
             missing("the reply has no artifact, so nothing in it has a receipt")
         } else {
             Ok(())

@@ -1,9 +1,16 @@
 //! Puts streamed artifacts together.
 
-use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    format,
+    string::String,
+    vec,
+    vec::Vec,
+};
 use core::mem;
 
 use crate::{
+    Hash,
     content::{ContentError, PartError},
     json::{Json, Options, Writer},
 };
@@ -31,6 +38,8 @@ pub(super) fn layers(reply: Json) -> Vec<Json> {
 pub(super) struct Chunks {
     unfinished: BTreeMap<String, String>,
     bytes: usize,
+    /// The hash of the id of each artifact that has had its last chunk.
+    finished: BTreeSet<Hash>,
     /// An artifact whose parts gave way to others before it was finished.
     pub(super) redrafted: Option<String>,
 }
@@ -45,6 +54,7 @@ impl Chunks {
             return Ok(None);
         }
         let parts = self.remove(artifact);
+        self.finished.insert(Hash::of(id_of(artifact)));
         let metadata = artifact.get("metadata").map(text).transpose()?;
         let metadata = metadata.as_deref().unwrap_or("null");
         Ok(Some(format!(r#"{{"metadata":{metadata},"parts":[{parts}]}}"#)))
@@ -52,12 +62,19 @@ impl Chunks {
 
     pub(super) fn add(&mut self, artifact: Json, appends: bool) -> Result<(), ContentError> {
         let id = id_of(artifact);
-        let mut earlier = self.remove(artifact);
-        let mut parts = if appends { mem::take(&mut earlier) } else { String::new() };
+        // A client would join these to the parts that it has, and no receipt covers the two together.
+        if appends && !self.unfinished.contains_key(&id) && self.finished.contains(&Hash::of(&id)) {
+            let problem = "it is appended to an artifact that has had its last chunk";
+            return Err(PartError::Invalid { index: 0, problem }.into());
+        }
         // Protocol Buffers' JSON leaves out an empty list, as a closing chunk may have.
         let new = artifact.present("parts").map(|parts| parts.as_array().ok_or(PartError::NoParts));
-        for part in new.transpose()?.unwrap_or_default() {
-            parts.extend([if parts.is_empty() { "" } else { "," }, &text(part)?]);
+        let new = new.transpose()?.unwrap_or_default().into_iter().map(text);
+        let new: Vec<_> = new.collect::<Result<_, _>>()?;
+        let mut earlier = self.remove(artifact);
+        let mut parts = if appends { mem::take(&mut earlier) } else { String::new() };
+        for part in new {
+            parts.extend([if parts.is_empty() { "" } else { "," }, &part]);
         }
         if !parts.starts_with(&earlier) {
             self.redrafted.get_or_insert_with(|| id.clone());
@@ -77,6 +94,7 @@ impl Chunks {
             self.add(artifact, false)?;
             self.remove(artifact);
         }
+        self.finished.insert(Hash::of(id_of(artifact)));
         Ok(())
     }
 
@@ -94,7 +112,7 @@ impl Chunks {
     }
 }
 
-fn id_of(artifact: Json) -> String {
+pub(super) fn id_of(artifact: Json) -> String {
     artifact.get("artifactId").and_then(Json::as_str).unwrap_or_default().into()
 }
 

@@ -63,7 +63,15 @@ pub(crate) fn describe(holder: Json) -> Result<Descriptors, PartError> {
 pub(crate) fn describe_any(holder: Json) -> Result<Descriptors, PartError> {
     describe_with(holder, |part| {
         let read = if part.present("kind").is_some() { read_v0_3(part) } else { read_v1(part) };
-        read.map(|read| if has_other_content(part) { Part::Unsupported } else { read })
+        // Such a name is left out of the hash, and yet the SDKs read it.
+        let other_spelling = part.get("file").and_then(|file| file.present("mime_type"));
+        match (read?, other_spelling.or(part.present("media_type"))) {
+            _ if has_other_content(part) => Ok(Part::Unsupported),
+            (Part::Encoded(..) | Part::Described(Descriptor::Linked { .. }), Some(_)) => {
+                Err("a file's media type is named `mediaType`, or `mimeType` in A2A 0.3")
+            }
+            (read, _) => Ok(read),
+        }
     })
 }
 

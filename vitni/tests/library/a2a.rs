@@ -131,6 +131,44 @@ fn a_reply_needs_a_fresh_receipt_on_every_artifact() {
     assert_eq!(rig.check(json!([good])).unwrap_err(), Reason::InputsMismatch);
 }
 
+#[test]
+fn a_signed_artifact_cannot_be_doubled() {
+    let mut rig = Rig::new();
+    let last = |artifact: &Value, append| json!({"artifact": artifact, "append": append, "lastChunk": true});
+    for first_is_a_task in [false, true] {
+        let artifact = rig.signed(&rig.job(), json!([{"text": "100"}]));
+        let first =
+            if first_is_a_task { json!({"artifacts": [artifact]}) } else { last(&artifact, true) };
+        assert_eq!(rig.check_stream(&[first, last(&artifact, true)]), Err(Reason::Malformed));
+    }
+
+    let artifact = rig.signed(&rig.job(), json!([{"text": "100"}]));
+    let mut renamed = artifact.clone();
+    renamed["artifactId"] = "b".into();
+    assert_eq!(rig.check(json!([artifact, renamed])).unwrap_err(), Reason::Replayed);
+}
+
+#[test]
+fn a_stream_that_starts_again_is_accepted_once() {
+    let mut rig = Rig::new();
+    let events = rig.stream();
+    assert_eq!(rig.check_stream(&[&events[..], &events].concat()).unwrap().len(), 2);
+}
+
+#[test]
+fn a_chunk_that_is_refused_leaves_those_before_it() {
+    let (rig, now) = (Rig::new(), Timestamp::now());
+    let (mut job, parts) = (rig.job(), json!([{"text": "a"}]));
+    job.chunk(&json!({"artifact": {"parts": parts}}), now).unwrap();
+    job.chunk(&json!({"artifact": {"parts": {}}, "append": true}), now).unwrap_err();
+    let last = job.chunk(&json!({"artifact": {}, "append": true, "lastChunk": true}), now);
+    let [streamed, whole] =
+        [last.unwrap().unwrap(), job.artifact(&json!({"parts": parts}), now).unwrap()].map(
+            |action| vitni::Receipt::read_unverified(&rig.performer.sign(action).unwrap()).unwrap(),
+        );
+    assert_eq!(streamed.outputs_hash, whole.outputs_hash);
+}
+
 fn forged_chunk() -> Value {
     json!({"artifact": {"artifactId": "a", "parts": [{"text": "forged"}]}})
 }

@@ -139,6 +139,17 @@ fn an_a2a_part_has_exactly_one_content() {
 }
 
 #[test]
+fn a_files_media_type_may_not_be_spelt_so_that_the_hash_misses_it() {
+    assert!(parts_hash(&json!({"text": "a", "media_type": "text/html"})).is_ok());
+    for part in [
+        json!({"url": "urn:a", "media_type": "text/html"}),
+        json!({"kind": "file", "file": {"bytes": "", "mime_type": "text/html"}}),
+    ] {
+        assert!(parts_hash(&part).unwrap_err().to_string().contains("mediaType"), "{part}");
+    }
+}
+
+#[test]
 fn an_a2a_part_may_not_hide_one_text_behind_another() {
     let hashed = ContentHash::of_outputs(Binding::A2a, r#"{"parts":[{"text":"a","text":"b"}]}"#);
     assert!(matches!(hashed, Err(ContentError::Json(_))));
