@@ -13,7 +13,8 @@ use crate::{Gateway, Signs};
 
 impl Gateway<Signs> {
     /// Marks every receipt `logged_required`, appends it to `log` once it is in the journal, and
-    /// sends its proof in the result's `_meta`. A failed append is treated as a journal's is.
+    /// sends its proof in the result's `_meta`. A failed append is treated as a journal's is. The
+    /// log's key is [withheld](Self::withholding).
     ///
     /// Whatever a crash left unlogged in the [`journal`](Self::journal) is logged first.
     ///
@@ -21,7 +22,9 @@ impl Gateway<Signs> {
     ///
     /// If that fails.
     pub fn log(mut self, log: impl Into<Arc<LogWriter>>) -> Result<Self, Error> {
-        self.core.records.log = Some(log.into());
+        let log = log.into();
+        self.core.relay().withhold_log_key(log.key());
+        self.core.records.log = Some(log);
         self.core.records.catch_up()?;
         self.core.relay().log_policy(LogPolicy::LoggedRequired);
         Ok(self)

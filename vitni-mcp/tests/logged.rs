@@ -38,6 +38,7 @@ async fn the_client_journals_a_proof_of_the_started_receipt_and_of_the_final_one
     let verifier = Verifier::new(keys).trusting_logs(Trust::parse(key.vkeys().as_bytes()).unwrap());
     LogWriter::create(&log, &key, key_file).unwrap();
 
+    let with_key = serde_json::json!({"name": "plan", "arguments": {"key": *key.to_file()}});
     let signer = Gateway::signing(performer).log(LogWriter::open(log, key).unwrap()).unwrap();
     let checker = Gateway::checking(Checking::new(verifier.clone(), "srv").require_log());
     let checker = checker.journal(Journal::open(&seen).unwrap());
@@ -45,6 +46,8 @@ async fn the_client_journals_a_proof_of_the_started_receipt_and_of_the_final_one
     tokio::spawn(async move { signer.wrap(Delegating).serve(far).await.unwrap().waiting().await });
     let client = ().serve(checker.pipes(tokio::io::split(near))).await.unwrap();
     client.call_tool(CallToolRequestParams::new("plan")).await.unwrap();
+    let refused = client.call_tool(serde_json::from_value(with_key).unwrap()).await.unwrap_err();
+    assert!(refused.to_string().contains("private key"));
 
     let records = input::records(&std::fs::read(seen).unwrap());
     let verdicts =

@@ -41,8 +41,11 @@ impl Gateway<Checks> {
     ///
     /// If it cannot be started.
     pub fn spawn(&self, mut server: Command) -> io::Result<Pipes> {
-        let mut child =
-            server.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
+        server.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        let mut child = server.spawn().map_err(|error| {
+            let program = server.as_std().get_program().display();
+            io::Error::new(error.kind(), format!("cannot start {program}: {error}"))
+        })?;
         let pipes = child.stdout.take().zip(child.stdin.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         Ok(Pipes { child: Some(child), ..self.pipes(pipes) })
     }

@@ -14,7 +14,8 @@ use vitni_store::{ContentDir, Journal};
 use steps::{Completion, Key};
 pub(crate) use steps::{Core, Wait};
 
-/// Signs or verifies the tool results that pass through it. Clones share their state.
+/// Signs or verifies the tool results that pass through it. Set it up before it is cloned or used:
+/// clones share their calls and receipts, but not a journal that one of them is given later.
 ///
 /// A receipt is in the journal before its result is released. If it cannot be signed or written,
 /// the result still goes out, since its action has happened, and new calls are refused until the
@@ -70,8 +71,8 @@ impl Gateway<Signs> {
         self
     }
 
-    /// Puts an error in place of a result that holds this text, such as another private key, which a
-    /// tool that reads files may come upon. A proxy does so for every message.
+    /// Puts an error in place of a tool's call or result, or a resource, that holds all of this text,
+    /// such as another private key. A proxy does so for every message.
     #[must_use]
     pub fn withholding(self, secret: &str) -> Self {
         self.core.relay().withhold(secret);
@@ -131,8 +132,8 @@ impl<Role> Gateway<Role> {
         self
     }
 
-    /// Records the calls and tasks that are still open as undelivered. Dropping the last clone
-    /// does so too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
+    /// Records the calls and tasks that are still open as undelivered, and waits for the receipts
+    /// that are on their way. Dropping the last clone does so too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
     pub async fn close(&self) {
         self.core.close(None, Wait::InPool).await;
     }

@@ -2,10 +2,13 @@
 
 use std::{
     fmt, mem,
+    panic::AssertUnwindSafe,
     pin::Pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use futures_util::FutureExt;
+use tokio::sync::watch;
 use vitni::{
     Performer, SignError, SignedReceipt, Timestamp, UnsignedReceipt,
     mcp::{Channel, Draft, Forward, Relay, Side, Step},
@@ -25,6 +28,17 @@ pub(crate) struct Key {
     pub(crate) performer: Performer<()>,
     pub(crate) complete: Box<dyn Fn(UnsignedReceipt) -> Completion + Send + Sync>,
     pub(crate) is_async: bool,
+}
+
+impl Key {
+    /// A signer that panics has failed like any other, so its receipt can wait for another try.
+    pub(crate) async fn sign(&self, unsigned: UnsignedReceipt) -> Result<SignedReceipt, SignError> {
+        let signing = AssertUnwindSafe(async { (self.complete)(unsigned).await });
+        signing
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|_| Err(SignError::Signer("it panicked".into())))
+    }
 }
 
 /// Where to wait for the disk.
@@ -47,6 +61,8 @@ pub(crate) struct Core {
     relay: Arc<Mutex<Relay>>,
     pub(crate) key: Option<Arc<Key>>,
     pub(crate) records: Records,
+    /// Has a receiver for each batch of receipts that is being signed or written.
+    under_way: watch::Sender<()>,
 }
 
 impl fmt::Debug for Core {
@@ -72,7 +88,13 @@ impl Drop for Core {
 
 impl Core {
     pub(super) fn new(relay: Relay, key: Option<Key>) -> Self {
-        Self { relay: Arc::new(Mutex::new(relay)), key: key.map(Arc::new), records: Records::new() }
+        let (relay, key) = (Arc::new(Mutex::new(relay)), key.map(Arc::new));
+        Self { relay, key, records: Records::new(), under_way: watch::Sender::new(()) }
+    }
+
+    /// Closing waits until this is dropped.
+    pub(crate) fn delay_close(&self) -> watch::Receiver<()> {
+        self.under_way.subscribe()
     }
 
     pub(crate) fn is_checker(&self) -> bool {
@@ -119,6 +141,7 @@ impl Core {
         channel: &Channel,
         wait: Wait,
     ) -> Vec<Passed> {
+        let _delay = self.delay_close();
         let (mut batch, mut sealed) = (Unrecorded::default(), Vec::with_capacity(frames.len()));
         for frame in frames {
             let mut step = self.step(from, &frame, channel, wait).await;
@@ -139,7 +162,7 @@ impl Core {
 
     /// Signs and records what a step holds, and gives what to pass on.
     pub(crate) async fn settle(&self, mut step: Step, wait: Wait) -> Forward {
-        let mut batch = Unrecorded::default();
+        let (mut batch, _delay) = (Unrecorded::default(), self.delay_close());
         let signed = self.seal(&mut step, &mut batch).await;
         let seals = self.record(batch, wait).await.seals(&step.drafts, &signed);
         step.finish(&seals)
@@ -147,9 +170,13 @@ impl Core {
 
     /// Ends what is open in one session; or, given `None`, everything.
     pub(crate) async fn close(&self, session: Option<&str>, wait: Wait) {
-        let step = self.relay().close(session, Timestamp::now());
+        let step = match session {
+            Some(_) => self.relay().close(session, Timestamp::now()),
+            None => self.relay().cancel_all(Timestamp::now()),
+        };
         self.settle(step, wait).await;
         if session.is_none() {
+            self.under_way.closed().await;
             self.retry(wait).await;
             self.records.give_up(0);
         }
@@ -182,7 +209,7 @@ impl Core {
         for (index, draft) in drafts.iter().enumerate() {
             // A receipt that cannot be prepared would fail again, so it does not wait.
             let (signed, first_to_hold) = match draft.prepare(&key.performer) {
-                Ok(unsigned) => ((key.complete)(unsigned).await, index),
+                Ok(unsigned) => (key.sign(unsigned).await, index),
                 Err(error) => (Err(error), index + 1),
             };
             match signed {
@@ -219,7 +246,7 @@ impl Core {
 
     async fn retry(&self, wait: Wait) {
         if let Some(mut batch) = self.records.take_backlog() {
-            let drafts = mem::take(&mut batch.drafts);
+            let (drafts, _delay) = (mem::take(&mut batch.drafts), self.delay_close());
             let signed = self.sign(&drafts, &mut batch.lines).await;
             // Their results went out without them.
             signed.iter().for_each(|signed| self.warn_if_unjournalled(signed));

@@ -58,7 +58,7 @@ impl Call {
         let start = async || {
             let key = self.core.key.as_ref().expect("only a signing gateway wraps a server");
             let action = self.work.start().log_policy(self.core.records.log_policy());
-            let started = (key.complete)(key.performer.prepare(action, Stamp::now())?).await?;
+            let started = key.sign(key.performer.prepare(action, Stamp::now())?).await?;
             let lines = vec![started.as_str().into()];
             self.core.record(Unrecorded { lines, ..Unrecorded::default() }, Wait::InPool).await;
             let parent = Parent::from(&started);
@@ -85,7 +85,8 @@ impl Call {
     }
 
     /// Lists the receipt in a delegated call's result as a child, so that an audit can tell if it
-    /// is lost. Verifying it is the job of the client's transport.
+    /// is lost. Only a call that has been named as a [parent](Self::parent) lists children.
+    /// Verifying the receipt is the job of the client's transport.
     pub fn came_back(&self, result: &CallToolResult) {
         let signed = result.meta.as_ref().and_then(|meta| meta.get(RECEIPT_MEMBER)?.as_str());
         if let Some(receipt) = signed.and_then(|signed| Receipt::read_unverified(signed).ok()) {
@@ -97,7 +98,9 @@ impl Call {
     ///
     /// # Errors
     ///
-    /// If the started receipt cannot be recorded, or the call fails.
+    /// If the started receipt cannot be recorded, or the call fails. So does one that asks for
+    /// input or begins a task: follow those with [`as_parent_of`](Self::as_parent_of) and
+    /// [`came_back`](Self::came_back).
     #[cfg(feature = "client")]
     pub async fn delegate(
         &self,

@@ -165,6 +165,18 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         reply
     }
 
+    /// A resource has no receipt, but may be the key file.
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let open = self.open("resources/read", (), &context).await?;
+        let response = self.server.read_resource(request, context).await?;
+        open.answer::<_, Value>(Ok(&ServerResult::from(response.clone()))).await?;
+        Ok(response)
+    }
+
     async fn initialize(
         &self,
         request: InitializeRequestParams,
@@ -191,7 +203,6 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         list_prompts(request: Option<PaginatedRequestParams>) -> ListPromptsResult;
         list_resources(request: Option<PaginatedRequestParams>) -> ListResourcesResult;
         list_resource_templates(request: Option<PaginatedRequestParams>) -> ListResourceTemplatesResult;
-        read_resource(request: ReadResourceRequestParams) -> ReadResourceResponse;
         read_resource_directory(request: ReadResourceDirectoryRequestParams) -> ReadResourceDirectoryResult;
         subscribe(request: SubscribeRequestParams) -> ();
         unsubscribe(request: UnsubscribeRequestParams) -> ();

@@ -113,8 +113,11 @@ pub(super) fn settle_now(core: &Core, step: Step) {
     }
     match tokio::runtime::Handle::try_current() {
         Ok(runtime) if core.key.as_ref().is_some_and(|key| key.is_async) => {
-            let core = core.clone();
-            runtime.spawn(async move { core.settle(step, Wait::InPool).await });
+            let (core, delay) = (core.clone(), core.delay_close());
+            runtime.spawn(async move {
+                core.settle(step, Wait::InPool).await;
+                drop(delay);
+            });
         }
         _ => _ = pollster::block_on(core.settle(step, Wait::Here)),
     }

@@ -19,7 +19,7 @@ use tokio::task::JoinSet;
 use tools::IN_FLIGHT;
 use vitni::{Cause, Expect, Hash, ImportedKey, Performer, RECEIPT_MEMBER, Signer, Status};
 use vitni_mcp::Gateway;
-use vitni_store::ContentDir;
+use vitni_store::{ContentDir, Journal};
 
 const PIPES: (Route, ProtocolVersion) = (Route::Pipes, ProtocolVersion::V_2026_07_28);
 
@@ -75,6 +75,9 @@ async fn a_call_or_result_that_holds_a_secret_is_withheld() {
         let error = error_of(client.call_tool(request("echo", json!({"text": secret}))).await);
         assert!(error.message.contains("private key"));
     }
+    let read = async |uri: &str| client.read_resource(ReadResourceRequestParams::new(uri)).await;
+    assert!(read("file:hunter2").await.unwrap_err().to_string().contains("private key"));
+    assert_eq!(read("file:other").await.unwrap().contents.len(), 1);
     let client = rig.connect_to(rig.signer().withholding("paid").on_warning(|_| {}), PIPES).await;
     let error = error_of(client.call_tool(request("pay", json!({}))).await);
     assert!(error.message.contains("private key"));
@@ -220,4 +223,28 @@ async fn calls_are_refused_while_an_async_signer_is_down_and_no_receipt_is_lost(
         rig.verifier.verify(warning.rsplit(' ').next().unwrap(), &Expect::mcp("echo")).is_ok()
     };
     assert_eq!(warned.try_iter().filter(is_receipt).count(), 1);
+}
+
+#[tokio::test]
+async fn closing_waits_for_a_slow_key_service_and_outlasts_its_panic() {
+    let (rig, has_panicked) = (Rig::new(), AtomicBool::new(false));
+    let (key, is_asked) = (rig.performer.signer().clone(), Arc::new(tokio::sync::Notify::new()));
+    let asked = Arc::clone(&is_asked);
+    let signer =
+        Gateway::signing_with(Performer::external("srv", "k", key.public_key()), move |message| {
+            asked.notify_one();
+            let (signature, panics) =
+                (key.sign(&message), !has_panicked.swap(true, Ordering::SeqCst));
+            async move {
+                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+                assert!(!panics, "on purpose");
+                signature
+            }
+        });
+    let signer = signer.journal(Journal::open(rig.path("signed")).unwrap()).on_warning(|_| {});
+    let client = rig.connect_to(signer.clone(), PIPES).await;
+    tokio::spawn(async move { client.call_tool(request("echo", json!({}))).await });
+    is_asked.notified().await;
+    signer.close().await;
+    assert_eq!(rig.journal("signed")[0].status, Status::Ok);
 }

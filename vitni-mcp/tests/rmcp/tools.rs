@@ -41,6 +41,15 @@ impl ServerHandler for Tools {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
     }
 
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let contents = json!({"contents": [{"uri": request.uri, "text": "a file"}]});
+        Ok(from_value::<ReadResourceResult>(contents).unwrap().into())
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,

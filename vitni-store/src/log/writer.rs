@@ -50,6 +50,7 @@ const IDLE: Duration = Duration::from_millis(500);
 #[derive(Debug)]
 pub struct LogWriter {
     pub(super) folder: PathBuf,
+    key: LogKey,
     /// Fields are dropped in order: closing the queue is what ends the thread.
     queue: SyncSender<Request>,
     _thread: Joined,
@@ -151,11 +152,16 @@ impl LogWriter {
         let folder = folder.as_ref();
         let failed = Error::io("open the log", folder);
         let folder = std::path::absolute(folder).map_err(&failed)?;
-        let appender = Appender::open(&folder, key)?;
+        let appender = Appender::open(&folder, key.clone())?;
         let (queue, requests) = mpsc::sync_channel(QUEUE);
         let thread = thread::Builder::new().name("vitni log".into());
         let thread = thread.spawn(move || serve(appender, &requests)).map_err(failed)?;
-        Ok(Self { folder, queue, _thread: Joined(Some(thread)) })
+        Ok(Self { folder, key, queue, _thread: Joined(Some(thread)) })
+    }
+
+    /// The private key that it was opened with.
+    pub fn key(&self) -> &LogKey {
+        &self.key
     }
 
     /// Appends entries, waits until they are on disk, and gives the proof of each. An entry that the

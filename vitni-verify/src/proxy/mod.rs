@@ -103,9 +103,6 @@ fn sign(SignArgs { key, log, log_key, server }: SignArgs) -> anyhow::Result<Exit
     let mut gateway = server.recording(Gateway::signing(key.read()?))?;
     if let Some((log, key)) = log.zip(log_key) {
         gateway = gateway.log(open_writer(&log, &key)?)?;
-        let file = vitni_store::read_log_key(&key)?.to_file();
-        gateway =
-            file.lines().filter(|it| !it.starts_with('#')).fold(gateway, Gateway::withholding);
     }
     server.serve(gateway)
 }

@@ -12,13 +12,16 @@ use super::{
     requests::Request,
     secrets::Secrets,
 };
-use crate::{Hash, Keyring, LogPolicy, Signer, Timestamp, Verifier, json::ErrorKind, key::Sealed};
+use crate::{
+    Hash, Keyring, LogPolicy, Signer, Timestamp, Verifier, json::ErrorKind, key::Sealed,
+    log::LogKey,
+};
 
 /// How many open requests, tasks and event ids are followed. Past that the oldest is given up.
 const MAX_OPEN: usize = 100_000;
 /// How many cancelled requests, and how many replies that may be sent again, are remembered.
 const MAX_CLOSED: usize = 10_000;
-const HOLDS_SECRET: &str = "the message holds the signer's private key; keep that file where the server's tools cannot read it";
+const HOLDS_SECRET: &str = "the message holds the signer's private key or another secret; keep that file where the server's tools cannot read it";
 
 /// Stands between MCP clients and one server, and signs or checks the result of every tool call.
 #[derive(Debug)]
@@ -107,6 +110,11 @@ impl Relay {
     /// other signer has nothing to withhold.
     pub fn withhold_key(&mut self, signer: &impl Signer) {
         self.withhold(&signer.secret_text(Sealed));
+    }
+
+    /// [Withholds](Self::withhold) each private line of a log's key file.
+    pub fn withhold_log_key(&mut self, key: &LogKey) {
+        key.to_file().lines().filter(|it| !it.starts_with('#')).for_each(|it| self.withhold(it));
     }
 
     /// Answers new tool calls with this error, such as while the journal cannot be written; or,

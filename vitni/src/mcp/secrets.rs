@@ -3,14 +3,20 @@ use core::fmt;
 
 use zeroize::Zeroizing;
 
+use crate::json;
+
 /// Texts that must not be passed on, nor shown by `Debug`.
 #[derive(Default)]
 pub(super) struct Secrets(Vec<Zeroizing<String>>);
 
 impl Secrets {
     pub(super) fn add(&mut self, secret: &str) {
-        let is_new = !secret.is_empty() && !self.any_in(secret.as_bytes());
-        self.0.extend(is_new.then(|| Zeroizing::new(secret.into())));
+        // In a message it is part of a JSON string, where a line's end or a quote is escaped.
+        let quoted = Zeroizing::new(json::quote(secret.trim()));
+        for form in [secret.trim(), &quoted[1..quoted.len() - 1]] {
+            let is_new = !form.is_empty() && !self.any_in(form.as_bytes());
+            self.0.extend(is_new.then(|| Zeroizing::new(form.into())));
+        }
     }
 
     pub(super) fn any_in(&self, bytes: &[u8]) -> bool {

@@ -187,6 +187,8 @@ fn a_message_that_holds_a_secret_is_withheld() {
     assert!(parse(&answer)["error"]["message"].as_str().unwrap().contains("private key"));
     assert_eq!(signer.statuses(), [UNDELIVERED]);
     assert_eq!(signer.server("a log line with hunter2"), None);
+    signer.relay.withhold("two \"lines\"\nof it\n");
+    assert_eq!(signer.server(&json!({"log": "two \"lines\"\nof it"}).to_string()), None);
     assert_eq!(signer.client(&request("2", "tools/call", r#"{"name":"hunter2"}"#)), None);
     assert!(!format!("{answer} {:?} {:?}", signer.warnings, signer.relay).contains("hunter2"));
 }
