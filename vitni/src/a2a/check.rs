@@ -1,11 +1,17 @@
 //! Verifies an agent's artifacts against the request that was sent.
 
-use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    format,
+    string::String,
+    vec::Vec,
+};
 
 use super::{Chunks, Job, chunks};
 use crate::{
     Hash, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Work,
     content::{Content, ContentError},
+    input,
     json::{Document, ErrorKind, Json},
     mcp::{Accepted, Checking},
     text::Quoted,
@@ -121,15 +127,19 @@ impl Checker {
             && let Some(whole) = sent.chunks.update(layer).map_err(unreadable)?
         {
             let whole = Document::parse(whole.as_bytes()).map_err(unreadable)?;
-            accepted.extend(self.artifact(sent, chunks::id_of(chunk), (&whole).into(), now)?);
+            accepted.extend(self.artifact(sent, chunk, (&whole).into(), now)?);
         }
         let artifacts = (layer.present("artifacts").map_or(Some(Vec::new()), Json::as_array))
             .ok_or_else(|| Rejection::new(Reason::Malformed, "artifacts is not an array"))?;
         let (signed, unsigned): (Vec<_>, _) = artifacts.into_iter().partition(|artifact| {
             artifact.get("metadata").is_some_and(|it| it.present(RECEIPT_MEMBER).is_some())
         });
+        let mut listed = BTreeSet::new();
         for artifact in signed {
-            accepted.extend(self.artifact(sent, chunks::id_of(artifact), artifact, now)?);
+            if !listed.insert(input::attached_receipt(artifact)) {
+                return Err(Rejection::new(Reason::Replayed, "a task lists one receipt twice"));
+            }
+            accepted.extend(self.artifact(sent, artifact, artifact, now)?);
             sent.chunks.finish(artifact).map_err(unreadable)?;
         }
         // A task that is still running has the chunks so far. They come last, so that a signed
@@ -140,14 +150,15 @@ impl Checker {
         Ok(accepted)
     }
 
+    /// Verifies a whole `artifact`. Its id is in `named`, which is itself or its last chunk.
     fn artifact(
         &mut self,
         sent: &mut Sent,
-        id: String,
+        named: Json,
         artifact: Json,
         now: Timestamp,
     ) -> Result<Option<Accepted>, Rejection> {
-        let metadata = artifact.get("metadata");
+        let (id, metadata) = (chunks::id_of(named).map_err(unreadable)?, artifact.get("metadata"));
         let accepted = self.checking.verify(&sent.work, sent.at, artifact, metadata, now)?;
         let is_new = self.checking.is_new(&accepted.verified, sent.serial)?;
         if *sent.artifact_ids.entry(accepted.verified.id).or_insert_with(|| id.clone()) != id {

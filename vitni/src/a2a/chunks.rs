@@ -49,29 +49,35 @@ impl Chunks {
     pub(super) fn update(&mut self, update: Json) -> Result<Option<String>, ContentError> {
         let artifact = update.get("artifact").ok_or(PartError::NoParts)?;
         let is_set = |name| update.get(name).is_some_and(Json::is_true);
+        if update
+            .present("append")
+            .is_some_and(|it| text(it).is_ok_and(|it| it != "true" && it != "false"))
+        {
+            return Err(PartError::Artifact("`append` is neither true nor false").into());
+        }
         self.add(artifact, is_set("append"))?;
         if !is_set("lastChunk") {
             return Ok(None);
         }
-        let parts = self.remove(artifact);
-        self.finished.insert(Hash::of(id_of(artifact)));
+        let id = id_of(artifact)?;
+        let parts = self.remove(&id);
+        self.finished.insert(Hash::of(id));
         let metadata = artifact.get("metadata").map(text).transpose()?;
         let metadata = metadata.as_deref().unwrap_or("null");
         Ok(Some(format!(r#"{{"metadata":{metadata},"parts":[{parts}]}}"#)))
     }
 
     pub(super) fn add(&mut self, artifact: Json, appends: bool) -> Result<(), ContentError> {
-        let id = id_of(artifact);
+        let id = id_of(artifact)?;
         // A client would join these to the parts that it has, and no receipt covers the two together.
         if appends && !self.unfinished.contains_key(&id) && self.finished.contains(&Hash::of(&id)) {
-            let problem = "it is appended to an artifact that has had its last chunk";
-            return Err(PartError::Invalid { index: 0, problem }.into());
+            return Err(PartError::Artifact("a chunk is appended after its last one").into());
         }
         // Protocol Buffers' JSON leaves out an empty list, as a closing chunk may have.
         let new = artifact.present("parts").map(|parts| parts.as_array().ok_or(PartError::NoParts));
         let new = new.transpose()?.unwrap_or_default().into_iter().map(text);
         let new: Vec<_> = new.collect::<Result<_, _>>()?;
-        let mut earlier = self.remove(artifact);
+        let mut earlier = self.remove(&id);
         let mut parts = if appends { mem::take(&mut earlier) } else { String::new() };
         for part in new {
             parts.extend([if parts.is_empty() { "" } else { "," }, &part]);
@@ -90,16 +96,17 @@ impl Chunks {
 
     /// Takes a whole artifact in place of any chunks of it.
     pub(super) fn finish(&mut self, artifact: Json) -> Result<(), ContentError> {
-        if self.unfinished.contains_key(&id_of(artifact)) {
+        let id = id_of(artifact)?;
+        if self.unfinished.contains_key(&id) {
             self.add(artifact, false)?;
-            self.remove(artifact);
+            self.remove(&id);
         }
-        self.finished.insert(Hash::of(id_of(artifact)));
+        self.finished.insert(Hash::of(id));
         Ok(())
     }
 
-    fn remove(&mut self, artifact: Json) -> String {
-        let Some((id, parts)) = self.unfinished.remove_entry(&id_of(artifact)) else {
+    fn remove(&mut self, id: &str) -> String {
+        let Some((id, parts)) = self.unfinished.remove_entry(id) else {
             return String::new();
         };
         self.bytes -= id.len() + parts.len();
@@ -112,8 +119,13 @@ impl Chunks {
     }
 }
 
-pub(super) fn id_of(artifact: Json) -> String {
-    artifact.get("artifactId").and_then(Json::as_str).unwrap_or_default().into()
+/// SDKs read either spelling, and take a number for its digits.
+pub(super) fn id_of(artifact: Json) -> Result<String, PartError> {
+    match ["artifactId", "artifact_id"].map(|name| artifact.present(name).map(Json::as_str)) {
+        [None, None] => Ok(String::new()),
+        [Some(Some(id)), None] | [None, Some(Some(id))] => Ok(id.into()),
+        _ => Err(PartError::Artifact("its id is not one string")),
+    }
 }
 
 /// Long integers keep their digits, so that the receipt can pin them.

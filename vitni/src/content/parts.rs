@@ -14,6 +14,9 @@ pub enum PartError {
     /// There is no `parts` array.
     #[error("an A2A message or artifact is an object with a `parts` array")]
     NoParts,
+    /// Readers would disagree on which artifact some parts belong to, or on their place in it.
+    #[error("an artifact is unclear: {0}")]
+    Artifact(&'static str),
     /// A part, or one of its members, has the wrong type.
     #[error("part {index}: {problem}")]
     Invalid {

@@ -145,7 +145,32 @@ fn a_signed_artifact_cannot_be_doubled() {
     let artifact = rig.signed(&rig.job(), json!([{"text": "100"}]));
     let mut renamed = artifact.clone();
     renamed["artifactId"] = "b".into();
-    assert_eq!(rig.check(json!([artifact, renamed])).unwrap_err(), Reason::Replayed);
+    assert_eq!(
+        rig.check_stream(&[last(&artifact, false), last(&renamed, false)]),
+        Err(Reason::Replayed)
+    );
+    let artifact = rig.signed(&rig.job(), json!([{"text": "100"}]));
+    assert_eq!(rig.check(json!([artifact, artifact])).unwrap_err(), Reason::Replayed);
+}
+
+#[test]
+fn an_append_is_refused_in_any_spelling_that_an_sdk_reads() {
+    let mut rig = Rig::new();
+    for (append, name, id) in [
+        (json!(1), "artifactId", json!("a")),
+        (json!(true), "artifact_id", json!("a")),
+        (json!(true), "artifactId", json!(1)),
+    ] {
+        let [first, mut second] =
+            ["100", "000"].map(|text| rig.signed(&rig.job(), json!([{"text": text}])));
+        second["artifactId"] = Value::Null;
+        second[name] = id;
+        let appended = json!({"artifact": second, "append": append, "lastChunk": true});
+        assert_eq!(
+            rig.check_stream(&[json!({"artifacts": [first]}), appended]),
+            Err(Reason::Malformed)
+        );
+    }
 }
 
 #[test]
