@@ -25,16 +25,21 @@ export class Backlog {
 
   /** Tries again until one fails. Callers that come meanwhile wait for the same try. */
   retry(fail: Fail): Promise<void> {
-    const tryEach = async () => {
-      let next = this.#waiting.shift();
-      while (next && (await this.write(next, fail))) next = this.#waiting.shift();
-    };
-    return (this.#retrying ??= tryEach().finally(() => (this.#retrying = undefined)));
+    return this.#retrying ?? this.#tryEach(fail, true);
   }
 
   /** The last chance: one that fails does not keep the rest from being tried. */
   async retryAll(fail: Fail): Promise<void> {
-    await this.#retrying;
-    for (const write of this.#waiting.splice(0)) await this.write(write, fail);
+    while (this.#retrying) await this.#retrying;
+    await this.#tryEach(fail, false);
+  }
+
+  #tryEach(fail: Fail, stopsAtFailure: boolean): Promise<void> {
+    const tryEach = async () => {
+      for (let left = this.#waiting.length; left > 0; left--) {
+        if (!(await this.write(this.#waiting.shift()!, fail)) && stopsAtFailure) return;
+      }
+    };
+    return (this.#retrying = tryEach().finally(() => (this.#retrying = undefined)));
   }
 }

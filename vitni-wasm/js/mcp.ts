@@ -63,7 +63,7 @@ export function signingTransport<T extends McpTransport>(
 
   const role: Role = {
     side: "server",
-    backlog: recorder.backlog,
+    backlog: recorder,
     makeRelay: (core) => recorder.makeRelay(core),
     sharedRelay: () => recorder.sharedRelay(),
     carryOut(plan, fail) {

@@ -14,7 +14,7 @@ interface Shared {
   backlog: Backlog;
   unfinished: Set<Promise<unknown>>;
   relay?: Held<glue.Relay>;
-  /** The latest since the backlog began. The key that failed may need a request that is over. */
+  /** That of whoever is retrying. The key that failed may need a request that is over. */
   keyForRetries?: Key | undefined;
 }
 
@@ -30,12 +30,18 @@ export class Recorder {
     const name = JSON.stringify([key.performerId, key.kid, key.publicJwk]);
     const shared: Shared = allShared.get(name) ?? { backlog: new Backlog(), unfinished: new Set() };
     allShared.set(name, shared);
-    shared.keyForRetries = shared.backlog.isEmpty ? undefined : key;
     [this.#key, this.#onReceipt, this.#shared] = [key, onReceipt, shared];
   }
 
-  get backlog(): Backlog {
-    return this.#shared.backlog;
+  /** Whether no receipt is waiting for another try. */
+  get isEmpty(): boolean {
+    return this.#shared.backlog.isEmpty;
+  }
+
+  async retry(fail: Fail, how: "retry" | "retryAll" = "retry"): Promise<void> {
+    this.#shared.keyForRetries = this.#key;
+    await this.#shared.backlog[how](fail);
+    if (this.isEmpty) this.#shared.keyForRetries = undefined;
   }
 
   makeRelay(core: Core): glue.Relay {
@@ -69,8 +75,8 @@ export class Recorder {
     const step = new Held(this.sharedRelay().use((relay) => relay.cancel_all(Date.now())));
     await Promise.all([...this.#shared.unfinished, this.recordAll(step, fail)]);
     step.free();
-    await this.backlog.retryAll(fail);
-    if (!this.backlog.isEmpty) throw new Error("vitni: some receipts are not recorded", { cause });
+    await this.retry(fail, "retryAll");
+    if (!this.isEmpty) throw new Error("vitni: some receipts are not recorded", { cause });
   }
 
   /** Signs and journals a receipt, now or from the backlog. Gives "" if it is not signed now. */
@@ -78,7 +84,7 @@ export class Recorder {
     const isAttached = !draft.isLost && draft.use((it) => it.is_attached());
     let isLate = false;
     let signed: string | undefined;
-    await this.backlog.write(async () => {
+    await this.#shared.backlog.write(async () => {
       signed ??= await sign(draft, (isLate && this.#shared.keyForRetries) || this.#key, fail);
       if (!signed) return;
       if (this.#onReceipt) await this.#onReceipt(signed);

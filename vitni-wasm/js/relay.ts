@@ -35,7 +35,7 @@ export interface Plan {
 export interface Role {
   /** Which end of the connection the SDK is. */
   side: Side;
-  backlog: Backlog;
+  backlog: Pick<Backlog, "isEmpty" | "retry">;
   makeRelay(core: Core): glue.Relay;
   /** The one relay for HTTP with no session, where a task outlasts the transport that began it. */
   sharedRelay?(): Held<glue.Relay>;

@@ -22,7 +22,8 @@ export class Source {
     const take = async (files: File[]) => {
       if (!adds || this.#isSample) this.set("");
       onChange(false);
-      for (const file of files) this.#add(await asItIsNow(file));
+      // A copy of a keyring would go on trusting a key that has since been revoked in the file.
+      for (const file of files) this.#add(adds ? await asItIsNow(file) : file);
       onChange(true);
     };
     onFiles(zone, take);

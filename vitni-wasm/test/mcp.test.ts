@@ -331,18 +331,24 @@ test("a call whose client leaves while it waits for the backlog is not carried o
   assert.deepEqual([runs, journal.length], [1, 1]);
 });
 
-test("a call is signed by its own Performer, though a later one has the same key", async (t) => {
+test("a Performer signs its own calls, and what another with the same key could not", async (t) => {
   const { privateKey, publicKey } = generateKeyPairSync("ed25519");
   const named = { performerId: "srv", kid: "k", publicJwk: publicKey.export({ format: "jwk" }) };
   const [[near, far], client] = [InMemoryTransport.createLinkedPair(), new Client1(info)];
   const own = new vitni.Performer({ ...named, sign: async (it) => sign(null, it, privateKey) });
   await withPing(new Server1(info)).connect(vitni.signingTransport(far, own));
   const over = new vitni.Performer({ ...named, sign: () => assert.fail("its request is over") });
-  vitni.signingTransport(InMemoryTransport.createLinkedPair()[0], over);
-  t.after(() => client.close());
-  await client.connect(near);
+  const [[otherNear, otherFar], otherClient] = [InMemoryTransport.createLinkedPair(), new Client1(info)];
+  const journal: string[] = [];
+  const onReceipt = (signed: string) => journal.push(signed);
+  await withPing(new Server1(info)).connect(vitni.signingTransport(otherFar, over, { onReceipt }));
+  t.after(() => Promise.all([client.close(), otherClient.close()]));
+  await Promise.all([client.connect(near), otherClient.connect(otherNear)]);
+  await otherClient.callTool({ name: "ping" });
+
   const result = await client.callTool({ name: "ping" });
   assert.ok(new vitni.Verifier(own.keyring()).verifyAttached(result).valid);
+  assert.equal(journal.length, 1);
 });
 
 test("a tool cannot return the performer's key file", async (t) => {

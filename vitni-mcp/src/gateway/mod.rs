@@ -133,7 +133,7 @@ impl<Role> Gateway<Role> {
     }
 
     /// Records the calls and tasks that are still open as undelivered, and waits for the receipts
-    /// that are on their way. Dropping the last clone does so too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
+    /// that are on their way. New calls are refused meanwhile. Dropping the last clone does so too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
     pub async fn close(&self) {
         self.core.close(None, Wait::InPool).await;
     }

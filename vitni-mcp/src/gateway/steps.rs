@@ -63,6 +63,8 @@ pub(crate) struct Core {
     pub(crate) records: Records,
     /// Has a receiver for each batch of receipts that is being signed or written.
     under_way: watch::Sender<()>,
+    /// Has a receiver while the gateway closes. New calls are then refused, or it might never end.
+    closing: watch::Sender<()>,
 }
 
 impl fmt::Debug for Core {
@@ -89,7 +91,8 @@ impl Drop for Core {
 impl Core {
     pub(super) fn new(relay: Relay, key: Option<Key>) -> Self {
         let (relay, key) = (Arc::new(Mutex::new(relay)), key.map(Arc::new));
-        Self { relay, key, records: Records::new(), under_way: watch::Sender::new(()) }
+        let (under_way, closing) = Default::default();
+        Self { relay, key, records: Records::new(), under_way, closing }
     }
 
     /// Closing waits until this is dropped.
@@ -127,7 +130,8 @@ impl Core {
             (Frame::TooLarge(outline), _) => relay.too_large(from, outline, channel, now),
             (Frame::Whole(bytes), Side::Server) => relay.server_sent(bytes, channel, now),
             (Frame::Whole(bytes), Side::Client) => {
-                relay.refuse_calls(self.records.is_failing().then(|| REFUSAL.into()));
+                let is_refusing = self.records.is_failing() || !self.closing.is_closed();
+                relay.refuse_calls(is_refusing.then(|| REFUSAL.into()));
                 relay.client_sent(bytes, channel, now)
             }
         }
@@ -170,13 +174,15 @@ impl Core {
 
     /// Ends what is open in one session; or, given `None`, everything.
     pub(crate) async fn close(&self, session: Option<&str>, wait: Wait) {
+        let _closing = session.is_none().then(|| self.closing.subscribe());
         let step = match session {
             Some(_) => self.relay().close(session, Timestamp::now()),
             None => self.relay().cancel_all(Timestamp::now()),
         };
         self.settle(step, wait).await;
         if session.is_none() {
-            self.under_way.closed().await;
+            // `Drop` blocks on this, and so could not yield if the task's budget ran out.
+            tokio::task::unconstrained(self.under_way.closed()).await;
             self.retry(wait).await;
             self.records.give_up(0);
         }

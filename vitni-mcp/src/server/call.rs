@@ -56,6 +56,7 @@ impl Call {
     /// If that fails.
     pub async fn parent(&self) -> Result<Parent, StartError> {
         let start = async || {
+            let _delay = self.core.delay_close();
             let key = self.core.key.as_ref().expect("only a signing gateway wraps a server");
             let action = self.work.start().log_policy(self.core.records.log_policy());
             let started = key.sign(key.performer.prepare(action, Stamp::now())?).await?;

@@ -172,9 +172,9 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let open = self.open("resources/read", (), &context).await?;
-        let response = self.server.read_resource(request, context).await?;
-        open.answer::<_, Value>(Ok(&ServerResult::from(response.clone()))).await?;
-        Ok(response)
+        let reply = self.server.read_resource(request, context).await;
+        open.answer::<_, Value>(reply.clone().map(ServerResult::from).as_ref()).await?;
+        reply
     }
 
     async fn initialize(

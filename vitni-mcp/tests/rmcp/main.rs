@@ -76,7 +76,9 @@ async fn a_call_or_result_that_holds_a_secret_is_withheld() {
         assert!(error.message.contains("private key"));
     }
     let read = async |uri: &str| client.read_resource(ReadResourceRequestParams::new(uri)).await;
-    assert!(read("file:hunter2").await.unwrap_err().to_string().contains("private key"));
+    for uri in ["file:hunter2", "broken:hunter2"] {
+        assert!(read(uri).await.unwrap_err().to_string().contains("private key"));
+    }
     assert_eq!(read("file:other").await.unwrap().contents.len(), 1);
     let client = rig.connect_to(rig.signer().withholding("paid").on_warning(|_| {}), PIPES).await;
     let error = error_of(client.call_tool(request("pay", json!({}))).await);
@@ -229,22 +231,41 @@ async fn calls_are_refused_while_an_async_signer_is_down_and_no_receipt_is_lost(
 async fn closing_waits_for_a_slow_key_service_and_outlasts_its_panic() {
     let (rig, has_panicked) = (Rig::new(), AtomicBool::new(false));
     let (key, is_asked) = (rig.performer.signer().clone(), Arc::new(tokio::sync::Notify::new()));
-    let asked = Arc::clone(&is_asked);
+    let may_answer = Arc::new(tokio::sync::Semaphore::new(0));
+    let (asked, gate) = (Arc::clone(&is_asked), Arc::clone(&may_answer));
     let signer =
         Gateway::signing_with(Performer::external("srv", "k", key.public_key()), move |message| {
             asked.notify_one();
             let (signature, panics) =
                 (key.sign(&message), !has_panicked.swap(true, Ordering::SeqCst));
+            let gate = Arc::clone(&gate);
             async move {
-                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+                gate.acquire().await.unwrap().forget();
                 assert!(!panics, "on purpose");
                 signature
             }
         });
     let signer = signer.journal(Journal::open(rig.path("signed")).unwrap()).on_warning(|_| {});
     let client = rig.connect_to(signer.clone(), PIPES).await;
-    tokio::spawn(async move { client.call_tool(request("echo", json!({}))).await });
+    let peer = client.peer().clone();
+    tokio::spawn(async move { peer.call_tool(request("echo", json!({}))).await });
     is_asked.notified().await;
-    signer.close().await;
+    let ((), late) = tokio::join!(signer.close(), async {
+        let refused = client.call_tool(request("echo", json!({}))).await;
+        may_answer.add_permits(10);
+        refused
+    });
+    assert!(error_of(late).message.contains("the tool was not called"));
     assert_eq!(rig.journal("signed")[0].status, Status::Ok);
+}
+
+#[tokio::test]
+async fn a_gateway_can_be_dropped_by_a_task_that_has_used_up_its_turn() {
+    let rig = Rig::new();
+    let signer = rig.signer();
+    while tokio::task::coop::has_budget_remaining() {
+        tokio::task::coop::consume_budget().await;
+    }
+    drop(signer);
+    assert!(rig.journal("signed").is_empty());
 }

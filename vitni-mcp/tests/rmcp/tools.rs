@@ -46,6 +46,9 @@ impl ServerHandler for Tools {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
+        if request.uri.starts_with("broken:") {
+            return Err(ErrorData::internal_error(request.uri, None));
+        }
         let contents = json!({"contents": [{"uri": request.uri, "text": "a file"}]});
         Ok(from_value::<ReadResourceResult>(contents).unwrap().into())
     }
