@@ -8,10 +8,14 @@ use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 use vitni::{
     Action, Algorithm, Caveat, Check, ContentStore, Expect, Hash, Keyring, Level, LogPolicy,
-    Performer, Reason, Receipt, Rejection, Revocation, Timestamp, Verified, Verifier,
+    Performer, RECEIPT_MEMBER, Reason, Receipt, Rejection, Revocation, Timestamp, Verified,
+    Verifier,
     bundle::Bundle,
-    input,
-    log::{Checkpoint, Entry, LogKey, Proof, ProofStore, Trust, WitnessKey, merkle},
+    input::{self, STARTED_MEMBER},
+    log::{
+        Checkpoint, Entry, LogKey, Proof, ProofStore, STARTED_PROOF_MEMBER, Trust, WitnessKey,
+        merkle,
+    },
 };
 
 use crate::support;
@@ -363,4 +367,21 @@ fn a_verdict_lists_the_log_and_the_witnesses_only_if_they_were_checked() {
     let last =
         |witnesses| world.verify(&signed, &proof, witnesses).unwrap().checks_performed().last();
     assert_eq!([0, 1].map(last), [Some(Check::Log), Some(Check::Witnesses)]);
+}
+
+#[test]
+fn a_started_receipt_in_a_result_is_held_to_the_proof_beside_it() {
+    let world = World::new();
+    let started = sign(Action::started("mcp:add".parse().unwrap(), Hash::of("")), 0);
+    let parent = vitni::Parent::from(&Receipt::read_unverified(&started).unwrap());
+    let finished = sign(support::action().finishes(parent, []), 1);
+    let with_proof_of = |signed: &str| {
+        let proof = world.prove(signed, day(1), &[]);
+        let meta =
+            json!({RECEIPT_MEMBER: finished, STARTED_MEMBER: started, STARTED_PROOF_MEMBER: proof});
+        let result = json!({"content": [], "_meta": meta});
+        outcome(world.verifier(0).verify_attached(&result, &Expect::any()))
+    };
+    assert_eq!(with_proof_of(&started), Ok(Level::L1));
+    assert_eq!(with_proof_of(&finished), Err(Reason::BadProof));
 }
