@@ -77,8 +77,10 @@ fn grow(unit: &str, size: usize, make: fn(usize) -> Files, commands: &[&str]) {
         // A protocol command ends well even if it has refused its input.
         let answer = command(&small, words).output().unwrap().stdout;
         assert!(!answer.starts_with(br#"{"error""#) && !answer.ends_with(b"false}\n"), "{words}");
+        // A virtual machine is slow to hand out memory for the first time.
+        run(&mut command(&large, words));
         let [ten_times, once] = race(
-            3,
+            5,
             [&mut || run(&mut command(&large, words)), &mut || run(&mut command(&small, words))],
         );
         let name = words.split(' ').take_while(|word| !FILES.contains(word)).collect::<Vec<_>>();
