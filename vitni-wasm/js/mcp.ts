@@ -82,8 +82,8 @@ export function signingTransport<T extends McpTransport>(
 }
 
 /**
- * For a server on HTTP with no sessions, before it exits: journals as undelivered the calls and tasks
- * that are still open. It rejects if any receipt has yet to be signed or journalled.
+ * For a server on HTTP with no sessions, before it exits: journals as undelivered the calls and
+ * tasks that are still open. It rejects if any receipt has yet to be signed or journalled.
  */
 export async function closeCalls(
   performer: Performer,

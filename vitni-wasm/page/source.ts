@@ -13,8 +13,8 @@ export class Source {
   #isSample = false;
 
   /**
-   * `onChange` is told whether the input is complete, as it is after a drop or a paste. With `adds`,
-   * new input joins what is there, and otherwise it replaces it.
+   * `onChange` is told whether the input is complete, as it is after a drop or a paste. With
+   * `adds`, new input joins what is there, and otherwise it replaces it.
    */
   constructor(zone: HTMLElement, onChange: (isComplete: boolean) => void, adds = false) {
     this.#text = find("textarea", zone);

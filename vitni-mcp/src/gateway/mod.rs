@@ -71,8 +71,8 @@ impl Gateway<Signs> {
         self
     }
 
-    /// Puts an error in place of a tool's call or result, or a resource, that holds all of this text,
-    /// such as another private key. A proxy does so for every message.
+    /// Puts an error in place of a tool's call or result, or a resource, that holds all of this
+    /// text, such as another private key. A proxy does so for every message.
     #[must_use]
     pub fn withholding(self, secret: &str) -> Self {
         self.core.relay().withhold(secret);
@@ -133,7 +133,8 @@ impl<Role> Gateway<Role> {
     }
 
     /// Records the calls and tasks that are still open as undelivered, and waits for the receipts
-    /// that are on their way. New calls are refused meanwhile. Dropping the last clone does so too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
+    /// that are on their way. New calls are refused meanwhile. Dropping the last clone does so
+    /// too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
     pub async fn close(&self) {
         self.core.close(None, Wait::InPool).await;
     }

@@ -49,10 +49,8 @@ impl Chunks {
     pub(super) fn update(&mut self, update: Json) -> Result<Option<String>, ContentError> {
         let artifact = update.get("artifact").ok_or(PartError::NoParts)?;
         let is_set = |name| update.get(name).is_some_and(Json::is_true);
-        if update
-            .present("append")
-            .is_some_and(|it| text(it).is_ok_and(|it| it != "true" && it != "false"))
-        {
+        let append = update.present("append").map(text).transpose()?;
+        if !matches!(append.as_deref(), None | Some("true" | "false")) {
             return Err(PartError::Artifact("`append` is neither true nor false").into());
         }
         self.add(artifact, is_set("append"))?;

@@ -100,8 +100,8 @@ impl Relay {
         }
     }
 
-    /// Puts an error in place of any message that holds this text. That stops a
-    /// tool from showing a private key file by accident, though not a server that disguises it.
+    /// Puts an error in place of any message that holds this text. That stops a tool from showing a
+    /// private key file by accident, though not a server that disguises it.
     pub fn withhold(&mut self, secret: &str) {
         self.secrets.add(secret);
     }
