@@ -162,7 +162,7 @@ impl Checker {
         let accepted = self.checking.verify(&sent.work, sent.at, artifact, metadata, now)?;
         let is_new = self.checking.is_new(&accepted.verified, sent.serial)?;
         if *sent.artifact_ids.entry(accepted.verified.id).or_insert_with(|| id.clone()) != id {
-            let detail = format_args!("the receipt of {} came with another artifact", Quoted(&id));
+            let detail = format!("the receipt of {} came with another artifact", Quoted(&id));
             return Err(Rejection::new(Reason::Replayed, detail));
         }
         Ok(is_new.then_some(accepted))
