@@ -3,7 +3,7 @@
 use std::{collections::HashMap, io::Write, path::PathBuf};
 
 use vitni::{
-    Hash, Receipt, Rejection,
+    Hash, Receipt,
     bundle::{Bundle, BundleError},
     input::{Found, MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
     log::Entry,
@@ -13,7 +13,7 @@ use vitni_store::{ContentDir, Log};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::{Files, entry_of, report_fault},
+    input::{Files, entries_in, report_fault},
     log::open_log,
     output::{self, count, escape, grouped},
 };
@@ -67,9 +67,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         proofs: 0,
     };
     let (lines, faults) = read(&args.files.without_empty()?, args.leaf.is_none())?;
-    let lines = match args.leaf {
-        Some(leaf) => path_from(leaf, &lines)?,
-        None => lines.iter().collect(),
+    let lines: Vec<_> = match args.leaf {
+        Some(leaf) => path_from(leaf, lines.iter().flatten())?.into_iter().map(Ok).collect(),
+        None => lines.iter().map(Result::as_ref).collect(),
     };
     anyhow::ensure!(lines.iter().any(|line| line.is_ok()), "there is no whole receipt to bundle");
     lines.chunks(4096).try_for_each(|lines| packer.add(lines))?;
@@ -104,19 +104,22 @@ fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Line>, usize)
     let (mut lines, mut places, mut faults, mut bytes) = (Vec::<Line>::new(), HashMap::new(), 0, 0);
     files.for_each(
         |_, found| {
-            let read = |found: &Found| Item::read(found).map_err(|it| (it, found.text_hash()));
-            found.iter().map(read).collect::<Vec<_>>()
+            let item = |found: &Found, entry| {
+                found.compare_unverified().map_err(|fault| (found.line, fault))?;
+                let signed = found.signed.as_deref().unwrap_or_default().into();
+                Ok(Item { entry, signed, proof: found.proof.as_deref().map(String::from) })
+            };
+            let items = entries_in(found, item).into_iter().map(Result::flatten).zip(found);
+            let with_hash = |(item, found): (Result<_, _>, &Found)| {
+                (item.is_err().then(|| found.text_hash()).flatten(), item)
+            };
+            items.map(with_hash).collect::<Vec<_>>()
         },
         |file, read| {
-            for item in read {
-                let item = match item {
-                    Ok(item) => item,
-                    Err((fault, text_hash)) => {
-                        report_fault(file, &fault);
-                        faults += 1;
-                        lines.extend(is_all_wanted.then_some(Err(text_hash)));
-                        continue;
-                    }
+            for (text_hash, item) in read {
+                let Some(item) = report_fault(file, item, &mut faults) else {
+                    lines.extend(is_all_wanted.then_some(Err(text_hash)));
+                    continue;
                 };
                 let place = *places.entry(item.entry.signed_hash).or_insert(lines.len());
                 if let Some(Ok(first)) = lines.get_mut(place) {
@@ -133,23 +136,13 @@ fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Line>, usize)
     Ok((lines, faults))
 }
 
-impl Item {
-    fn read(found: &Found) -> Result<Self, (u64, Rejection)> {
-        let entry = entry_of(found)?;
-        found.compare_unverified().map_err(|fault| (found.line, fault))?;
-        let signed = found.signed.as_deref().unwrap_or_default().into();
-        Ok(Self { entry, signed, proof: found.proof.as_deref().map(String::from) })
-    }
-}
-
 /// Every copy of the leaf, then of its parent, and so on.
-fn path_from(leaf: Hash, lines: &[Line]) -> anyhow::Result<Vec<&Line>> {
+fn path_from<'a>(
+    leaf: Hash,
+    items: impl Iterator<Item = &'a Item>,
+) -> anyhow::Result<Vec<&'a Item>> {
     let mut by_id = HashMap::<_, Vec<_>>::new();
-    for line in lines {
-        if let Ok(item) = line {
-            by_id.entry(item.entry.receipt_id).or_default().push((item, line));
-        }
-    }
+    items.for_each(|item| by_id.entry(item.entry.receipt_id).or_default().push(item));
     let (mut path, mut next) = (Vec::new(), Some(leaf));
     while let Some(id) = next {
         let role = if id == leaf { "the leaf" } else { "the leaf's ancestor" };
@@ -159,16 +152,15 @@ fn path_from(leaf: Hash, lines: &[Line]) -> anyhow::Result<Vec<&Line>> {
                 "Give the files of every performer on the path. `vitni-verify show` prints receipts' ids.",
             )
         })?;
-        next =
-            Receipt::read_unverified(&copies[0].0.signed)?.parent.map(|parent| parent.receipt_id);
-        path.extend(copies.into_iter().map(|(_, line)| line));
+        next = Receipt::read_unverified(&copies[0].signed)?.parent.map(|parent| parent.receipt_id);
+        path.extend(copies);
     }
     Ok(path)
 }
 
 impl Packer {
-    fn add(&mut self, lines: &[&Line]) -> anyhow::Result<()> {
-        let entries: Vec<_> = lines.iter().copied().flatten().map(|item| item.entry).collect();
+    fn add(&mut self, lines: &[Result<&Item, &Option<Hash>>]) -> anyhow::Result<()> {
+        let entries: Vec<_> = lines.iter().flatten().map(|item| item.entry).collect();
         let mut proofs = vec![None; entries.len()];
         for log in &self.logs {
             for (proof, found) in
@@ -182,7 +174,7 @@ impl Packer {
             let item = match line {
                 Ok(item) => item,
                 Err(text_hash) => {
-                    self.bundle.add_fault(*text_hash).map_err(explain)?;
+                    self.bundle.add_fault(**text_hash).map_err(explain)?;
                     continue;
                 }
             };

@@ -48,12 +48,10 @@ const GRACE: Duration = Duration::from_secs(1);
 ///
 /// If the server cannot be started.
 pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<ExitStatus> {
-    // Held while calls are ended, so that we do not exit before their receipts are written.
-    let ending = Arc::new(Mutex::new(()));
-    let (core, shared) = (gateway.core.clone(), Arc::clone(&ending));
+    let core = gateway.core.clone();
     let on_term = move || {
         thread::sleep(GRACE);
-        let _ending = shared.lock();
+        let _delay = core.delay_close();
         let step = core.relay().cancel_all(Timestamp::now());
         block_on(core.settle(step, Wait::Here));
     };
@@ -88,7 +86,6 @@ pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<Exi
         }
         reads = now;
     }
-    let _ending = ending.lock();
     block_on(proxy.core.close(None, Wait::Here));
     status
 }

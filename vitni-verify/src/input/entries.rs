@@ -4,12 +4,28 @@ use vitni::{Rejection, input::Found, log::Entry, text::Printable};
 
 use crate::exit::tell;
 
-/// A receipt's entry, or the line that is no receipt and why.
-pub(crate) fn entry_of(found: &Found) -> Result<Entry, (u64, Rejection)> {
-    let signed = found.signed.as_ref().map_err(Rejection::clone);
-    signed.and_then(|signed| Entry::of(signed)).map_err(|fault| (found.line, fault))
+/// What `keep` makes of each receipt and its entry, or the line that is no receipt and why.
+pub(crate) fn entries_in<T>(
+    found: &[Found],
+    keep: impl Fn(&Found, Entry) -> T,
+) -> Vec<Result<T, (u64, Rejection)>> {
+    let read = |found: &Found| {
+        let entry =
+            found.signed.as_ref().map_err(Rejection::clone).and_then(|signed| Entry::of(signed));
+        entry.map(|entry| keep(found, entry)).map_err(|fault| (found.line, fault))
+    };
+    found.iter().map(read).collect()
 }
 
-pub(crate) fn report_fault(file: &str, (line, fault): &(u64, Rejection)) {
-    tell(format_args!("left out {}:{line}  {fault}", Printable(file)));
+/// Tells of a line that is no receipt, and counts it.
+pub(crate) fn report_fault<T>(
+    file: &str,
+    read: Result<T, (u64, Rejection)>,
+    faults: &mut usize,
+) -> Option<T> {
+    let report = |(line, fault)| {
+        *faults += 1;
+        tell(format_args!("left out {}:{line}  {fault}", Printable(file)));
+    };
+    read.map_err(report).ok()
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use vitni::input::{Found, with_receipts};
 
 use crate::exit::{advise, tell};
-pub(crate) use entries::{entry_of, report_fault};
+pub(crate) use entries::{entries_in, report_fault};
 use reader::Reader;
 pub(crate) use whole::read_whole;
 

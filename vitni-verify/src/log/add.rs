@@ -8,7 +8,7 @@ use super::{EXAMPLE, open_writer};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::{Files, entry_of, report_fault},
+    input::{Files, entries_in, report_fault},
     output::{count, grouped},
 };
 
@@ -29,13 +29,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let explain = |error| advise(error, "Once that is mended, add the same files again.");
     let (mut pending, mut all, mut new, mut faults) = (VecDeque::new(), 0, 0, 0);
     let read = args.files.for_each(
-        |_, found| found.iter().map(entry_of).collect::<Vec<_>>(),
+        |_, found| entries_in(found, |_, entry| entry),
         |file, entries| {
-            for fault in entries.iter().filter_map(|entry| entry.as_ref().err()) {
-                report_fault(file, fault);
-                faults += 1;
-            }
-            let entries: Vec<_> = entries.into_iter().flatten().collect();
+            let entries: Vec<_> =
+                entries.into_iter().filter_map(|it| report_fault(file, it, &mut faults)).collect();
             all += entries.len();
             pending.push_back(log.submit(entries));
             while let Some(outcome) = pending.front().and_then(Pending::try_wait) {

@@ -8,7 +8,7 @@ use super::{open_log, print, read_trust};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::{Files, entry_of, report_fault},
+    input::{Files, entries_in, report_fault},
 };
 
 #[derive(clap::Args)]
@@ -52,14 +52,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
 fn only_entry(files: Files) -> anyhow::Result<Entry> {
     let (mut only, mut faults) = (None, 0);
     files.for_each(
-        |_, found| found.iter().map(|it| (entry_of(it), it.is_companion)).collect::<Vec<_>>(),
+        |_, found| entries_in(found, |found, entry| (!found.is_companion).then_some(entry)),
         |file, entries| {
-            for (entry, is_companion) in entries {
-                let Ok(entry) = entry.inspect_err(|fault| report_fault(file, fault)) else {
-                    faults += 1;
-                    continue;
-                };
-                if !is_companion && *only.get_or_insert(entry) != entry {
+            for entry in entries.into_iter().filter_map(|it| report_fault(file, it, &mut faults)?) {
+                if *only.get_or_insert(entry) != entry {
                     return Err(advise(
                         format_args!("{file} has more than one receipt, and a proof is for one"),
                         "For many receipts with their proofs, use `vitni-verify bundle --log`.",

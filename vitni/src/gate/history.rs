@@ -61,8 +61,6 @@ pub struct RejectedLine {
     /// Why.
     pub rejection: Rejection,
     place: usize,
-    /// Whether it may be an acceptance or a withdrawal that has lost its place in the order.
-    may_withdraw: bool,
 }
 
 /// The latest of some records: one, unless they were made side by side or a line is missing.
@@ -119,13 +117,7 @@ impl History {
                         _ => {}
                     }
                     if !is_other_key {
-                        let may_withdraw = may_withdraw(&rejection);
-                        history.rejected.push(RejectedLine {
-                            line,
-                            rejection,
-                            place,
-                            may_withdraw,
-                        });
+                        history.rejected.push(RejectedLine { line, rejection, place });
                     }
                 }
             }
@@ -298,10 +290,16 @@ impl History {
 }
 
 impl RejectedLine {
-    /// Whether this approver may have taken an acceptance back with it.
+    /// Whether this approver may have taken an acceptance back with it, and it has lost its place
+    /// in the order.
+    ///
+    /// What it says of itself is taken on trust here. Whoever could make a withdrawal look like a
+    /// run could as well delete it, and a log reveals both.
     pub(super) fn may_be_withdrawal_by(&self, approver: &str) -> bool {
+        let is_run = |receipt| Order::read(receipt).is_some_and(|it| it.subject.kind == Kind::Run);
         let claimed = self.rejection.unverified_receipt();
-        self.may_withdraw && claimed.is_none_or(|receipt| receipt.performer_id == approver)
+        !is_signed(&self.rejection)
+            && claimed.is_none_or(|receipt| receipt.performer_id == approver && !is_run(receipt))
     }
 }
 
@@ -333,11 +331,4 @@ fn is_signed(rejection: &Rejection) -> bool {
             | Reason::ProofRequired
             | Reason::BadProof
     )
-}
-
-/// What a line says of itself is taken on trust here. Whoever could make a withdrawal look like a
-/// run could as well delete it, and a log reveals both.
-fn may_withdraw(rejection: &Rejection) -> bool {
-    let order = rejection.unverified_receipt().and_then(Order::read);
-    !is_signed(rejection) && order.is_none_or(|order| order.subject.kind != Kind::Run)
 }

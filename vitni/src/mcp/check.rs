@@ -128,20 +128,16 @@ impl Checking {
             if self.already_rounded { expect.already_rounded() } else { expect }
         };
         let max_age = self.max_age.unwrap_or(DEFAULT_MAX_AGE).saturating_add(now.since(sent));
-        let verified = self.verifier.verify_attached(output, &expect().max_age_at(max_age, now))?;
+        let fresh = expect().max_age_at(max_age, now);
+        let verified = self.verifier.verify_with_started(output, &fresh, expect)?;
 
         let member = |name| holder?.get(name)?.as_str().map(String::from);
-        let started = member(STARTED_MEMBER);
-        if let Some(started) = &started {
-            let expect = member(STARTED_PROOF_MEMBER).iter().fold(expect(), Expect::offered_proof);
-            verified.require_parent(self.verifier.verify(started, &expect)?.id)?;
-        }
         let line = |signed: String, proof| match member(proof) {
             Some(proof) => bundle::envelope(&signed, Some(&proof)),
             None => signed,
         };
         let own = member(RECEIPT_MEMBER).map(|signed| line(signed, PROOF_MEMBER));
-        let started = started.map(|signed| line(signed, STARTED_PROOF_MEMBER));
+        let started = member(STARTED_MEMBER).map(|signed| line(signed, STARTED_PROOF_MEMBER));
         let journal_lines = started.into_iter().chain(own).collect();
         Ok(Accepted { verified, journal_lines })
     }

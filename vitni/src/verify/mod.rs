@@ -88,7 +88,17 @@ impl Verifier {
         output: impl Into<Json<'a>>,
         expect: &Expect,
     ) -> Result<Verified, Rejection> {
-        let (signed, carrier) = input::attached(output.into())?;
+        self.verify_with_started(output.into(), expect, || expect.for_companions())
+    }
+
+    /// [`verify_attached`](Self::verify_attached), given what is expected of a started receipt.
+    pub(crate) fn verify_with_started<'a>(
+        &self,
+        output: Json,
+        expect: &Expect,
+        of_started: impl FnOnce() -> Expect<'a>,
+    ) -> Result<Verified, Rejection> {
+        let (signed, carrier) = input::attached(output)?;
         let proof = carrier.proof(PROOF_MEMBER);
         let request = Request {
             carrier: Some(carrier),
@@ -97,7 +107,7 @@ impl Verifier {
         };
         let verified = self.run(&[request]).swap_remove(0)?;
         if let Some(member) = carrier.member(STARTED_MEMBER) {
-            let (started, expect) = (carrier.as_started(member)?, expect.for_companions());
+            let (started, expect) = (carrier.as_started(member)?, of_started());
             let proof = carrier.proof(STARTED_PROOF_MEMBER);
             let request = Request { proof: proof.as_deref(), ..Request::bare(&started, &expect) };
             self.run(&[request]).swap_remove(0)?;
