@@ -56,55 +56,33 @@ extern crate alloc;
 extern crate std;
 
 pub mod a2a;
-mod action;
 pub mod audit;
-pub mod bare;
-mod base64;
-mod bulk;
-pub mod bundle;
-pub mod content;
 pub mod contract;
-mod curve;
+mod crypto;
+mod encoding;
 pub mod gate;
-mod hash;
-pub mod input;
-pub mod json;
-mod jws;
-mod key;
-mod keyring;
 pub mod log;
 pub mod mcp;
-mod performer;
 mod receipt;
-mod rejection;
-mod sort;
-pub mod text;
-mod time;
-pub mod unverified;
+mod sign;
 mod verify;
-mod words;
-mod work;
 
-pub use action::{Action, token_hash};
-pub use hash::{Hash, ParseHashError};
-pub use key::{Algorithm, KeyError, PublicKey, Signature, Signer, SignerError, SigningKey};
-pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, TrustedKey, Validity};
-pub use performer::{Performer, SignError, SignedReceipt, Stamp, UnsignedReceipt};
+pub use audit::{bundle, input};
+pub use crypto::{Algorithm, KeyError, PublicKey, Signature, Signer, SignerError, SigningKey};
+pub use encoding::{Hash, ParseHashError, ParseTimestampError, Timestamp, json, text};
 pub use receipt::{
     Amount, Binding, Cause, Cost, Ext, LogPolicy, MAX_CHILDREN, MAX_RECEIPT_BYTES, Method, Parent,
-    ParseAmountError, ParseMethodError, Phase, RECEIPT_MEMBER, Receipt, Status, VERSION,
+    ParseAmountError, ParseMethodError, Phase, RECEIPT_MEMBER, Reason, Receipt, Rejection, Status,
+    VERSION, content,
 };
-pub use rejection::{Reason, Rejection};
-pub use time::{ParseTimestampError, Timestamp};
-pub use verify::{Caveat, Check, ContentStore, Expect, Level, Verdict, Verified, Verifier};
-pub use work::{MalformedParent, PARENT_MEMBER, Work};
-
-#[cfg(feature = "std")]
-fn random_bytes() -> [u8; 32] {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-    bytes
-}
+pub use sign::{
+    Action, MalformedParent, PARENT_MEMBER, Performer, SignError, SignedReceipt, Stamp,
+    UnsignedReceipt, Work, token_hash,
+};
+pub use verify::{
+    Added, Caveat, Check, ContentStore, Expect, ImportedKey, Keyring, KeyringError, Level,
+    Revocation, TrustedKey, Validity, Verdict, Verified, Verifier, bare, unverified,
+};
 
 /// Makes the README's example a test.
 #[cfg(doctest)]

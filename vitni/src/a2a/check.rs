@@ -9,12 +9,18 @@ use alloc::{
 
 use super::{Chunks, Job, chunks};
 use crate::{
-    Hash, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Work,
-    content::{Content, ContentError},
-    input,
-    json::{Document, ErrorKind, Json},
+    audit::input,
+    encoding::{
+        Hash, Timestamp,
+        json::{Document, ErrorKind, Json},
+        text::Quoted,
+    },
     mcp::{Accepted, Checking},
-    text::Quoted,
+    receipt::{
+        RECEIPT_MEMBER, Reason, Rejection,
+        content::{Content, ContentError},
+    },
+    sign::Work,
 };
 
 /// Verifies the artifacts of one agent, and remembers their receipts so as to catch a replay.

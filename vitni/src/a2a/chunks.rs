@@ -10,9 +10,11 @@ use alloc::{
 use core::mem;
 
 use crate::{
-    Hash,
-    content::{ContentError, PartError},
-    json::{Json, Options, Writer},
+    encoding::{
+        Hash,
+        json::{Json, Options, Writer},
+    },
+    receipt::content::{ContentError, PartError},
 };
 
 /// The most that the unfinished artifacts of one request may come to, as JSON.

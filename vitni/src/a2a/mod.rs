@@ -33,10 +33,14 @@ mod chunks;
 use alloc::{format, string::String, vec::Vec};
 
 use crate::{
-    Action, Binding, Keyring, MalformedParent, Method, Parent, RECEIPT_MEMBER, SignedReceipt,
-    Status, Timestamp, Work,
-    content::{Content, ContentError, ContentHash},
-    input::STARTED_MEMBER,
+    audit::input::STARTED_MEMBER,
+    encoding::Timestamp,
+    receipt::{
+        Binding, Method, Parent, RECEIPT_MEMBER, Status,
+        content::{Content, ContentError, ContentHash},
+    },
+    sign::{Action, MalformedParent, SignedReceipt, Work},
+    verify::Keyring,
 };
 pub use check::{Checker, Sent};
 use chunks::Chunks;

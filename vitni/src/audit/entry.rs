@@ -4,7 +4,10 @@ use super::{
     Facts, Place, Report, Source,
     trees::{Link, Visit},
 };
-use crate::{Amount, Hash, Phase, Reason, Status, Timestamp};
+use crate::{
+    encoding::{Hash, Timestamp},
+    receipt::{Amount, Phase, Reason, Status},
+};
 
 /// A receipt in a report, or a line that could not be read as one.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,10 @@ use alloc::{format, string::String};
 use core::fmt;
 
 use super::{ComparedLog, Rejected, Report, trees::Link};
-use crate::{Hash, Phase, Reason, text::Quoted, words::words};
+use crate::{
+    encoding::{Hash, text::Quoted, words::words},
+    receipt::{Phase, Reason},
+};
 
 /// Where a receipt was read. It prints as `file:line`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use alloc::{
 };
 
 use super::{ComparedLog, Finding, Group, Report, Totals, Tree};
-use crate::json::{Canonical, Object, Sparse, if_some, infallible_text};
+use crate::encoding::json::{Canonical, Object, Sparse, if_some, infallible_text};
 
 impl Report {
     /// Gives `write` the report as one JSON object, in pieces.

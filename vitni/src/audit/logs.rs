@@ -5,7 +5,12 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Audit, CAVEATS, Finding, Note, NoteKind, Report, Source};
-use crate::{Caveat, Hash, Reason, Timestamp, Verified, log::Entry};
+use crate::{
+    encoding::{Hash, Timestamp},
+    log::Entry,
+    receipt::Reason,
+    verify::{Caveat, Verified},
+};
 
 /// A log that an audit's input is compared with.
 #[derive(Debug)]

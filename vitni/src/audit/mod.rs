@@ -20,8 +20,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod bundle;
 mod entry;
 mod findings;
+pub mod input;
 mod json;
 mod logs;
 mod report;
@@ -33,7 +35,11 @@ use core::num::NonZeroU32;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet, map};
 
-use crate::{Amount, Hash, Phase, Reason, Receipt, Status, Timestamp, Verdict, Verified};
+use crate::{
+    encoding::{Hash, Timestamp},
+    receipt::{Amount, Phase, Reason, Receipt, Status},
+    verify::{Verdict, Verified},
+};
 pub use entry::{Entry, Position, Statement};
 pub use findings::{Finding, Note, NoteKind, Source};
 pub use logs::ComparedLog;

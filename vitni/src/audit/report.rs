@@ -4,7 +4,7 @@ use super::{
     Audit, ComparedLog, Entry, Facts, Name, Totals,
     trees::{Trees, Visit},
 };
-use crate::Hash;
+use crate::encoding::Hash;
 
 /// The outcome of an [`Audit`].
 ///
@@ -72,7 +72,7 @@ impl Report {
     pub fn by_principal(&self) -> impl Iterator<Item = Group<Hash>> {
         let mut trees: Vec<_> =
             self.trees().filter_map(|tree| Some((tree.principal()?, tree.visits))).collect();
-        crate::sort::unstable(&mut trees, |a, b| a.0.cmp(b.0));
+        crate::encoding::sort::unstable(&mut trees, |a, b| a.0.cmp(b.0));
         let mut trees = trees.into_iter().peekable();
         core::iter::from_fn(move || {
             let key = *trees.peek()?.0;
@@ -129,14 +129,14 @@ impl Report {
     fn by_name(&self, name: fn(&Facts) -> Name) -> impl Iterator<Item = Group<&str>> {
         let mut costs: Vec<_> =
             self.counted_facts().map(|facts| (name(facts), &facts.cost)).collect();
-        crate::sort::unstable(&mut costs, |a, b| a.0.cmp(&b.0));
+        crate::encoding::sort::unstable(&mut costs, |a, b| a.0.cmp(&b.0));
         let mut groups: Vec<_> = (costs.chunk_by(|a, b| a.0 == b.0))
             .map(|same| Group {
                 key: self.audit.names.get(same[0].0),
                 totals: same.iter().map(|(_, cost)| *cost).collect(),
             })
             .collect();
-        crate::sort::unstable(&mut groups, |a, b| a.key.cmp(b.key));
+        crate::encoding::sort::unstable(&mut groups, |a, b| a.key.cmp(b.key));
         groups.into_iter()
     }
 }

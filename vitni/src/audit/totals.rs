@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use crate::Amount;
+use crate::receipt::Amount;
 
 /// The summed costs of some receipts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use super::Audit;
-use crate::{Reason, bulk};
+use crate::{receipt::Reason, verify::bulk};
 
 /// How a receipt that verifies stands to its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Trees {
         };
         let mut by_time: Vec<_> =
             rows.into_iter().filter_map(|row| Some((key(row)?, row))).collect();
-        crate::sort::unstable(&mut by_time, |a, b| {
+        crate::encoding::sort::unstable(&mut by_time, |a, b| {
             a.0.cmp(&b.0).then_with(|| audit.id(a.1).cmp(&audit.id(b.1)))
         });
         let mut timeline: Vec<_> = by_time.iter().map(|(_, row)| *row).collect();

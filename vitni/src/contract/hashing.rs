@@ -4,10 +4,11 @@ use alloc::string::String;
 
 use super::{Answer, ErrorCode, Input, Reply, canonical, input::missing, invalid, print_object};
 use crate::{
-    Hash,
-    content::{PartError, parts, sse},
-    json::Node,
-    receipt::MAGNITUDES,
+    encoding::{Hash, json::Node},
+    receipt::{
+        MAGNITUDES,
+        content::{PartError, parts, sse},
+    },
 };
 
 pub(super) fn jcs(input: Input) -> Reply {

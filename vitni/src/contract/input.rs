@@ -1,7 +1,7 @@
 use alloc::{borrow::Cow, vec::Vec};
 
 use super::{Answer, invalid};
-use crate::{base64, json::Node};
+use crate::encoding::{base64, json::Node};
 
 /// An object in a command's input. A member that is null counts as absent.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ mod verifying;
 
 use alloc::string::{String, ToString};
 
-use crate::{
+use crate::encoding::{
     json::{Canonical, Document, Json, Object, Options, Raw, Writer},
     words::words,
 };

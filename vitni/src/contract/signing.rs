@@ -9,11 +9,13 @@ use super::{
     invalid, print_object,
 };
 use crate::{
-    Algorithm, SigningKey, VERSION, base64,
-    json::{Members, Raw},
-    jws,
-    receipt::MEMBERS,
-    text::Quoted,
+    crypto::{Algorithm, SigningKey, jws},
+    encoding::{
+        base64,
+        json::{Members, Raw},
+        text::Quoted,
+    },
+    receipt::{MEMBERS, VERSION},
 };
 
 pub(super) fn sign(input: Input) -> Reply {

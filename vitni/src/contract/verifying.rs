@@ -12,9 +12,11 @@ use super::{
     Answer, ErrorCode, Input, MAX_QUESTIONS, Outcome, Reply, input::missing, invalid, print_object,
 };
 use crate::{
-    bare::{self, Policy, Question, Registry},
-    bulk,
-    json::{Node, Raw},
+    encoding::json::{Node, Raw},
+    verify::{
+        bare::{self, Policy, Question, Registry},
+        bulk,
+    },
 };
 
 pub(super) fn verify(input: Input) -> Reply {

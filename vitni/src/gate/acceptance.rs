@@ -14,9 +14,12 @@ use super::{
     order::{Kind, Subject},
 };
 use crate::{
-    Hash, Status,
-    json::{self, Node, Object},
-    text::Quoted,
+    encoding::{
+        Hash,
+        json::{self, Node, Object},
+        text::Quoted,
+    },
+    receipt::Status,
 };
 
 /// Which checks there are, and the `.gitignore` files that bear on them: a new line in one of those

@@ -1,6 +1,6 @@
 use alloc::{string::String, vec::Vec};
 
-use crate::{
+use crate::encoding::{
     json::{self, Canonical, Object, Writer},
     text::Quoted,
 };

@@ -13,7 +13,11 @@ use alloc::{
 
 use super::order::{Kind, Order, Subject};
 use crate::{
-    Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verdict, Verifier, input::Found,
+    audit::input::Found,
+    encoding::Hash,
+    receipt::{Reason, Receipt, Rejection},
+    sign::Performer,
+    verify::{Expect, Keyring, Verdict, Verifier},
 };
 
 /// The runs, acceptances and corrections in a journal or a bundle.

@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Change, CheckReport, Correction, Ending, RejectedLine, Report, SetReport, Signed};
-use crate::json::{self, Canonical, Error, Object, Writer};
+use crate::encoding::json::{self, Canonical, Error, Object, Writer};
 
 impl Report {
     /// One JSON object, on one line.

@@ -4,7 +4,10 @@ use super::{
     CheckReport, CheckSet, Correction, History, Manifest, Report, SetReport, Signed, State,
 };
 use crate::{
-    ContentStore, Hash, bundle::Contents, input::Found, json::Document, log::Entry, text::Quoted,
+    audit::{bundle::Contents, input::Found},
+    encoding::{Hash, json::Document, text::Quoted},
+    log::Entry,
+    verify::ContentStore,
 };
 
 /// Judges checks by a [`History`].

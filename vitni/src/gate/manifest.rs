@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use super::Definition;
-use crate::{
+use crate::encoding::{
     Hash,
     json::{self, Canonical, Document, Node, Object, Writer},
     words::words,

@@ -4,9 +4,12 @@ use alloc::{string::String, vec::Vec};
 
 use super::{ACCEPT_METHOD, definition::is_name};
 use crate::{
-    Binding, Hash, Receipt,
-    json::{self, Canonical, Document, Node, Object, Writer},
-    words::words,
+    encoding::{
+        Hash,
+        json::{self, Canonical, Document, Node, Object, Writer},
+        words::words,
+    },
+    receipt::{Binding, Receipt},
 };
 
 pub(super) const EXTENSION: &str = "dev.vitni/order";

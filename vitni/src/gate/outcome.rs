@@ -2,8 +2,11 @@ use alloc::string::String;
 use core::fmt;
 
 use crate::{
-    Cause, Hash, Status,
-    json::{self, Document, Object},
+    encoding::{
+        Hash,
+        json::{self, Document, Object},
+    },
+    receipt::{Cause, Status},
 };
 
 /// How a command ended.

@@ -1,7 +1,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Change, Definition, Ending, Kind, RejectedLine, history::Record};
-use crate::{Hash, Timestamp, words::words};
+use crate::encoding::{Hash, Timestamp, words::words};
 
 words! {
     /// What the gate says of all the checks.

@@ -7,7 +7,7 @@ use super::{
     history::Record,
     order::{Kind, Subject},
 };
-use crate::{Status, text::Quoted};
+use crate::{encoding::text::Quoted, receipt::Status};
 
 impl Gate<'_> {
     /// Judges a check by its runs alone, whether or not it is accepted.

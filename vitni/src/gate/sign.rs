@@ -8,8 +8,12 @@ use super::{
     order::{EXTENSION, Kind, Link, Order, Subject},
 };
 use crate::{
-    Action, Binding, Hash, Method, SignError,
-    json::{self, Document, Object},
+    encoding::{
+        Hash,
+        json::{self, Document, Object},
+    },
+    receipt::{Binding, Method},
+    sign::{Action, SignError},
 };
 
 /// The most receipts that one names besides its previous one. The next names the rest.

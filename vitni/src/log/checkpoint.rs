@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
 use super::{Error, syntax};
-use crate::{Hash, base64};
+use crate::encoding::{Hash, base64};
 
 /// The most signature lines that a checkpoint may have.
 pub(crate) const MAX_SIGNATURES: usize = 100;

@@ -1,7 +1,8 @@
 use super::merkle;
 use crate::{
-    Hash, MAX_RECEIPT_BYTES, Rejection,
-    jws::{Jws, too_large},
+    crypto::jws::{Jws, too_large},
+    encoding::Hash,
+    receipt::{MAX_RECEIPT_BYTES, Rejection},
 };
 
 /// What a log holds of a receipt: two hashes, which reveal nothing of it.

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use sha2::{Digest, Sha256};
 
-use crate::Hash;
+use crate::encoding::Hash;
 
 /// The hash of an entry.
 pub fn leaf(entry: &[u8]) -> Hash {

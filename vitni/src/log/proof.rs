@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 use core::{fmt, ops::Deref, time::Duration};
 
 use super::{Attested, Checkpoint, Entry, Error, Trust, merkle, syntax};
-use crate::{Hash, Timestamp, base64};
+use crate::encoding::{Hash, Timestamp, base64};
 
 const FIRST_LINE: &str = "c2sp.org/tlog-proof@v1";
 

@@ -12,7 +12,7 @@ use super::{
     syntax,
     vkey::{self, Kind, Vkey},
 };
-use crate::{Hash, Timestamp};
+use crate::encoding::{Hash, Timestamp};
 
 pub(super) const PRIVATE_PREFIX: &str = "PRIVATE+KEY+";
 
@@ -89,7 +89,7 @@ impl LogKey {
     /// If the name is empty or long, or has a space or a `+`.
     #[cfg(feature = "std")]
     pub fn generate(origin: &str) -> Result<Self, Error> {
-        let key = |kind| NoteKey::new(origin, kind, &Zeroizing::new(crate::random_bytes()));
+        let key = |kind| NoteKey::new(origin, kind, &Zeroizing::new(crate::crypto::random_bytes()));
         Ok(Self([key(Kind::Plain)?, key(Kind::Timestamped)?]))
     }
 
@@ -138,7 +138,8 @@ impl WitnessKey {
     /// If the name is empty or long, or has a space or a `+`.
     #[cfg(feature = "std")]
     pub fn generate(name: &str) -> Result<Self, Error> {
-        NoteKey::new(name, Kind::Timestamped, &Zeroizing::new(crate::random_bytes())).map(Self)
+        NoteKey::new(name, Kind::Timestamped, &Zeroizing::new(crate::crypto::random_bytes()))
+            .map(Self)
     }
 
     /// Reads what [`to_file`](Self::to_file) wrote.

@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use super::{Error, MAX_PROOF_BYTES};
-use crate::{Hash, base64};
+use crate::encoding::{Hash, base64};
 
 /// A file's text, less what an editor or a shell may have added at its ends.
 pub(super) fn text(file: &[u8]) -> Result<&str, Error> {

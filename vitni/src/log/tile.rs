@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 use core::convert::Infallible;
 
 use super::merkle::{self, Tree};
-use crate::Hash;
+use crate::encoding::Hash;
 
 /// How many levels of the tree one tile spans.
 const HEIGHT: u32 = 8;

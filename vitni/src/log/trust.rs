@@ -9,7 +9,7 @@ use super::{
     syntax,
     vkey::{Kind, Vkey},
 };
-use crate::{Hash, Timestamp, text::Quoted};
+use crate::encoding::{Hash, Timestamp, text::Quoted};
 
 /// How many checkpoints are remembered as verified.
 const REMEMBERED: usize = 256;

@@ -5,9 +5,12 @@ use core::fmt;
 
 use super::{Checkpoint, checkpoint::Line, syntax};
 use crate::{
-    Hash, PublicKey, Timestamp, base64,
-    curve::{self, Claim, Outcome},
-    key::KeyBytes,
+    crypto::{
+        PublicKey,
+        curve::{self, Claim, Outcome},
+        key::KeyBytes,
+    },
+    encoding::{Hash, Timestamp, base64},
 };
 
 /// A signature type of c2sp.org/signed-note.

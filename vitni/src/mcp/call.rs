@@ -14,10 +14,16 @@ use super::{
     sign::Issued,
 };
 use crate::{
-    Binding, Hash, Method, Parent, Timestamp, Work,
-    content::{Content, ContentHash, Form},
-    json::{Document, Node, quote},
-    text::Quoted,
+    encoding::{
+        Hash, Timestamp,
+        json::{Document, Node, quote},
+        text::Quoted,
+    },
+    receipt::{
+        Binding, Method, Parent,
+        content::{Content, ContentHash, Form},
+    },
+    sign::Work,
 };
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use super::RequestId;
-use crate::Hash;
+use crate::encoding::Hash;
 
 /// Where a message travels. The default suits a single connection, such as stdio.
 #[derive(Clone, Debug, Default)]

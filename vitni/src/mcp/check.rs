@@ -10,11 +10,18 @@ use super::{
     seen::Seen,
 };
 use crate::{
-    Expect, RECEIPT_MEMBER, Reason, Rejection, Timestamp, Verified, Verifier, Work, bundle,
-    content::{ContentHash, Form},
-    input::STARTED_MEMBER,
-    json::{Json, Node},
+    audit::{bundle, input::STARTED_MEMBER},
+    encoding::{
+        Timestamp,
+        json::{Json, Node},
+    },
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
+    receipt::{
+        RECEIPT_MEMBER, Reason, Rejection,
+        content::{ContentHash, Form},
+    },
+    sign::Work,
+    verify::{Expect, Verified, Verifier},
 };
 
 /// How long before its call was sent a receipt may be dated, unless the checker is told otherwise.

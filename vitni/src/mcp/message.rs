@@ -9,9 +9,11 @@ use core::fmt::Display;
 
 use super::{Outline, REJECTED_CODE};
 use crate::{
-    Rejection,
-    json::{self, Document, Node, Options, Writer},
-    text::Quoted,
+    encoding::{
+        json::{self, Document, Node, Options, Writer},
+        text::Quoted,
+    },
+    receipt::Rejection,
 };
 
 pub(super) const INVALID_REQUEST: i32 = -32600;

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use crate::{json::Document, work::MAX_NAME_BYTES};
+use crate::{encoding::json::Document, sign::work::MAX_NAME_BYTES};
 
 /// The id, method and tool of a message, picked from its bytes in constant memory.
 ///

@@ -48,7 +48,7 @@ impl<K: Ord + Clone, V> Recent<K, V> {
     pub(super) fn take_from(&mut self, first: &K, wanted: impl Fn(&K) -> bool) -> Vec<V> {
         let found = self.entries.range(first..).take_while(|(key, _)| wanted(key));
         let mut found: Vec<_> = found.map(|(key, (age, _))| (*age, key.clone())).collect();
-        crate::sort::unstable(&mut found, |a, b| a.0.cmp(&b.0));
+        crate::encoding::sort::unstable(&mut found, |a, b| a.0.cmp(&b.0));
         found.iter().filter_map(|(_, key)| self.remove(key)).collect()
     }
 }

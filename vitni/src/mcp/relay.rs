@@ -13,8 +13,11 @@ use super::{
     secrets::Secrets,
 };
 use crate::{
-    Hash, Keyring, LogPolicy, Signer, Timestamp, Verifier, json::ErrorKind, key::Sealed,
+    crypto::{Signer, key::Sealed},
+    encoding::{Hash, Timestamp, json::ErrorKind},
     log::LogKey,
+    receipt::LogPolicy,
+    verify::{Keyring, Verifier},
 };
 
 /// How many open requests, tasks and event ids are followed. Past that the oldest is given up.

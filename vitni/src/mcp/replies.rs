@@ -10,7 +10,11 @@ use super::{
     relay::Role,
     requests::Request,
 };
-use crate::{Reason, Rejection, Timestamp, json::Node, text::Quoted, work::MAX_NAME_BYTES};
+use crate::{
+    encoding::{Timestamp, json::Node, text::Quoted},
+    receipt::{Reason, Rejection},
+    sign::work::MAX_NAME_BYTES,
+};
 
 /// One message from the server, and what has to be at hand to deal with it.
 struct Reply<'a> {

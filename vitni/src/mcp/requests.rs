@@ -12,7 +12,11 @@ use super::{
     message::{self, INTERNAL_ERROR, INVALID_REQUEST, Message},
     relay::Role,
 };
-use crate::{Reason, Rejection, Timestamp, json::Node, work::MAX_NAME_BYTES};
+use crate::{
+    encoding::{Timestamp, json::Node},
+    receipt::{Reason, Rejection},
+    sign::work::MAX_NAME_BYTES,
+};
 
 #[derive(Clone, Debug)]
 pub(super) enum Request {

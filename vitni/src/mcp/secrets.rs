@@ -3,7 +3,7 @@ use core::fmt;
 
 use zeroize::Zeroizing;
 
-use crate::json;
+use crate::encoding::json;
 
 /// Texts that must not be passed on, nor shown by `Debug`.
 #[derive(Default)]

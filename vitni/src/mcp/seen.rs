@@ -2,7 +2,10 @@
 
 use alloc::collections::BTreeMap;
 
-use crate::{Hash, Reason, Rejection, Timestamp};
+use crate::{
+    encoding::{Hash, Timestamp},
+    receipt::{Reason, Rejection},
+};
 
 /// How many receipts are remembered. Those dated before all of them are refused as stale.
 const MAX_SEEN: usize = 250_000;

@@ -16,11 +16,17 @@ use super::{
     step::HOLE,
 };
 use crate::{
-    Action, Cause, Hash, Keyring, LogPolicy, Performer, RECEIPT_MEMBER, SignError, Stamp, Status,
-    Timestamp, UnsignedReceipt,
-    content::{ContentHash, Form},
-    input::STARTED_MEMBER,
-    json::{self, Edit, Node},
+    audit::input::STARTED_MEMBER,
+    encoding::{
+        Hash, Timestamp,
+        json::{self, Edit, Node},
+    },
+    receipt::{
+        Cause, LogPolicy, RECEIPT_MEMBER, Status,
+        content::{ContentHash, Form},
+    },
+    sign::{Action, Performer, SignError, Stamp, UnsignedReceipt},
+    verify::Keyring,
 };
 
 const INVALID_PARAMS: &str = "-32602";

@@ -1,7 +1,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Accepted, Draft, RequestId, Seal};
-use crate::{Work, content::ContentHash, json::Edit};
+use crate::{encoding::json::Edit, receipt::content::ContentHash, sign::Work};
 
 /// Marks where a receipt will go. No JSON text holds this character.
 pub(super) const HOLE: char = '\0';

@@ -1,7 +1,7 @@
 use alloc::{boxed::Box, string::String};
 use core::{cmp::Ordering, fmt, str::FromStr};
 
-use crate::json::{self, Canonical, Object, Writer};
+use crate::encoding::json::{self, Canonical, Object, Writer};
 
 /// What an action cost, by the performer's account.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

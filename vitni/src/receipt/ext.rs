@@ -2,9 +2,12 @@ use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use super::read::Member;
 use crate::{
-    Hash, Rejection,
-    json::{self, Canonical, Members, Node, Raw, Sparse, Writer, if_some},
-    words::words,
+    encoding::{
+        Hash,
+        json::{self, Canonical, Members, Node, Raw, Sparse, Writer, if_some},
+        words::words,
+    },
+    receipt::Rejection,
 };
 
 const CHILDREN: &str = "dev.vitni/children";

@@ -1,7 +1,7 @@
 use alloc::string::String;
 use core::{fmt, str::FromStr};
 
-use crate::words::words;
+use crate::encoding::words::words;
 
 words! {
     /// The protocol by which an action was requested. It decides what is hashed.

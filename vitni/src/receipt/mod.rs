@@ -1,18 +1,24 @@
 //! The receipt and its members.
 
+pub mod content;
 mod cost;
 mod ext;
 mod method;
 pub(crate) mod read;
+pub(crate) mod rejection;
 mod status;
 
 use alloc::{string::String, vec::Vec};
 
-use crate::{Hash, Reason, Rejection, Timestamp, unverified::Decoded, words::words};
+use crate::{
+    encoding::{Hash, Timestamp, words::words},
+    verify::unverified::Decoded,
+};
 
 pub use cost::{Amount, Cost, ParseAmountError};
 pub use ext::{Ext, MAX_CHILDREN, Phase};
 pub use method::{Binding, Method, ParseMethodError};
+pub use rejection::{Reason, Rejection};
 pub use status::{Cause, Status};
 
 /// The `v` of every receipt that this crate signs.

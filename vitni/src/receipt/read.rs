@@ -10,9 +10,12 @@ use core::{fmt::Display, str::FromStr};
 
 use super::{Binding, Cause, Cost, Ext, LogPolicy, MEMBERS, Method, Parent, Receipt, Status};
 use crate::{
-    Hash, Reason, Rejection, base64,
-    json::{Document, Node},
-    text::Quoted,
+    encoding::{
+        Hash, base64,
+        json::{Document, Node},
+        text::Quoted,
+    },
+    receipt::{Reason, Rejection},
 };
 
 /// Reads a payload that is known to be canonical.

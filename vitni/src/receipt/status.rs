@@ -1,6 +1,6 @@
 use core::fmt;
 
-use crate::{json::Json, words::words};
+use crate::encoding::{json::Json, words::words};
 
 /// How an action ended, by the performer's account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 use core::fmt;
 
-use crate::text::Quoted;
+use crate::encoding::text::Quoted;
 
 /// Something that a valid verdict does not show, and that a reader might assume.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

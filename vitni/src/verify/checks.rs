@@ -9,7 +9,10 @@ use super::{
     logged::Evidence,
     verified::{Compared, InLog},
 };
-use crate::{Reason, Receipt, Rejection, Status, Validity, bare::SignedPayload};
+use crate::{
+    receipt::{Reason, Receipt, Rejection, Status},
+    verify::{Validity, bare::SignedPayload},
+};
 
 /// How far ahead a performer's clock may be, when a maximum age is set.
 const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);

@@ -5,11 +5,15 @@ use core::fmt::Display;
 
 use super::{ContentStore, Expect};
 use crate::{
-    Binding, Hash, Reason, Receipt, Rejection,
-    bundle::Contents,
-    content::{Content, ContentError, ContentHash, Form, Hashes},
-    input::{Carrier, Found},
-    json::ErrorKind,
+    audit::{
+        bundle::Contents,
+        input::{Carrier, Found},
+    },
+    encoding::{Hash, json::ErrorKind},
+    receipt::{
+        Binding, Reason, Receipt, Rejection,
+        content::{Content, ContentError, ContentHash, Form, Hashes},
+    },
 };
 
 type Hashed = Result<ContentHash, ContentError>;

@@ -3,11 +3,14 @@ use core::time::Duration;
 
 use super::compare::Expected;
 use crate::{
-    Binding, Hash, Method, Timestamp,
-    bare::Policy,
-    content::{Content, ContentHash},
+    encoding::{Hash, Timestamp},
     log::{self, Proof, ProofStore},
-    token_hash,
+    receipt::{
+        Binding, Method,
+        content::{Content, ContentHash},
+    },
+    sign::token_hash,
+    verify::bare::Policy,
 };
 
 /// What a receipt has to say in order to be the one that you wanted.

@@ -6,9 +6,12 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::{Expect, Request};
 use crate::{
-    Keyring, LogPolicy, Reason, Receipt, Rejection, Revocation,
-    bare::registry::{self, Keys},
     log::{Entry, Error, Logged, Proof, Trust},
+    receipt::{LogPolicy, Reason, Receipt, Rejection},
+    verify::{
+        Keyring, Revocation,
+        bare::registry::{self, Keys},
+    },
 };
 
 /// What is known of a receipt's place in a log.

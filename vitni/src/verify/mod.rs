@@ -1,30 +1,36 @@
 //! Full verification: the protocol's steps, and then everything that they leave to the caller.
 
+pub mod bare;
+pub(crate) mod bulk;
 mod caveat;
 mod checks;
 mod compare;
 mod expect;
+pub(crate) mod keyring;
 mod logged;
+pub mod unverified;
 mod verdict;
 mod verified;
 
 use alloc::{string::ToString, vec::Vec};
 
 use crate::{
-    Keyring, MAX_RECEIPT_BYTES, Receipt, Rejection,
-    bare::{
-        self, ChainRejection, Question,
-        chain::{self, Link},
+    audit::{
+        bundle::Contents,
+        input::{self, Carrier, Found, STARTED_MEMBER},
     },
-    bulk,
-    bundle::Contents,
-    input::{self, Carrier, Found, STARTED_MEMBER},
-    json::Json,
-    jws::too_large,
+    crypto::jws::too_large,
+    encoding::json::Json,
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER, Trust},
+    receipt::{MAX_RECEIPT_BYTES, Receipt, Rejection},
+};
+use bare::{
+    ChainRejection, Question,
+    chain::{self, Link},
 };
 pub use caveat::Caveat;
 pub use expect::{ContentStore, Expect};
+pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, TrustedKey, Validity};
 pub use verdict::Verdict;
 pub use verified::{Check, Level, Verified};
 

@@ -2,9 +2,9 @@ use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
 use super::{Caveat, Verified};
 use crate::{
-    Rejection, Status,
-    json::{self, Canonical, Object, Sparse, Writer},
+    encoding::json::{self, Canonical, Object, Sparse, Writer},
     log::Logged,
+    receipt::{Rejection, Status},
 };
 
 /// The outcome for one receipt in a file.

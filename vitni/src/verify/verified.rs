@@ -2,7 +2,12 @@ use alloc::{boxed::Box, string::String};
 use core::ops::Deref;
 
 use super::Caveat;
-use crate::{Binding, Parent, Receipt, Validity, content::Form, log::Logged, words::words};
+use crate::{
+    encoding::words::words,
+    log::Logged,
+    receipt::{Binding, Parent, Receipt, content::Form},
+    verify::Validity,
+};
 
 /// A receipt that passed full verification. Only a [`Verifier`](crate::Verifier) can make one.
 ///

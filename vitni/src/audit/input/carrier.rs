@@ -1,0 +1,152 @@
+//! Where each binding carries a receipt inside its output.
+
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+use crate::{
+    crypto::jws,
+    encoding::json::{self, Document, Edit, Json, Node},
+    receipt::{Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection},
+};
+
+/// The member beside [`RECEIPT_MEMBER`] in which a started receipt travels with the final one.
+/// It is this implementation's own.
+pub const STARTED_MEMBER: &str = "dev.vitni/started";
+
+/// Members of an MCP tool result.
+pub(super) const RESULT_MEMBERS: [&str; 3] = ["content", "structuredContent", "isError"];
+
+/// Members under which JSON-RPC, MCP tasks and A2A put a result or artifacts.
+pub(super) const WRAPPER_MEMBERS: [&str; 5] =
+    ["result", "task", "artifacts", "artifactUpdate", "artifact"];
+
+/// The output that a receipt arrived in, and so has to be for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Carrier<'a> {
+    pub(crate) binding: Binding,
+    pub(crate) content: Json<'a>,
+}
+
+/// The member of an output that holds its receipt, unless that is at the top level.
+fn holder_name(binding: Binding) -> Option<&'static str> {
+    match binding {
+        Binding::Mcp => Some("_meta"),
+        Binding::A2a => Some("metadata"),
+        Binding::Local => None,
+    }
+}
+
+impl<'a> Carrier<'a> {
+    /// The output, if it has a receipt where some binding puts one.
+    pub(super) fn of(content: Json<'a>) -> Option<Self> {
+        let carriers =
+            [Binding::Local, Binding::Mcp, Binding::A2a].map(|binding| Self { binding, content });
+        carriers.into_iter().find(|carrier| carrier.member(RECEIPT_MEMBER).is_some())
+    }
+
+    /// The receipt's member, or one beside it.
+    pub(crate) fn member(self, name: &str) -> Option<Json<'a>> {
+        holder_name(self.binding)
+            .map_or(Some(self.content), |holder| self.content.get(holder))?
+            .present(name)
+    }
+
+    /// The started receipt in `member`, unless it is not the parent of the output's own. If either
+    /// is damaged, verifying it will say so.
+    pub(crate) fn as_started(self, member: Json<'a>) -> Result<Cow<'a, str>, Rejection> {
+        let started = as_signed(member)?;
+        let own = self.member(RECEIPT_MEMBER).and_then(Json::as_str);
+        let own = own.and_then(|signed| Receipt::read_unverified(&signed).ok());
+        if let Some((own, id)) = own.zip(jws::payload_id(&started)) {
+            own.require_parent(id)?;
+        }
+        Ok(started)
+    }
+
+    /// A member that holds another output, which the receipt does not cover. Only an artifact can
+    /// have one, since only its parts are hashed.
+    pub(crate) fn uncovered_output(self) -> Option<&'static str> {
+        let mut names = RESULT_MEMBERS.into_iter().chain(WRAPPER_MEMBERS);
+        names.find(|name| self.binding == Binding::A2a && self.content.get(name).is_some())
+    }
+
+    /// The text of a proof beside the receipt.
+    pub(crate) fn proof(self, name: &str) -> Option<Cow<'a, str>> {
+        self.member(name).map(as_proof)
+    }
+}
+
+pub(super) fn as_signed(member: Json) -> Result<Cow<str>, Rejection> {
+    member.as_str().ok_or_else(|| Rejection::new(Reason::Malformed, "the receipt is not a string"))
+}
+
+/// A member that is not a string fails as any other bad proof does.
+pub(super) fn as_proof(member: Json) -> Cow<str> {
+    member.as_str().unwrap_or_default()
+}
+
+pub(super) fn refuse_repeats(content: Json) -> Result<(), Rejection> {
+    content.refuse_repeats().map_err(|error| Rejection::new(Reason::AmbiguousContent, error))
+}
+
+/// The receipt inside one output.
+pub(crate) fn attached(content: Json) -> Result<(Cow<str>, Carrier), Rejection> {
+    refuse_repeats(content)?;
+    let found =
+        Carrier::of(content).and_then(|carrier| Some((carrier.member(RECEIPT_MEMBER)?, carrier)));
+    let (member, carrier) = found
+        .ok_or_else(|| Rejection::new(Reason::MissingReceipt, "the output carries no receipt"))?;
+    Ok((as_signed(member)?, carrier))
+}
+
+/// The receipt inside an MCP result, an A2A artifact or a local output, **not verified**.
+pub fn attached_receipt<'a>(output: impl Into<Json<'a>>) -> Option<Cow<'a, str>> {
+    attached(output.into()).ok().map(|(signed, _)| signed)
+}
+
+/// Why a receipt cannot be put inside an output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AttachError {
+    /// The output is not a JSON object.
+    #[error("only a JSON object can carry a receipt")]
+    NotAnObject,
+    /// Its member of this name, which should hold the receipt, is neither an object nor null.
+    #[error("its {0} is not an object, so it cannot carry a receipt")]
+    HolderNotAnObject(&'static str),
+}
+
+/// A document's text, with `members` set where `binding` carries a receipt in the value `output`.
+/// Each is a name, such as [`RECEIPT_MEMBER`], and a string. Every other byte stays as it was.
+///
+/// ```
+/// use vitni::{Binding, RECEIPT_MEMBER, input::attach, json::Document};
+///
+/// let result = Document::parse(br#"{"content": []}"#)?;
+/// let text = attach(&result, result.root(), Binding::Mcp, &[(RECEIPT_MEMBER, "a.b.c")])?;
+/// assert_eq!(text, r#"{"content": [],"_meta":{"dev.vitni/receipt":"a.b.c"}}"#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If there is no object to put them in.
+pub fn attach(
+    document: &Document,
+    output: Node,
+    binding: Binding,
+    members: &[(&str, &str)],
+) -> Result<String, AttachError> {
+    if !output.is_object() {
+        return Err(AttachError::NotAnObject);
+    }
+    let holder = holder_name(binding);
+    let unfit = holder.map_or(AttachError::NotAnObject, AttachError::HolderNotAnObject);
+    let mut text = String::from(output.raw());
+    for (name, value) in members {
+        let so_far = Document::parse(text.as_bytes()).map_err(|_| AttachError::NotAnObject)?;
+        let path: Vec<_> = holder.into_iter().chain([*name]).collect();
+        let edit = Edit::nested(so_far.root(), &path, json::infallible_text(value)).ok_or(unfit)?;
+        text = edit.applied_to(&text);
+    }
+    let (whole, span) = (document.text(), output.span());
+    Ok([&whole[..span.start], &text, &whole[span.end..]].concat())
+}

@@ -1,0 +1,98 @@
+//! The compact JWS that carries a receipt (RFC 7515, 7.1).
+
+use alloc::{string::String, vec::Vec};
+
+use crate::{
+    crypto::{Algorithm, Signature},
+    encoding::{
+        Hash, base64,
+        json::{self, Document, Object},
+    },
+    receipt::{MAX_RECEIPT_BYTES, Reason, Rejection},
+};
+
+/// A JWS taken apart. Nothing in it has been verified.
+pub(crate) struct Jws<'a> {
+    pub(crate) header: Document<'static>,
+    pub(crate) payload: Document<'static>,
+    pub(crate) signature: Vec<u8>,
+    /// `header.payload` as transmitted.
+    pub(crate) signing_input: &'a str,
+}
+
+impl<'a> Jws<'a> {
+    /// The protocol's first step.
+    pub(crate) fn parse(text: &'a str) -> Result<Self, Rejection> {
+        let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
+        let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
+            return Err(malformed(
+                "it is damaged or cut short: a receipt has three parts, joined by dots",
+            ));
+        };
+        let jws = Self {
+            header: object("header", &text[..first])?,
+            payload: object("payload", &text[first + 1..second])?,
+            signature: bytes("signature", &text[second + 1..])?,
+            signing_input: &text[..second],
+        };
+        if jws.header.root().get("b64").is_some_and(|b64| !b64.is_true()) {
+            return Err(malformed("the header declares an unencoded payload").about("b64"));
+        }
+        Ok(jws)
+    }
+}
+
+/// The id of whatever payload is there, even if the signature is damaged.
+pub(crate) fn payload_id(text: &str) -> Option<Hash> {
+    let payload = object("payload", text.split('.').nth(1)?).ok()?;
+    Some(Hash::of(payload.text()))
+}
+
+fn bytes(part: &str, segment: &str) -> Result<Vec<u8>, Rejection> {
+    base64::decode_url(segment).ok_or_else(|| {
+        malformed(format_args!("the {part} is damaged or cut short: it is not strict base64url"))
+    })
+}
+
+fn object(part: &str, segment: &str) -> Result<Document<'static>, Rejection> {
+    match Document::parse_segment(bytes(part, segment)?) {
+        Ok(document) if document.root().is_object() => Ok(document),
+        Ok(_) => Err(malformed(format_args!("the {part} is not a JSON object"))),
+        Err(error) => Err(malformed(format_args!("the {part} is not strict JSON: {error}"))),
+    }
+}
+
+pub(crate) fn too_large() -> Rejection {
+    Rejection::new(
+        Reason::TooLarge,
+        format_args!("the receipt is over {} MiB", MAX_RECEIPT_BYTES >> 20),
+    )
+}
+
+fn malformed(detail: impl core::fmt::Display) -> Rejection {
+    Rejection::new(Reason::Malformed, detail)
+}
+
+/// The first segment of every receipt that a key signs.
+pub(crate) fn encode_header(algorithm: Algorithm, kid: &str) -> String {
+    base64::encode_url(
+        json::infallible_text(&Object(&[("alg", &algorithm), ("kid", &kid)])).as_bytes(),
+    )
+}
+
+/// How much [`append_signature`] adds.
+pub(crate) const SIGNATURE_LENGTH: usize = 87;
+
+/// The text to sign.
+pub(crate) fn signing_input(encoded_header: &str, payload: &str) -> String {
+    let payload = base64::encode_url(payload.as_bytes());
+    let mut text =
+        String::with_capacity(encoded_header.len() + 1 + payload.len() + SIGNATURE_LENGTH);
+    text.extend([encoded_header, ".", &payload]);
+    text
+}
+
+pub(crate) fn append_signature(mut signing_input: String, signature: &Signature) -> String {
+    signing_input.extend([".", &base64::encode_url(&signature.0)]);
+    signing_input
+}

@@ -1,0 +1,12 @@
+//! The lowest layer: JSON, base64, hashes, times and text. Nothing here knows about receipts.
+
+pub(crate) mod base64;
+mod hash;
+pub mod json;
+pub(crate) mod sort;
+pub mod text;
+pub(crate) mod time;
+pub(crate) mod words;
+
+pub use hash::{Hash, ParseHashError};
+pub use time::{ParseTimestampError, Timestamp};

@@ -1,0 +1,243 @@
+//! What each binding hashes of an action's inputs and outputs.
+//!
+//! | Binding | Inputs | Outputs |
+//! |---|---|---|
+//! | `mcp` | the call's arguments | the result, without `_meta` and `resultType` |
+//! | `a2a` | the parts of the request message | the parts of the artifact |
+//! | `local` | the bytes as read | a JSON object without its receipt; otherwise the bytes |
+
+pub(crate) mod parts;
+pub mod sse;
+
+use alloc::{string::String, vec::Vec};
+use spin::Once;
+
+use crate::{
+    encoding::{
+        Hash,
+        json::{self, Canonical, Document, Json, Node, Object, Options, Writer},
+        words::words,
+    },
+    receipt::{Binding, RECEIPT_MEMBER},
+};
+pub use parts::PartError;
+
+/// An action's inputs or outputs: JSON in memory, or bytes as they were read or sent.
+#[derive(Clone, Copy, Debug)]
+pub enum Content<'a> {
+    /// A JSON value.
+    Json(Json<'a>),
+    /// Bytes. They are parsed if the binding hashes JSON.
+    Bytes(&'a [u8]),
+}
+
+/// Why content cannot be hashed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ContentError {
+    /// It is not strict JSON, or has no canonical form.
+    #[error(transparent)]
+    Json(#[from] json::Error),
+    /// An A2A message or artifact has a part that cannot be described.
+    #[error(transparent)]
+    Part(#[from] PartError),
+    /// It has to be a JSON object.
+    #[error("it is not a JSON object")]
+    NotAnObject,
+    /// Streamed artifacts pass [`MAX_STREAMED_BYTES`](crate::a2a::MAX_STREAMED_BYTES), or are too many.
+    #[error("the unfinished artifacts are over 128 MiB, or over 10,000")]
+    TooLarge,
+}
+
+/// The hash of some content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ContentHash {
+    /// The hash that the protocol specifies.
+    pub hash: Hash,
+    /// If canonical JSON changed the digits of an integer, as it does to 9007199254740993, the
+    /// hash of the same text with those integers written in full.
+    pub exact: Option<Hash>,
+}
+
+impl ContentHash {
+    /// Hashes an action's inputs as `binding` does.
+    ///
+    /// # Errors
+    ///
+    /// If the content is not of the form that the binding hashes.
+    pub fn of_inputs<'a>(
+        binding: Binding,
+        inputs: impl Into<Content<'a>>,
+    ) -> Result<Self, ContentError> {
+        Form::of_inputs(binding)[0].hash(inputs.into())
+    }
+
+    /// Hashes an action's outputs as `binding` does.
+    ///
+    /// # Errors
+    ///
+    /// If the content is not of the form that the binding hashes.
+    pub fn of_outputs<'a>(
+        binding: Binding,
+        outputs: impl Into<Content<'a>>,
+    ) -> Result<Self, ContentError> {
+        let outputs = outputs.into();
+        match Form::of_outputs(binding)[0].hash(outputs) {
+            Err(_) if binding == Binding::Local => Form::Bytes.hash(outputs),
+            hashed => hashed,
+        }
+    }
+
+    /// Hashes the canonical form of a whole value, without holding that form in memory.
+    ///
+    /// # Errors
+    ///
+    /// If the value has no canonical form.
+    pub fn of_json<'a>(value: impl Into<Json<'a>>) -> Result<Self, json::Error> {
+        Self::of_canonical(&value.into(), &[])
+    }
+
+    fn of_canonical(
+        value: &dyn Canonical,
+        without: &'static [&'static str],
+    ) -> Result<Self, json::Error> {
+        let options = Options { without, ..Options::STRICT };
+        let (digest, rounded) = Writer::digest(value, options)?;
+        let exact =
+            rounded.then(|| Writer::digest(value, Options { exact_integers: true, ..options }));
+        let exact = exact.transpose()?.map(|(digest, _)| Hash::from_digest(digest));
+        Ok(Self { hash: Hash::from_digest(digest), exact })
+    }
+}
+
+/// The text that is hashed for an A2A message or artifact: `{"parts":[descriptor,…]}`.
+///
+/// # Errors
+///
+/// If it has no `parts`, or a part that cannot be described.
+pub fn describe_parts<'a>(holder: impl Into<Json<'a>>) -> Result<String, ContentError> {
+    Ok(Writer::text(&parts::describe_any(holder.into())?, Options::STRICT)?)
+}
+
+impl From<Hash> for ContentHash {
+    fn from(hash: Hash) -> Self {
+        Self { hash, exact: None }
+    }
+}
+
+words! {
+    /// One way of hashing content.
+    pub enum Form {
+        /// An MCP call's arguments, `{}` if they are null.
+        McpArguments = "mcp_arguments",
+        /// An MCP result without `_meta` and `resultType`.
+        McpResult = "mcp_result",
+        /// An MCP result without `_meta`, as other signers hash it.
+        McpResultWithType = "mcp_result_with_type",
+        /// The parts of an A2A message or artifact, in 0.3 or 1.0 form.
+        A2aParts = "a2a_parts",
+        /// A JSON object without the member that carries its receipt.
+        LocalJson = "canonical_json",
+        /// The bytes themselves. Those of a value in memory are its canonical form.
+        Bytes = "raw_bytes",
+    }
+}
+
+impl Form {
+    /// The forms in use for a binding's inputs. We sign with the first.
+    pub(crate) fn of_inputs(binding: Binding) -> &'static [Self] {
+        match binding {
+            Binding::Mcp => &[Self::McpArguments],
+            Binding::A2a => &[Self::A2aParts],
+            Binding::Local => &[Self::Bytes],
+        }
+    }
+
+    /// The forms in use for a binding's outputs. We sign with the first.
+    pub(crate) fn of_outputs(binding: Binding) -> &'static [Self] {
+        match binding {
+            Binding::Mcp => &[Self::McpResult, Self::McpResultWithType],
+            Binding::A2a => &[Self::A2aParts],
+            Binding::Local => &[Self::LocalJson, Self::Bytes],
+        }
+    }
+
+    pub(crate) fn hash(self, content: Content) -> Result<ContentHash, ContentError> {
+        match (self, content) {
+            (Self::Bytes, Content::Bytes(bytes)) => Ok(Hash::of(bytes).into()),
+            _ => content.with_json(|value| self.hash_json(value)),
+        }
+    }
+
+    fn hash_json(self, value: Json) -> Result<ContentHash, ContentError> {
+        let hashed = match self {
+            Self::McpArguments if value.is_null() => ContentHash::of_canonical(&Object(&[]), &[]),
+            Self::A2aParts => {
+                value.refuse_repeats()?;
+                ContentHash::of_canonical(&parts::describe_any(value)?, &[])
+            }
+            Self::LocalJson if !value.is_object() => return Err(ContentError::NotAnObject),
+            _ => ContentHash::of_canonical(&value, self.left_out()),
+        };
+        Ok(hashed?)
+    }
+
+    /// The top-level members that are not hashed.
+    pub(crate) fn left_out(self) -> &'static [&'static str] {
+        match self {
+            Self::McpArguments | Self::A2aParts | Self::Bytes => &[],
+            Self::McpResult => &["_meta", "resultType"],
+            Self::McpResultWithType => &["_meta"],
+            Self::LocalJson => &[RECEIPT_MEMBER],
+        }
+    }
+}
+
+/// The hash of one piece of content in each form that has been asked for so far.
+#[derive(Debug, Default)]
+pub(crate) struct Hashes([Once<Result<ContentHash, ContentError>>; Form::ALL.len()]);
+
+impl Hashes {
+    pub(crate) fn get(&self, form: Form, content: Content) -> Result<ContentHash, ContentError> {
+        self.0[form as usize].call_once(|| form.hash(content)).clone()
+    }
+}
+
+impl Content<'_> {
+    pub(crate) fn with_json<T>(
+        self,
+        read: impl FnOnce(Json) -> Result<T, ContentError>,
+    ) -> Result<T, ContentError> {
+        match self {
+            Self::Json(value) => read(value),
+            Self::Bytes(bytes) => read((&Document::parse_file(bytes)?).into()),
+        }
+    }
+}
+
+macro_rules! content_from {
+    ($($source:ty => |$value:ident| $content:expr,)+) => {$(
+        impl<'a> From<$source> for Content<'a> {
+            fn from($value: $source) -> Self {
+                $content
+            }
+        }
+    )+};
+}
+
+content_from! {
+    Json<'a> => |value| Self::Json(value),
+    Node<'a> => |node| Self::Json(node.into()),
+    &'a Document<'_> => |document| Self::Json(document.into()),
+    &'a serde_json::Value => |value| Self::Json(value.into()),
+    &'a [u8] => |bytes| Self::Bytes(bytes),
+    &'a Vec<u8> => |bytes| Self::Bytes(bytes),
+    &'a str => |text| Self::Bytes(text.as_bytes()),
+    &'a String => |text| Self::Bytes(text.as_bytes()),
+}
+
+impl<'a, const N: usize> From<&'a [u8; N]> for Content<'a> {
+    fn from(bytes: &'a [u8; N]) -> Self {
+        Self::Bytes(bytes)
+    }
+}

@@ -1,0 +1,194 @@
+use alloc::{
+    boxed::Box,
+    string::{String, ToString},
+};
+use core::fmt;
+
+use crate::{
+    crypto::jws,
+    encoding::{Hash, text::Quoted, words::words},
+    receipt::Receipt,
+};
+
+words! {
+    /// Why a receipt was rejected. The words are stable.
+    #[non_exhaustive]
+    pub enum Reason {
+        /// It is not a compact JWS whose header and payload are strict JSON objects.
+        Malformed = "malformed",
+        /// The header carries a key, or says where to fetch one.
+        HeaderKeyMaterial = "header_key_material",
+        /// No trusted key has this performer and key id.
+        UnknownKey = "unknown_key",
+        /// The key is revoked.
+        RevokedKey = "revoked_key",
+        /// The header's algorithm is not the key's, or the key is of an unsupported kind.
+        AlgNotAllowed = "alg_not_allowed",
+        /// The signature does not verify.
+        BadSignature = "bad_signature",
+        /// The payload is not canonical JSON.
+        NonCanonicalPayload = "non_canonical_payload",
+        /// The receipt is for another binding or method.
+        ContextMismatch = "context_mismatch",
+        /// The signed receipt is over [`MAX_RECEIPT_BYTES`](crate::MAX_RECEIPT_BYTES), or what
+        /// holds it is over [`MAX_RECORD_BYTES`](crate::input::MAX_RECORD_BYTES).
+        TooLarge = "too_large",
+        /// The header has `crit`, which demands extensions that no verifier knows.
+        UnsupportedHeader = "unsupported_header",
+        /// The key is of small order, so that anyone can sign for it.
+        WeakKey = "weak_key",
+        /// A member is missing, or is not what the protocol says that it is.
+        InvalidReceipt = "invalid_receipt",
+        /// The receipt is dated outside its key's `not_before` and `not_after`.
+        KeyOutOfWindow = "key_out_of_window",
+        /// Another performer than the expected one signed it.
+        PerformerMismatch = "performer_mismatch",
+        /// It is for other inputs.
+        InputsMismatch = "inputs_mismatch",
+        /// It is for other outputs.
+        OutputsMismatch = "outputs_mismatch",
+        /// It names another authorization token, or none.
+        TokenMismatch = "token_mismatch",
+        /// It records another status.
+        StatusMismatch = "status_mismatch",
+        /// It is too old, or dated more than five minutes ahead.
+        Stale = "stale",
+        /// It came before, for another call.
+        Replayed = "replayed",
+        /// A result or artifact that should carry a receipt has none.
+        MissingReceipt = "missing_receipt",
+        /// The content repeats a member name, or holds an integer that canonical JSON would round
+        /// and the receipt does not pin, so that readers may disagree on what was signed.
+        AmbiguousContent = "ambiguous_content",
+        /// Proof that a log holds the receipt is required, and there is none.
+        ProofRequired = "proof_required",
+        /// The proof that a log holds the receipt fails.
+        BadProof = "bad_proof",
+        /// In an audit: the receipt's parent is not among the input.
+        MissingParent = "missing_parent",
+        /// In an audit: another performer signed the parent than the receipt says.
+        ParentIdentityMismatch = "parent_identity_mismatch",
+        /// In an audit: a child that the receipt lists is not among the input.
+        MissingChild = "missing_child",
+        /// In an audit: a log holds a receipt that is not among the input.
+        Withheld = "withheld",
+        /// In an audit: a log is damaged, untrusted, or does not extend an earlier checkpoint.
+        BadLog = "bad_log",
+    }
+}
+
+/// A receipt was rejected: a stable [`Reason`] for programs, and the particulars for people.
+///
+/// It is safe to print: whatever it quotes from the receipt is escaped and cut short.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {}", .0.reason, .0.detail)]
+pub struct Rejection(Box<Particulars>);
+
+/// This is what `main` and `unwrap` print, so it leaves out the unverified receipt.
+impl fmt::Debug for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Rejection({self})")
+    }
+}
+
+#[derive(Clone, PartialEq, Eq)]
+struct Particulars {
+    reason: Reason,
+    detail: String,
+    member: Option<&'static str>,
+    expected: Option<String>,
+    found: Option<String>,
+    receipt_id: Option<Hash>,
+    receipt: Option<Box<Receipt>>,
+}
+
+impl Rejection {
+    #[cold]
+    pub(crate) fn new(reason: Reason, detail: impl fmt::Display) -> Self {
+        let detail = detail.to_string();
+        Self(Box::new(Particulars {
+            reason,
+            detail,
+            member: None,
+            expected: None,
+            found: None,
+            receipt_id: None,
+            receipt: None,
+        }))
+    }
+
+    /// A member of the header or the receipt is not the string that it has to be.
+    #[cold]
+    pub(crate) fn mismatch(
+        reason: Reason,
+        member: &'static str,
+        expected: &str,
+        found: Option<&str>,
+    ) -> Self {
+        let shown = found.map_or("none".into(), |found| Quoted(found).to_string());
+        let detail = format_args!("expected {member} {}, found {shown}", Quoted(expected));
+        let mut rejection = Self::new(reason, detail).about(member);
+        rejection.0.expected = Some(expected.into());
+        rejection.0.found = found.map(String::from);
+        rejection
+    }
+
+    pub(crate) fn about(mut self, member: &'static str) -> Self {
+        self.0.member = Some(member);
+        self
+    }
+
+    /// Adds what can be read of the rejected receipt.
+    pub(crate) fn of(mut self, signed: &str) -> Self {
+        let is_padding = |character: char| character.is_whitespace() || character == '\u{feff}';
+        if self.0.reason == Reason::Malformed && signed.trim_matches(is_padding) != signed {
+            self.0.detail =
+                "it has a line end, a space or a byte-order mark around it; trim that off".into();
+        }
+        if self.0.reason != Reason::TooLarge {
+            self.0.receipt = Receipt::read_unverified(signed).ok().map(Box::new);
+            self.0.receipt_id = self
+                .0
+                .receipt
+                .as_ref()
+                .map(|receipt| receipt.id)
+                .or_else(|| jws::payload_id(signed));
+        }
+        self
+    }
+
+    /// The id of the receipt that a [`Verifier`](crate::Verifier) rejected, if it has a payload.
+    pub fn receipt_id(&self) -> Option<Hash> {
+        self.0.receipt_id
+    }
+
+    /// What that receipt says, if it is well formed. Anyone could have written it.
+    pub fn unverified_receipt(&self) -> Option<&Receipt> {
+        self.0.receipt.as_deref()
+    }
+
+    /// The first check that failed.
+    pub fn reason(&self) -> Reason {
+        self.0.reason
+    }
+
+    /// What was wrong, in a line for a person. The wording may change.
+    pub fn detail(&self) -> &str {
+        &self.0.detail
+    }
+
+    /// The member of the header or the receipt that is at fault, if one is.
+    pub fn member(&self) -> Option<&'static str> {
+        self.0.member
+    }
+
+    /// What the member should have been, if it had to be one value.
+    pub fn expected(&self) -> Option<&str> {
+        self.0.expected.as_deref()
+    }
+
+    /// What it was instead, if it was a string. This is the receipt's own text, not escaped.
+    pub fn found(&self) -> Option<&str> {
+        self.0.found.as_deref()
+    }
+}

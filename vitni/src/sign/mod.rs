@@ -1,0 +1,9 @@
+//! Making receipts: an [`Action`] says what was done, and a [`Performer`] signs it.
+
+pub(crate) mod action;
+pub(crate) mod performer;
+pub(crate) mod work;
+
+pub use action::{Action, token_hash};
+pub use performer::{Performer, SignError, SignedReceipt, Stamp, UnsignedReceipt};
+pub use work::{MalformedParent, PARENT_MEMBER, Work};

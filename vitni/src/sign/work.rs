@@ -1,0 +1,204 @@
+//! An action that is under way, in whichever protocol it was requested.
+
+use alloc::{string::String, sync::Arc, vec::Vec};
+use core::mem;
+use spin::Mutex;
+
+use crate::{
+    encoding::{
+        Hash, Timestamp,
+        json::{self, Json, Sparse},
+    },
+    receipt::{Cost, MAX_CHILDREN, Method, Parent, Status, content::ContentHash},
+    sign::{Action, SignedReceipt},
+};
+
+/// The member of a request's `_meta` or `metadata` that names its cause. It is this
+/// implementation's own.
+pub const PARENT_MEMBER: &str = "dev.vitni/parent";
+
+/// An action that is under way. Whoever carries it out reports here what only they know.
+///
+/// Clones share one report. A cost goes into the next receipt for the action and into no later
+/// one, so that an audit counts it once.
+#[derive(Clone, Debug)]
+pub struct Work(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    method: Method,
+    inputs: ContentHash,
+    report: Mutex<Report>,
+}
+
+#[derive(Debug)]
+struct Report {
+    parent: Option<Parent>,
+    token: Option<Hash>,
+    requester: Option<String>,
+    since: Timestamp,
+    tokens: u64,
+    usd_micros: u64,
+    rail_ref: Option<String>,
+    status: Option<Status>,
+    started: Option<SignedReceipt>,
+    children: Vec<Hash>,
+}
+
+impl Work {
+    pub(crate) fn new(
+        method: Method,
+        inputs: ContentHash,
+        parent: Option<Parent>,
+        now: Timestamp,
+    ) -> Self {
+        let report = Report {
+            parent,
+            token: None,
+            requester: None,
+            since: now,
+            tokens: 0,
+            usd_micros: 0,
+            rail_ref: None,
+            status: None,
+            started: None,
+            children: Vec::new(),
+        };
+        Self(Arc::new(Shared { method, inputs, report: Mutex::new(report) }))
+    }
+
+    /// The tool or skill.
+    pub fn method(&self) -> &Method {
+        &self.0.method
+    }
+
+    /// The hash of the request.
+    pub fn inputs(&self) -> ContentHash {
+        self.0.inputs
+    }
+
+    /// Adds to the model tokens that it cost.
+    pub fn add_tokens(&self, tokens: u64) -> &Self {
+        self.report(|report| report.tokens = report.tokens.saturating_add(tokens))
+    }
+
+    /// Adds to the money that it cost, in millionths of a US dollar.
+    pub fn add_usd_micros(&self, usd_micros: u64) -> &Self {
+        self.report(|report| report.usd_micros = report.usd_micros.saturating_add(usd_micros))
+    }
+
+    /// Names the payment for it.
+    pub fn set_rail_ref(&self, reference: impl Into<String>) -> &Self {
+        let reference = reference.into();
+        self.report(|report| report.rail_ref = Some(reference))
+    }
+
+    /// Says how it ended, in place of what its result or error implies.
+    pub fn set_status(&self, status: Status) -> &Self {
+        self.report(|report| report.status = Some(status))
+    }
+
+    /// Says who asked.
+    pub fn set_requester(&self, id: impl Into<String>) -> &Self {
+        let id = id.into();
+        self.report(|report| report.requester = Some(id))
+    }
+
+    /// Records the [hash](crate::token_hash) of the authorization token that came with it.
+    pub(crate) fn set_action_ref(&self, token: Hash) -> &Self {
+        self.report(|report| report.token = Some(token))
+    }
+
+    /// The *started* action, to sign and journal before delegating. Hand the receipt to
+    /// [`set_started`](Self::set_started).
+    pub fn start(&self) -> Action {
+        self.0.report.lock().describe(Action::started(self.0.method.clone(), self.0.inputs))
+    }
+
+    /// Records the started receipt, which delegated calls name as their parent.
+    pub fn set_started(&self, started: SignedReceipt) -> &Self {
+        self.report(|report| report.started = Some(started))
+    }
+
+    /// The started receipt, if there is one.
+    pub fn started(&self) -> Option<SignedReceipt> {
+        self.0.report.lock().started.clone()
+    }
+
+    /// Lists a receipt that came back from a delegated call. The first [`MAX_CHILDREN`] are kept.
+    pub fn add_child(&self, id: Hash) -> &Self {
+        self.report(|report| {
+            report.children.extend((report.children.len() < MAX_CHILDREN).then_some(id));
+        })
+    }
+
+    /// Whether it has had a cost or has delegated, which an audit would miss without its receipt.
+    pub(crate) fn has_spent(&self) -> bool {
+        let report = self.0.report.lock();
+        let has_cost = report.tokens > 0 || report.usd_micros > 0 || report.rail_ref.is_some();
+        has_cost || report.started.is_some()
+    }
+
+    /// The action as it ended: with the status that was reported, or else `implied`.
+    pub(crate) fn end(&self, outputs: ContentHash, implied: Status, now: Timestamp) -> Action {
+        let mut report = self.0.report.lock();
+        let wall_ms = now.since(mem::replace(&mut report.since, now)).as_millis() as u64;
+        let cost =
+            Cost::new(mem::take(&mut report.tokens), mem::take(&mut report.usd_micros), wall_ms);
+        let action = Action::from_hashes(self.0.method.clone(), self.0.inputs, outputs)
+            .cost(Cost { rail_ref: report.rail_ref.clone(), ..cost })
+            .status(report.status.unwrap_or(implied));
+        let action = report.describe(action);
+        match &report.started {
+            Some(started) => action.finishes(started, report.children.iter().copied()),
+            None => action,
+        }
+    }
+
+    fn report(&self, change: impl FnOnce(&mut Report)) -> &Self {
+        change(&mut self.0.report.lock());
+        self
+    }
+}
+
+impl Report {
+    /// Adds who asked and why.
+    fn describe(&self, action: Action) -> Action {
+        let action = self.parent.iter().cloned().fold(action, Action::parent);
+        let action = self.token.into_iter().fold(action, Action::action_ref);
+        self.requester.iter().fold(action, Action::requester)
+    }
+}
+
+/// A request's [`PARENT_MEMBER`] is not a parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{PARENT_MEMBER} is not an object with a receipt_id hash and a performer_id string")]
+pub struct MalformedParent;
+
+impl Parent {
+    /// The value of [`PARENT_MEMBER`] that names this parent, as JSON text.
+    pub fn to_json(&self) -> String {
+        json::infallible_text(&Sparse(&[
+            ("performer_id", json::if_some(&self.performer_id)),
+            ("receipt_id", Some(&self.receipt_id)),
+        ]))
+    }
+
+    /// The parent that a request's `_meta` or `metadata` names.
+    pub(crate) fn named_in(holder: Option<Json>) -> Result<Option<Self>, MalformedParent> {
+        let read = |parent: Json| {
+            let receipt_id = parent.get("receipt_id")?.as_str()?.parse().ok()?;
+            let performer_id = match parent.present("performer_id") {
+                Some(id) => Some(id.as_str().filter(|id| id.len() <= MAX_NAME_BYTES)?.into_owned()),
+                None => None,
+            };
+            Some(Self { receipt_id, performer_id })
+        };
+        let parent = holder.and_then(|holder| holder.present(PARENT_MEMBER));
+        parent.map(|parent| read(parent).ok_or(MalformedParent)).transpose()
+    }
+}
+
+/// The longest name that is taken from a request. With no limit, a requester could make the receipt
+/// too large to sign, and so act without leaving one.
+pub(crate) const MAX_NAME_BYTES: usize = 4096;

@@ -1,0 +1,75 @@
+//! Looking inside a signed receipt without verifying it. Anyone could have written what you see.
+
+use alloc::string::String;
+
+use crate::{
+    crypto::jws::{Jws, too_large},
+    encoding::{
+        Hash,
+        json::{self, Document, Node, Object, Options, Writer},
+    },
+    receipt::{self, MAX_RECEIPT_BYTES, Receipt, Rejection},
+    verify::bare,
+};
+
+/// The header and payload of a signed receipt, **not verified**.
+#[derive(Debug)]
+pub struct Decoded {
+    header: Document<'static>,
+    payload: Document<'static>,
+}
+
+impl Decoded {
+    /// Takes a signed receipt apart.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a JWS whose header and payload are JSON objects.
+    pub fn new(signed: &str) -> Result<Self, Rejection> {
+        // Of a line far past the limit only the beginning is read, and that is no damage.
+        let explain = |fault| if signed.len() > MAX_RECEIPT_BYTES { too_large() } else { fault };
+        let Jws { header, payload, .. } = Jws::parse(signed).map_err(explain)?;
+        Ok(Self { header, payload })
+    }
+
+    /// The header.
+    pub fn header(&self) -> Node<'_> {
+        self.header.root()
+    }
+
+    /// The payload.
+    pub fn payload(&self) -> Node<'_> {
+        self.payload.root()
+    }
+
+    /// The hash of the payload as it stands.
+    pub fn id(&self) -> Hash {
+        Hash::of(self.payload.text())
+    }
+
+    /// The payload as a typed receipt.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a well-formed receipt in canonical form.
+    pub fn receipt(&self) -> Result<Receipt, Rejection> {
+        bare::require_canonical(&self.payload)?;
+        receipt::read::receipt(&self.payload)
+    }
+
+    /// One line of JSON, marked unverified. `source` says where the receipt came from.
+    pub fn to_json(&self, source: &str) -> String {
+        // JSON that has no canonical form is given as a string.
+        let shown = |part: Node| {
+            Writer::text(&part, Options::STRICT)
+                .unwrap_or_else(|_| json::infallible_text(&part.raw()))
+        };
+        json::infallible_text(&Object(&[
+            ("header", &json::Raw(&shown(self.header()))),
+            ("payload", &json::Raw(&shown(self.payload()))),
+            ("receipt_id", &self.id()),
+            ("source", &source),
+            ("unverified", &true),
+        ]))
+    }
+}
