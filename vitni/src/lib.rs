@@ -48,25 +48,41 @@
 //! The crate is `no_std` with `alloc`, and does no I/O. No feature changes a verdict.
 //!
 //! - `std` (default) supplies the time and randomness, which are otherwise arguments.
+//! - `audit`, `mcp`, `a2a` and `contract` (default) each add the module of that name. `audit` also
+//!   adds [`input`] and [`bundle`]. Signing and verifying need none of them.
+//! - `serde` (default) implements `Serialize` for receipts, verdicts and reports.
 //! - `parallel` spreads bulk verification over every core.
 #![no_std]
+// The lower layers have helpers that only some features use. A build with all of them finds dead code.
+#![cfg_attr(
+    not(all(feature = "a2a", feature = "audit", feature = "contract", feature = "mcp")),
+    allow(dead_code, unreachable_pub, unused_imports)
+)]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "a2a")]
 pub mod a2a;
+#[cfg(feature = "audit")]
 pub mod audit;
+#[cfg(feature = "contract")]
 pub mod contract;
 mod crypto;
 mod encoding;
+#[cfg(feature = "audit")]
 pub mod gate;
+#[cfg(any(feature = "mcp", feature = "a2a"))]
+mod gateway;
 pub mod log;
+#[cfg(feature = "mcp")]
 pub mod mcp;
 mod receipt;
 mod sign;
 mod verify;
 
+#[cfg(feature = "audit")]
 pub use audit::{bundle, input};
 pub use crypto::{Algorithm, KeyError, PublicKey, Signature, Signer, SignerError, SigningKey};
 pub use encoding::{Hash, ParseHashError, ParseTimestampError, Timestamp, json, text};

@@ -9,15 +9,14 @@ use alloc::{
 
 use super::{Chunks, Job, chunks};
 use crate::{
-    audit::input,
     encoding::{
         Hash, Timestamp,
         json::{Document, ErrorKind, Json},
         text::Quoted,
     },
-    mcp::{Accepted, Checking},
+    gateway::{Accepted, Checking},
     receipt::{
-        RECEIPT_MEMBER, Reason, Rejection,
+        RECEIPT_MEMBER, Reason, Rejection, carrier,
         content::{Content, ContentError},
     },
     sign::Work,
@@ -142,7 +141,7 @@ impl Checker {
         });
         let mut listed = BTreeSet::new();
         for artifact in signed {
-            if !listed.insert(input::attached_receipt(artifact)) {
+            if !listed.insert(carrier::attached_receipt(artifact)) {
                 return Err(Rejection::new(Reason::Replayed, "a task lists one receipt twice"));
             }
             accepted.extend(self.artifact(sent, artifact, artifact, now)?);

@@ -5,8 +5,8 @@
 //!
 //! ```
 //! use serde_json::json;
-//! use vitni::a2a::{Checker, Job};
-//! use vitni::{Keyring, Performer, SigningKey, Timestamp, Verifier, mcp::Checking};
+//! use vitni::a2a::{Checker, Checking, Job};
+//! use vitni::{Keyring, Performer, SigningKey, Timestamp, Verifier};
 //!
 //! let message = json!({"role": "ROLE_USER", "parts": [{"text": "Ada"}]});
 //! let mut artifact = json!({"artifactId": "1", "parts": [{"text": "Hello, Ada"}]});
@@ -32,11 +32,12 @@ mod chunks;
 
 use alloc::{format, string::String, vec::Vec};
 
+pub use crate::gateway::{Accepted, Checking};
 use crate::{
-    audit::input::STARTED_MEMBER,
     encoding::Timestamp,
     receipt::{
         Binding, Method, Parent, RECEIPT_MEMBER, Status,
+        carrier::STARTED_MEMBER,
         content::{Content, ContentError, ContentHash},
     },
     sign::{Action, MalformedParent, SignedReceipt, Work},

@@ -17,18 +17,16 @@ use alloc::{
     vec::Vec,
 };
 
+pub use crate::receipt::carrier::envelope;
 use crate::{
     audit::input::{MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
     encoding::{
         Hash, base64,
-        json::{self, Node, Object, Sparse},
+        json::{self, Node, Object},
         text::is_unsafe,
     },
-    receipt::{
-        Reason, Receipt, Rejection,
-        content::{Content, ContentError, ContentHash, Form, Hashes},
-    },
-    verify::ContentStore,
+    receipt::{Reason, Receipt, Rejection},
+    verify::{ContentStore, Contents, contents::Item},
 };
 
 /// The member that marks a bundle, and holds its version.
@@ -36,14 +34,6 @@ pub(crate) const MEMBER: &str = "vitni_bundle";
 /// The one member of an item that stands for a fault.
 pub(crate) const FAULT_MEMBER: &str = "damaged";
 const VERSION: &str = "1";
-
-/// A receipt and its proof as one line of JSON, which is how a bundle or a journal holds them.
-pub fn envelope(signed: &str, proof: Option<&str>) -> String {
-    json::infallible_text(&Sparse(&[
-        ("proof", json::if_some(&proof)),
-        ("signed_receipt", Some(&signed)),
-    ]))
-}
 
 /// A bundle that is being put together.
 #[derive(Debug, Default)]
@@ -177,28 +167,7 @@ fn content_names(receipt: &Receipt) -> impl Iterator<Item = [Option<Hash>; 2]> {
     [inputs].into_iter().chain((!receipt.is_started()).then_some(outputs))
 }
 
-/// The inputs and outputs in a bundle that is being read.
-#[derive(Debug, Default)]
-pub(crate) struct Contents<'a>(BTreeMap<Hash, Item<'a>>);
-
-/// One of them, and its hash in each form that some receipt has called for so far.
-#[derive(Debug)]
-pub(crate) struct Item<'a> {
-    pub(crate) bytes: Cow<'a, [u8]>,
-    hashes: Hashes,
-}
-
-impl Item<'_> {
-    pub(crate) fn hash(&self, form: Form) -> Result<ContentHash, ContentError> {
-        self.hashes.get(form, Content::Bytes(&self.bytes))
-    }
-}
-
-impl<'a> Contents<'a> {
-    pub(crate) fn get(&self, name: &Hash) -> Option<&Item<'a>> {
-        self.0.get(name)
-    }
-
+impl Contents<'_> {
     /// Fails if there is content that none of these receipts would be compared with. A reader
     /// might take it for verified.
     pub(crate) fn require_named<'r>(

@@ -1,6 +1,10 @@
 //! The compact JWS that carries a receipt (RFC 7515, 7.1).
 
-use alloc::{string::String, vec::Vec};
+use alloc::{
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::fmt::Display;
 
 use crate::{
     crypto::{Algorithm, Signature},
@@ -8,7 +12,6 @@ use crate::{
         Hash, base64,
         json::{self, Document, Object},
     },
-    receipt::{MAX_RECEIPT_BYTES, Reason, Rejection},
 };
 
 /// A JWS taken apart. Nothing in it has been verified.
@@ -20,9 +23,16 @@ pub(crate) struct Jws<'a> {
     pub(crate) signing_input: &'a str,
 }
 
+/// Why text is not a JWS.
+pub(crate) struct Damage {
+    pub(crate) detail: String,
+    /// The member of the header that is at fault, if one is.
+    pub(crate) member: Option<&'static str>,
+}
+
 impl<'a> Jws<'a> {
     /// The protocol's first step.
-    pub(crate) fn parse(text: &'a str) -> Result<Self, Rejection> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self, Damage> {
         let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
         let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
             return Err(malformed(
@@ -36,7 +46,8 @@ impl<'a> Jws<'a> {
             signing_input: &text[..second],
         };
         if jws.header.root().get("b64").is_some_and(|b64| !b64.is_true()) {
-            return Err(malformed("the header declares an unencoded payload").about("b64"));
+            let damage = malformed("the header declares an unencoded payload");
+            return Err(Damage { member: Some("b64"), ..damage });
         }
         Ok(jws)
     }
@@ -48,13 +59,13 @@ pub(crate) fn payload_id(text: &str) -> Option<Hash> {
     Some(Hash::of(payload.text()))
 }
 
-fn bytes(part: &str, segment: &str) -> Result<Vec<u8>, Rejection> {
+fn bytes(part: &str, segment: &str) -> Result<Vec<u8>, Damage> {
     base64::decode_url(segment).ok_or_else(|| {
         malformed(format_args!("the {part} is damaged or cut short: it is not strict base64url"))
     })
 }
 
-fn object(part: &str, segment: &str) -> Result<Document<'static>, Rejection> {
+fn object(part: &str, segment: &str) -> Result<Document<'static>, Damage> {
     match Document::parse_segment(bytes(part, segment)?) {
         Ok(document) if document.root().is_object() => Ok(document),
         Ok(_) => Err(malformed(format_args!("the {part} is not a JSON object"))),
@@ -62,15 +73,8 @@ fn object(part: &str, segment: &str) -> Result<Document<'static>, Rejection> {
     }
 }
 
-pub(crate) fn too_large() -> Rejection {
-    Rejection::new(
-        Reason::TooLarge,
-        format_args!("the receipt is over {} MiB", MAX_RECEIPT_BYTES >> 20),
-    )
-}
-
-fn malformed(detail: impl core::fmt::Display) -> Rejection {
-    Rejection::new(Reason::Malformed, detail)
+fn malformed(detail: impl Display) -> Damage {
+    Damage { detail: detail.to_string(), member: None }
 }
 
 /// The first segment of every receipt that a key signs.

@@ -29,8 +29,8 @@ macro_rules! words {
             }
         }
 
-        impl $crate::json::Canonical for $name {
-            fn write(&self, writer: &mut $crate::json::Writer) -> Result<(), $crate::json::Error> {
+        impl $crate::encoding::json::Canonical for $name {
+            fn write(&self, writer: &mut $crate::encoding::json::Writer) -> Result<(), $crate::encoding::json::Error> {
                 self.as_str().write(writer)
             }
         }

@@ -4,10 +4,10 @@ use super::{
     CheckReport, CheckSet, Correction, History, Manifest, Report, SetReport, Signed, State,
 };
 use crate::{
-    audit::{bundle::Contents, input::Found},
+    audit::input::Found,
     encoding::{Hash, json::Document, text::Quoted},
     log::Entry,
-    verify::ContentStore,
+    verify::{ContentStore, Contents},
 };
 
 /// Judges checks by a [`History`].

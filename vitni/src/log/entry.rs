@@ -1,6 +1,6 @@
 use super::merkle;
 use crate::{
-    crypto::jws::{Jws, too_large},
+    crypto::jws::Jws,
     encoding::Hash,
     receipt::{MAX_RECEIPT_BYTES, Rejection},
 };
@@ -26,7 +26,7 @@ impl Entry {
     /// If it is too large, or is not a JWS whose header and payload are JSON objects.
     pub fn of(signed: &str) -> Result<Self, Rejection> {
         if signed.len() > MAX_RECEIPT_BYTES {
-            return Err(too_large());
+            return Err(Rejection::too_large());
         }
         let receipt_id = Hash::of(Jws::parse(signed)?.payload.text());
         Ok(Self { receipt_id, signed_hash: Hash::of(signed) })

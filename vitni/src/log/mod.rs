@@ -35,19 +35,13 @@ mod vkey;
 
 use alloc::string::{String, ToString};
 
+pub use crate::receipt::carrier::{PROOF_MEMBER, STARTED_PROOF_MEMBER};
 pub use checkpoint::Checkpoint;
 use checkpoint::MAX_SIGNATURES;
 pub use entry::Entry;
 pub use proof::{Logged, Proof, ProofStore};
 pub use signing::{LogKey, WitnessKey};
 pub use trust::{Attested, Trust};
-
-/// The member beside [`RECEIPT_MEMBER`](crate::RECEIPT_MEMBER) in which the receipt's proof
-/// travels. It is this implementation's own.
-pub const PROOF_MEMBER: &str = "dev.vitni/proof";
-
-/// The same for the [started receipt](crate::input::STARTED_MEMBER).
-pub const STARTED_PROOF_MEMBER: &str = "dev.vitni/started-proof";
 
 /// The longest checkpoint or proof that is read.
 pub const MAX_PROOF_BYTES: usize = 1 << 20;

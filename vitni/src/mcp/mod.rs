@@ -42,12 +42,11 @@ mod relay;
 mod replies;
 mod requests;
 mod secrets;
-mod seen;
 mod sign;
 mod step;
 
+pub use crate::gateway::{Accepted, Checking};
 pub use channel::{Channel, Side};
-pub use check::{Accepted, Checking};
 pub use message::{RequestId, internal_error};
 pub use outline::Outline;
 pub use relay::Relay;

@@ -16,13 +16,13 @@ use super::{
     step::HOLE,
 };
 use crate::{
-    audit::input::STARTED_MEMBER,
     encoding::{
         Hash, Timestamp,
         json::{self, Edit, Node},
     },
     receipt::{
         Cause, LogPolicy, RECEIPT_MEMBER, Status,
+        carrier::STARTED_MEMBER,
         content::{ContentHash, Form},
     },
     sign::{Action, Performer, SignError, Stamp, UnsignedReceipt},

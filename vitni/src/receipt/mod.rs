@@ -1,5 +1,6 @@
 //! The receipt and its members.
 
+pub(crate) mod carrier;
 pub mod content;
 mod cost;
 mod ext;
@@ -10,10 +11,7 @@ mod status;
 
 use alloc::{string::String, vec::Vec};
 
-use crate::{
-    encoding::{Hash, Timestamp, words::words},
-    verify::unverified::Decoded,
-};
+use crate::encoding::{Hash, Timestamp, words::words};
 
 pub use cost::{Amount, Cost, ParseAmountError};
 pub use ext::{Ext, MAX_CHILDREN, Phase};
@@ -75,7 +73,9 @@ impl Receipt {
     ///
     /// If it is not a JWS, or its payload is not a well-formed receipt in canonical form.
     pub fn read_unverified(signed: &str) -> Result<Self, Rejection> {
-        Decoded::new(signed)?.receipt()
+        let payload = read::open(signed)?.payload;
+        read::require_canonical(&payload)?;
+        read::receipt(&payload)
     }
 
     /// The status, unless the receipt [only says that the action began](Self::is_started).

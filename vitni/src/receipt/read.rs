@@ -10,13 +10,36 @@ use core::{fmt::Display, str::FromStr};
 
 use super::{Binding, Cause, Cost, Ext, LogPolicy, MEMBERS, Method, Parent, Receipt, Status};
 use crate::{
+    crypto::jws::Jws,
     encoding::{
         Hash, base64,
         json::{Document, Node},
         text::Quoted,
     },
-    receipt::{Reason, Rejection},
+    receipt::{MAX_RECEIPT_BYTES, Reason, Rejection},
 };
+
+/// Takes a signed receipt apart, without verifying it.
+pub(crate) fn open(signed: &str) -> Result<Jws<'_>, Rejection> {
+    // Readers keep only the beginning of a line that is far too long, so it looks cut short.
+    let is_too_large = signed.len() > MAX_RECEIPT_BYTES;
+    Jws::parse(signed)
+        .map_err(|damage| if is_too_large { Rejection::too_large() } else { damage.into() })
+}
+
+pub(crate) fn require_canonical(payload: &Document) -> Result<(), Rejection> {
+    let detail = match payload.is_canonical() {
+        Ok(true) => return Ok(()),
+        Ok(false) => {
+            "its spacing, member order, escapes or numbers differ from RFC 8785".to_string()
+        }
+        Err(error) => error.to_string(),
+    };
+    Err(Rejection::new(
+        Reason::NonCanonicalPayload,
+        format_args!("the payload is not canonical: {detail}"),
+    ))
+}
 
 /// Reads a payload that is known to be canonical.
 pub(crate) fn receipt(payload: &Document) -> Result<Receipt, Rejection> {

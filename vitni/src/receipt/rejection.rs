@@ -7,7 +7,7 @@ use core::fmt;
 use crate::{
     crypto::jws,
     encoding::{Hash, text::Quoted, words::words},
-    receipt::Receipt,
+    receipt::{MAX_RECEIPT_BYTES, Receipt},
 };
 
 words! {
@@ -102,6 +102,15 @@ struct Particulars {
     receipt: Option<Box<Receipt>>,
 }
 
+impl From<jws::Damage> for Rejection {
+    #[cold]
+    fn from(damage: jws::Damage) -> Self {
+        let mut rejection = Self::new(Reason::Malformed, damage.detail);
+        rejection.0.member = damage.member;
+        rejection
+    }
+}
+
 impl Rejection {
     #[cold]
     pub(crate) fn new(reason: Reason, detail: impl fmt::Display) -> Self {
@@ -131,6 +140,11 @@ impl Rejection {
         rejection.0.expected = Some(expected.into());
         rejection.0.found = found.map(String::from);
         rejection
+    }
+
+    pub(crate) fn too_large() -> Self {
+        let detail = format_args!("the receipt is over {} MiB", MAX_RECEIPT_BYTES >> 20);
+        Self::new(Reason::TooLarge, detail)
     }
 
     pub(crate) fn about(mut self, member: &'static str) -> Self {

@@ -1,6 +1,7 @@
 //! Making receipts: an [`Action`] says what was done, and a [`Performer`] signs it.
 
 pub(crate) mod action;
+mod key_file;
 pub(crate) mod performer;
 pub(crate) mod work;
 

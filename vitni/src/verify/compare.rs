@@ -3,15 +3,12 @@
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::fmt::Display;
 
-use super::{ContentStore, Expect};
+use super::{ContentStore, Contents, Expect};
 use crate::{
-    audit::{
-        bundle::Contents,
-        input::{Carrier, Found},
-    },
     encoding::{Hash, json::ErrorKind},
     receipt::{
         Binding, Reason, Receipt, Rejection,
+        carrier::Carrier,
         content::{Content, ContentError, ContentHash, Form, Hashes},
     },
 };
@@ -38,7 +35,7 @@ impl<'a> Expected<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Inputs,
     Outputs,
 }
@@ -55,7 +52,7 @@ struct Commitment {
 
 /// Compares all the content that is at hand for one side, and says which form matched, if there
 /// was any content.
-pub(super) fn content(
+pub(crate) fn content(
     receipt: &Receipt,
     side: Side,
     expect: &Expect,
@@ -204,21 +201,4 @@ impl Commitment {
 
 fn is_ambiguous(error: &ContentError) -> bool {
     matches!(error, ContentError::Json(error) if matches!(error.kind(), ErrorKind::RepeatedName(_)))
-}
-
-impl Found<'_> {
-    /// Compares the receipt with the content that it came with, **without verifying it**. Do this
-    /// before passing on the receipt alone, since that would hide a mismatch.
-    ///
-    /// # Errors
-    ///
-    /// If there is such content, and it is not what the receipt says.
-    pub fn compare_unverified(&self) -> Result<(), Rejection> {
-        let (bundled, any) = (self.contents.as_deref(), Expect::any());
-        let signed =
-            self.signed.as_deref().ok().filter(|_| bundled.is_some() || self.carrier.is_some());
-        let Some(Ok(receipt)) = signed.map(Receipt::read_unverified) else { return Ok(()) };
-        content(&receipt, Side::Inputs, &any, bundled, None)?;
-        content(&receipt, Side::Outputs, &any, bundled, self.carrier).map(drop)
-    }
 }

@@ -194,7 +194,7 @@ impl<'a> Expect<'a> {
     }
 
     /// What still applies to the receipts that come along with the expected one.
-    pub(super) fn for_companions(&self) -> Self {
+    pub(crate) fn for_companions(&self) -> Self {
         Self {
             store: self.store,
             requires_log: self.requires_log,

@@ -4,7 +4,8 @@ pub mod bare;
 pub(crate) mod bulk;
 mod caveat;
 mod checks;
-mod compare;
+pub(crate) mod compare;
+pub(crate) mod contents;
 mod expect;
 pub(crate) mod keyring;
 mod logged;
@@ -15,20 +16,19 @@ mod verified;
 use alloc::{string::ToString, vec::Vec};
 
 use crate::{
-    audit::{
-        bundle::Contents,
-        input::{self, Carrier, Found, STARTED_MEMBER},
-    },
-    crypto::jws::too_large,
     encoding::json::Json,
-    log::{PROOF_MEMBER, STARTED_PROOF_MEMBER, Trust},
-    receipt::{MAX_RECEIPT_BYTES, Receipt, Rejection},
+    log::Trust,
+    receipt::{
+        MAX_RECEIPT_BYTES, Receipt, Rejection,
+        carrier::{self, Carrier, PROOF_MEMBER, STARTED_MEMBER, STARTED_PROOF_MEMBER},
+    },
 };
 use bare::{
     ChainRejection, Question,
     chain::{self, Link},
 };
 pub use caveat::Caveat;
+pub(crate) use contents::Contents;
 pub use expect::{ContentStore, Expect};
 pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, TrustedKey, Validity};
 pub use verdict::Verdict;
@@ -43,12 +43,12 @@ pub struct Verifier {
 }
 
 /// One receipt to verify, with the content that it arrived in.
-struct Request<'a> {
-    signed: &'a str,
-    carrier: Option<Carrier<'a>>,
-    proof: Option<&'a str>,
-    contents: Option<&'a Contents<'a>>,
-    expect: &'a Expect<'a>,
+pub(crate) struct Request<'a> {
+    pub(crate) signed: &'a str,
+    pub(crate) carrier: Option<Carrier<'a>>,
+    pub(crate) proof: Option<&'a str>,
+    pub(crate) contents: Option<&'a Contents<'a>>,
+    pub(crate) expect: &'a Expect<'a>,
 }
 
 impl<'a> Request<'a> {
@@ -104,7 +104,7 @@ impl Verifier {
         expect: &Expect,
         of_started: impl FnOnce() -> Expect<'a>,
     ) -> Result<Verified, Rejection> {
-        let (signed, carrier) = input::attached(output)?;
+        let (signed, carrier) = carrier::attached(output)?;
         let proof = carrier.proof(PROOF_MEMBER);
         let request = Request {
             carrier: Some(carrier),
@@ -134,33 +134,6 @@ impl Verifier {
         })
     }
 
-    /// Verifies what was [found](input::with_receipts) in a file, in order.
-    #[must_use = "each receipt has its own verdict"]
-    pub fn verify_found(&self, found: &[Found], expect: &Expect) -> Vec<Verdict> {
-        let for_companions = expect.for_companions();
-        bulk::in_batches(found, |batch| {
-            let requests = batch.iter().filter_map(|found| {
-                let expect = if found.is_companion { &for_companions } else { expect };
-                Some(Request {
-                    signed: found.signed.as_ref().ok()?,
-                    carrier: found.carrier,
-                    proof: found.proof.as_deref(),
-                    contents: found.contents.as_deref(),
-                    expect,
-                })
-            });
-            let mut results = self.run(&requests.collect::<Vec<_>>()).into_iter();
-            let verdict = |found: &Found| {
-                let result = found
-                    .signed
-                    .as_ref()
-                    .map_or_else(|fault| Some(Err(fault.clone())), |_| results.next())?;
-                Some(Verdict { line: found.line, result })
-            };
-            batch.iter().filter_map(verdict).collect()
-        })
-    }
-
     /// Verifies one path, leaf first and root last. `expect` applies to the leaf alone.
     ///
     /// # Errors
@@ -181,7 +154,7 @@ impl Verifier {
         Ok(path)
     }
 
-    fn run(&self, requests: &[Request]) -> Vec<Result<Verified, Rejection>> {
+    pub(crate) fn run(&self, requests: &[Request]) -> Vec<Result<Verified, Rejection>> {
         let fits = |request: &Request| request.signed.len() <= MAX_RECEIPT_BYTES;
         let standings = logged::gather(requests, &self.keyring, self.trust.as_ref());
         let questions: Vec<_> = (requests.iter().zip(&standings))
@@ -198,7 +171,7 @@ impl Verifier {
                 let payload = fits(request)
                     .then(|| payloads.next())
                     .flatten()
-                    .unwrap_or_else(|| Err(too_large()));
+                    .unwrap_or_else(|| Err(Rejection::too_large()));
                 let verified = match payload {
                     Ok(payload) => self.go_on(&payload, request, evidence),
                     Err(rejection) => Err(evidence.explain(rejection)),

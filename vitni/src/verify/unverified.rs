@@ -3,13 +3,12 @@
 use alloc::string::String;
 
 use crate::{
-    crypto::jws::{Jws, too_large},
+    crypto::jws::Jws,
     encoding::{
         Hash,
         json::{self, Document, Node, Object, Options, Writer},
     },
-    receipt::{self, MAX_RECEIPT_BYTES, Receipt, Rejection},
-    verify::bare,
+    receipt::{Receipt, Rejection, read},
 };
 
 /// The header and payload of a signed receipt, **not verified**.
@@ -26,9 +25,7 @@ impl Decoded {
     ///
     /// If it is not a JWS whose header and payload are JSON objects.
     pub fn new(signed: &str) -> Result<Self, Rejection> {
-        // Of a line far past the limit only the beginning is read, and that is no damage.
-        let explain = |fault| if signed.len() > MAX_RECEIPT_BYTES { too_large() } else { fault };
-        let Jws { header, payload, .. } = Jws::parse(signed).map_err(explain)?;
+        let Jws { header, payload, .. } = read::open(signed)?;
         Ok(Self { header, payload })
     }
 
@@ -53,8 +50,8 @@ impl Decoded {
     ///
     /// If it is not a well-formed receipt in canonical form.
     pub fn receipt(&self) -> Result<Receipt, Rejection> {
-        bare::require_canonical(&self.payload)?;
-        receipt::read::receipt(&self.payload)
+        read::require_canonical(&self.payload)?;
+        read::receipt(&self.payload)
     }
 
     /// One line of JSON, marked unverified. `source` says where the receipt came from.

@@ -9,6 +9,7 @@ mod gate;
 mod input;
 mod json;
 mod keyring;
+mod layers;
 mod logged;
 mod mcp;
 mod merkle;

@@ -2,19 +2,18 @@
 
 use alloc::{sync::Arc, vec::Vec};
 
-use super::{
-    Found, MAX_RECORD_RECEIPTS,
-    carrier::{
-        Carrier, RESULT_MEMBERS, STARTED_MEMBER, WRAPPER_MEMBERS, as_proof, as_signed,
-        refuse_repeats,
-    },
-    looks_like_receipt,
-};
+use super::{Found, MAX_RECORD_RECEIPTS, looks_like_receipt};
 use crate::{
     audit::bundle,
     encoding::json::{Document, Json, Node},
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
-    receipt::{RECEIPT_MEMBER, Reason, Rejection},
+    receipt::{
+        RECEIPT_MEMBER, Reason, Rejection,
+        carrier::{
+            Carrier, RESULT_MEMBERS, STARTED_MEMBER, WRAPPER_MEMBERS, as_proof, as_signed,
+            refuse_repeats,
+        },
+    },
 };
 
 pub(super) fn receipts<'a>(document: &'a Document, first_line: u64, found: &mut Vec<Found<'a>>) {

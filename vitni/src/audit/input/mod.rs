@@ -13,19 +13,18 @@
 //! ```
 
 mod array;
-mod carrier;
 mod find;
 mod split;
+mod verify;
 
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 
+pub use crate::receipt::carrier::{AttachError, STARTED_MEMBER, attach, attached_receipt};
 use crate::{
-    audit::bundle::Contents,
     encoding::{Hash, json::Document},
-    receipt::{Reason, Rejection},
+    receipt::{Reason, Rejection, carrier::Carrier},
+    verify::Contents,
 };
-pub use carrier::{AttachError, STARTED_MEMBER, attach, attached_receipt};
-pub(crate) use carrier::{Carrier, attached};
 pub use split::Splitter;
 
 /// The longest line or JSON document that is read. In a file that is one array, it is for each item.

@@ -8,7 +8,7 @@
 pub(crate) mod chain;
 pub(crate) mod registry;
 
-use alloc::{borrow::Cow, string::ToString, vec::Vec};
+use alloc::{borrow::Cow, vec::Vec};
 
 use crate::{
     crypto::{
@@ -21,7 +21,7 @@ use crate::{
         json::{Document, Node},
         text::Quoted,
     },
-    receipt::{Reason, Receipt, Rejection},
+    receipt::{Reason, Receipt, Rejection, read::require_canonical},
     verify::bulk,
 };
 pub use chain::{ChainRejection, verify_chain};
@@ -214,20 +214,6 @@ fn require_signature(outcome: Outcome) -> Result<bool, Rejection> {
 
 fn bad_signature(detail: impl core::fmt::Display) -> Rejection {
     Rejection::new(Reason::BadSignature, detail)
-}
-
-pub(crate) fn require_canonical(payload: &Document) -> Result<(), Rejection> {
-    let detail = match payload.is_canonical() {
-        Ok(true) => return Ok(()),
-        Ok(false) => {
-            "its spacing, member order, escapes or numbers differ from RFC 8785".to_string()
-        }
-        Err(error) => error.to_string(),
-    };
-    Err(Rejection::new(
-        Reason::NonCanonicalPayload,
-        format_args!("the payload is not canonical: {detail}"),
-    ))
 }
 
 fn require_context(payload: Node, policy: &Policy) -> Result<(), Rejection> {

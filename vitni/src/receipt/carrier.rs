@@ -4,7 +4,7 @@ use alloc::{borrow::Cow, string::String, vec::Vec};
 
 use crate::{
     crypto::jws,
-    encoding::json::{self, Document, Edit, Json, Node},
+    encoding::json::{self, Document, Edit, Json, Node, Sparse},
     receipt::{Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection},
 };
 
@@ -12,11 +12,18 @@ use crate::{
 /// It is this implementation's own.
 pub const STARTED_MEMBER: &str = "dev.vitni/started";
 
+/// The member beside [`RECEIPT_MEMBER`] in which the receipt's proof
+/// travels. It is this implementation's own.
+pub const PROOF_MEMBER: &str = "dev.vitni/proof";
+
+/// The same for the [started receipt](crate::input::STARTED_MEMBER).
+pub const STARTED_PROOF_MEMBER: &str = "dev.vitni/started-proof";
+
 /// Members of an MCP tool result.
-pub(super) const RESULT_MEMBERS: [&str; 3] = ["content", "structuredContent", "isError"];
+pub(crate) const RESULT_MEMBERS: [&str; 3] = ["content", "structuredContent", "isError"];
 
 /// Members under which JSON-RPC, MCP tasks and A2A put a result or artifacts.
-pub(super) const WRAPPER_MEMBERS: [&str; 5] =
+pub(crate) const WRAPPER_MEMBERS: [&str; 5] =
     ["result", "task", "artifacts", "artifactUpdate", "artifact"];
 
 /// The output that a receipt arrived in, and so has to be for.
@@ -37,7 +44,7 @@ fn holder_name(binding: Binding) -> Option<&'static str> {
 
 impl<'a> Carrier<'a> {
     /// The output, if it has a receipt where some binding puts one.
-    pub(super) fn of(content: Json<'a>) -> Option<Self> {
+    pub(crate) fn of(content: Json<'a>) -> Option<Self> {
         let carriers =
             [Binding::Local, Binding::Mcp, Binding::A2a].map(|binding| Self { binding, content });
         carriers.into_iter().find(|carrier| carrier.member(RECEIPT_MEMBER).is_some())
@@ -75,16 +82,16 @@ impl<'a> Carrier<'a> {
     }
 }
 
-pub(super) fn as_signed(member: Json) -> Result<Cow<str>, Rejection> {
+pub(crate) fn as_signed(member: Json) -> Result<Cow<str>, Rejection> {
     member.as_str().ok_or_else(|| Rejection::new(Reason::Malformed, "the receipt is not a string"))
 }
 
 /// A member that is not a string fails as any other bad proof does.
-pub(super) fn as_proof(member: Json) -> Cow<str> {
+pub(crate) fn as_proof(member: Json) -> Cow<str> {
     member.as_str().unwrap_or_default()
 }
 
-pub(super) fn refuse_repeats(content: Json) -> Result<(), Rejection> {
+pub(crate) fn refuse_repeats(content: Json) -> Result<(), Rejection> {
     content.refuse_repeats().map_err(|error| Rejection::new(Reason::AmbiguousContent, error))
 }
 
@@ -101,6 +108,14 @@ pub(crate) fn attached(content: Json) -> Result<(Cow<str>, Carrier), Rejection> 
 /// The receipt inside an MCP result, an A2A artifact or a local output, **not verified**.
 pub fn attached_receipt<'a>(output: impl Into<Json<'a>>) -> Option<Cow<'a, str>> {
     attached(output.into()).ok().map(|(signed, _)| signed)
+}
+
+/// A receipt and its proof as one line of JSON, which is how a bundle or a journal holds them.
+pub fn envelope(signed: &str, proof: Option<&str>) -> String {
+    json::infallible_text(&Sparse(&[
+        ("proof", json::if_some(&proof)),
+        ("signed_receipt", Some(&signed)),
+    ]))
 }
 
 /// Why a receipt cannot be put inside an output.
