@@ -44,12 +44,12 @@ const LOG_SEEDS = {
 };
 for (const [target, files] of Object.entries(LOG_SEEDS)) {
   for (const file of files) {
-    save(target, readFileSync(new URL(`../vitni-verify/tests/fixtures/log-1/${file}`, import.meta.url)));
+    save(target, readFileSync(new URL(`../vitni-verify/tests/fixtures/0.1.0/log/${file}`, import.meta.url)));
   }
 }
 
 // Runs and acceptances, as if by the performer whose key the target has.
-const evidence = new URL("../vitni-verify/tests/everyday/gate/first-release/evidence.json", import.meta.url);
+const evidence = new URL("../vitni-verify/tests/fixtures/0.1.0/gate-bundle/evidence.json", import.meta.url);
 for (const { signed_receipt: jws } of JSON.parse(readFileSync(evidence, "utf8")).receipts) {
   const payload = String(Buffer.from(jws.split(".")[1], "base64url")).replaceAll(/"(srv|lead)"/g, '"tide-tables"');
   save("jws", Buffer.from(`{"alg":"EdDSA","kid":"key-1"}\n${payload}`));

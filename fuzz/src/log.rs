@@ -7,7 +7,7 @@ use vitni::log::Trust;
 
 macro_rules! fixture {
     ($name:literal) => {
-        include_str!(concat!("../../vitni-verify/tests/fixtures/log-1/", $name))
+        include_str!(concat!("../../vitni-verify/tests/fixtures/0.1.0/log/", $name))
     };
 }
 

@@ -2,10 +2,7 @@
 
 use std::{fs, path::Path, process::Command};
 
-use vitni::{
-    Action, Hash, Stamp, Timestamp,
-    log::{Entry, Proof},
-};
+use vitni::{Action, Hash, Stamp, Timestamp, log::Entry};
 
 use crate::{Folder, Ran};
 
@@ -24,7 +21,7 @@ fn journal(folder: &Folder, name: &str, count: usize) -> Vec<String> {
     lines
 }
 
-fn copy(from: &Path, to: &Path) {
+pub(crate) fn copy(from: &Path, to: &Path) {
     if from.is_dir() {
         fs::create_dir_all(to).unwrap();
         fs::read_dir(from)
@@ -202,27 +199,6 @@ fn a_private_key_in_the_wrong_place_is_refused_and_not_shown() {
     }
     folder.run("log init new --origin new --out new/key").expect(2, "published");
     folder.run("log check nowhere --trust trust").expect(2, "log init");
-}
-
-/// Later releases have to open these files as they are.
-#[test]
-fn the_first_release_s_log_keys_proof_and_bundle_still_work() {
-    let folder = Folder::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/log-1"), folder.0.path());
-    let flags = "--trust trust.txt --witnesses 1";
-    assert_eq!(folder.reasons(&format!("bundle.json {flags}")), ["ok"; 2]);
-    assert_eq!(
-        folder.ok("log prove log receipt.jws --witnesses 1"),
-        folder.read("receipt.tlog-proof")
-    );
-    assert_eq!(
-        Proof::parse(folder.ok("log prove log receipt.jws").as_bytes()).unwrap().checkpoint.size(),
-        1
-    );
-    journal(&folder, "new", 1);
-    folder.ok("log add log new --key log.key");
-    folder.ok("log cosign log --key witness.key --trust trust.txt --state witness.state");
-    folder.run("log check log --trust trust.txt --since receipt.tlog-proof").expect(0, "at size 3");
 }
 
 fn tlog_scales(folder: &Folder, words: &str) -> String {

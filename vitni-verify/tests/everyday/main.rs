@@ -10,6 +10,7 @@ mod large;
 mod limits;
 mod log;
 mod log_proxy;
+mod stored;
 mod transcripts;
 mod windows;
 

@@ -1,4 +1,4 @@
-//! Reading the evidence somewhere else, or in a later release.
+//! Reading the evidence somewhere else.
 
 use super::*;
 
@@ -21,17 +21,6 @@ fn a_bundle_shows_what_stands_and_what_was_corrected() {
     there.write("src/a.txt", "b");
     there.run("gate evidence.json").expect(3, "src/a.txt");
     there.run("gate absent.json").expect(2, "cannot read");
-}
-
-/// Never make this fixture again: it stands for the journals that users already have.
-#[test]
-fn a_bundle_from_the_first_release_still_opens_the_gate() {
-    let folder = project(&UNIT.replace("$PWD/", ""));
-    folder.put("src/.gitignore", "*.log\n");
-    std::os::unix::fs::symlink("a.txt", folder.path("src/link")).unwrap();
-    folder.write("keys.json", include_str!("first-release/keys.json"));
-    folder.write("evidence.json", include_str!("first-release/evidence.json"));
-    folder.run("gate evidence.json --approver lead").expect(0, "bad_signature");
 }
 
 #[test]
