@@ -7,12 +7,8 @@ use std::{
 };
 
 use anyhow::Context;
-use clap::CommandFactory;
 
-use crate::{
-    cli::{Cli, example},
-    exit::Exit,
-};
+use crate::{cli::example, exit::Exit};
 
 #[derive(clap::Args)]
 #[command(after_help = example("source <(vitni-verify completions bash)"))]
@@ -20,10 +16,13 @@ pub(crate) struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
-pub(crate) fn completions(args: CompletionsArgs) -> anyhow::Result<Exit> {
+pub(crate) fn completions(
+    args: CompletionsArgs,
+    mut parser: clap::Command,
+) -> anyhow::Result<Exit> {
     // The generator panics if it cannot write, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "vitni-verify", &mut script);
+    clap_complete::generate(args.shell, &mut parser, "vitni-verify", &mut script);
     io::stdout().write_all(&script)?;
     Ok(Exit::Success)
 }
@@ -36,11 +35,11 @@ pub(crate) struct ManArgs {
     out: Option<PathBuf>,
 }
 
-pub(crate) fn man(args: ManArgs) -> anyhow::Result<Exit> {
+pub(crate) fn man(args: ManArgs, parser: clap::Command) -> anyhow::Result<Exit> {
     match args.out {
-        None => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
+        None => clap_mangen::Man::new(parser).render(&mut io::stdout())?,
         Some(folder) => fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+            .and_then(|()| clap_mangen::generate_to(parser, &folder))
             .with_context(|| format!("cannot write man pages to {}", folder.display()))?,
     }
     Ok(Exit::Success)

@@ -153,14 +153,24 @@ fn keygen_without_a_seed_makes_a_new_key_each_time() {
 }
 
 #[test]
-fn help_has_a_working_example_for_each_command() {
+fn help_groups_the_commands_and_gives_the_protocols_own_no_line_each() {
     let help = run(&["--help"], "");
     assert_eq!(help.status, Some(0));
-    for command in contract::Command::ALL.iter().map(|command| command.as_str()) {
-        let call = format!("vitni-verify {command}");
-        let example = help.stdout.lines().find(|line| line.ends_with(&call)).expect(command);
-        assert!(run(&[command, "--help"], "").stdout.contains(example), "{command}");
+    let (everyday, own) = help.stdout.split_once("The protocol's own commands:\n").unwrap();
+    assert!(everyday.contains("\nSign and verify:\n  key "), "{everyday}");
+    let own = own.split_once("\n\n").unwrap().0;
+    assert!(own.lines().count() <= 3, "{own}");
+    for command in contract::Command::ALL {
+        assert!(own.split_whitespace().any(|word| word == command.as_str()), "{command}");
+        assert!(!everyday.contains(&format!("\n  {command} ")), "{command}");
+    }
+}
 
+#[test]
+fn each_command_has_a_working_example_in_its_help() {
+    for command in contract::Command::ALL.iter().map(|command| command.as_str()) {
+        let (help, call) = (run(&[command, "--help"], ""), format!("vitni-verify {command}"));
+        let example = help.stdout.lines().rfind(|line| line.ends_with(&call)).expect(command);
         let stdin = example.split('\'').nth(1).unwrap_or("");
         let ran = run(&[command], stdin);
         assert!(ran.stdout.ends_with('\n') && !ran.stdout.contains("\"error\""), "{ran:?}");

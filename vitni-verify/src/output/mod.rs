@@ -1,28 +1,26 @@
 //! How things are shown to a person.
 
+mod colour;
 pub(crate) mod escape;
 mod progress;
 mod table;
 
 use std::{
-    fmt::{self, Display},
+    fmt::Display,
     io::{self, BufWriter, Write},
     path::Path,
-    sync::LazyLock,
 };
 
-use anstream::{AutoStream, ColorChoice};
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use same_file::Handle;
 use vitni::{Amount, Status, text::Printable};
 
 use crate::exit::advise;
+use colour::paint;
+pub(crate) use colour::{bad, faint, good, notable, strong};
 pub(crate) use progress::{advance, beside, progress_bar};
 pub(crate) use table::{Align, Table};
-
-/// Whether stdout is a terminal that shows colour, and `NO_COLOR` is not set.
-static HAS_COLOUR: LazyLock<bool> =
-    LazyLock::new(|| AutoStream::choice(&io::stdout()) != ColorChoice::Never);
 
 /// Buffered stdout. Flush it, so that an error is not lost.
 pub(crate) fn stdout() -> impl Write + Send {
@@ -47,39 +45,6 @@ pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
     let mut out = stdout();
     write!(out, "{text}")?;
     Ok(out.flush()?)
-}
-
-fn paint(style: Style, text: impl Display) -> impl Display {
-    Painted(if *HAS_COLOUR { style } else { Style::new() }, text)
-}
-
-struct Painted<T>(Style, T);
-
-impl<T: Display> Display for Painted<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(style, text) = self;
-        if style.is_plain() { text.fmt(f) } else { write!(f, "{style}{text}{style:#}") }
-    }
-}
-
-pub(crate) fn good(text: impl Display) -> impl Display {
-    paint(AnsiColor::Green.on_default().bold(), text)
-}
-
-pub(crate) fn bad(text: impl Display) -> impl Display {
-    paint(AnsiColor::Red.on_default().bold(), text)
-}
-
-pub(crate) fn notable(text: impl Display) -> impl Display {
-    paint(AnsiColor::Yellow.on_default(), text)
-}
-
-pub(crate) fn strong(text: impl Display) -> impl Display {
-    paint(Style::new().bold(), text)
-}
-
-pub(crate) fn faint(text: impl Display) -> impl Display {
-    paint(Style::new().dimmed(), text)
 }
 
 /// Millionths of a dollar, exactly: `$1,200.50`, `$0.00015`.

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::faint;
+use super::colour::faint;
 
 /// One long cell does not widen its column past this.
 const MAX_WIDTH: usize = 60;

@@ -1,14 +1,11 @@
 //! The protocol's commands as clap subcommands, with their help.
 
-use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand, error::ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches};
 use vitni::contract::Command;
 
-const EXIT_CODE: &str = "exit-code";
+use crate::cli;
 
-pub(crate) struct Args {
-    pub(crate) command: Command,
-    pub(crate) exit_code: bool,
-}
+const EXIT_CODE: &str = "exit-code";
 
 /// What a command does, and an input for it.
 fn help(command: Command) -> (&'static str, &'static str) {
@@ -59,12 +56,32 @@ fn example(command: Command) -> String {
     }
 }
 
-pub(crate) fn examples() -> String {
-    let heading = "The protocol commands read one JSON object from stdin, print one line of JSON, and exit 0 whatever\n\
-                   the answer. In these examples, JWS, LEAF, ROOT and the empty key stand for your own values:\n";
-    Command::ALL
-        .iter()
-        .fold(heading.to_owned(), |text, &command| format!("{text}\n  {}", example(command)))
+/// What `vitni-verify --help` says of all these commands.
+pub(crate) fn summary() -> String {
+    let names: Vec<_> = Command::ALL.iter().map(|command| command.as_str()).collect();
+    let lines: String = names.chunks(7).map(|line| format!("  {}\n", line.join("  "))).collect();
+    lines
+        + "  Each reads JSON from stdin, prints one line of JSON, and exits 0 whatever the answer."
+}
+
+pub(crate) fn definitions() -> impl Iterator<Item = clap::Command> {
+    Command::ALL.iter().map(|&command| {
+        let exit_code = Arg::new(EXIT_CODE).long(EXIT_CODE).action(ArgAction::SetTrue).help(
+            "Exit 0 if valid, 1 if rejected, 2 if it could not be checked; say why on stderr",
+        );
+        let mut after_help = cli::example(&example(command));
+        if gives_verdict(command) {
+            after_help += "\n\nThe words in capitals and the empty key stand for your own values.";
+        }
+        clap::Command::new(command.as_str())
+            .about(help(command).0)
+            .after_help(after_help)
+            .args(gives_verdict(command).then_some(exit_code))
+    })
+}
+
+pub(super) fn has_exit_code(command: Command, flags: &ArgMatches) -> bool {
+    gives_verdict(command) && flags.get_flag(EXIT_CODE)
 }
 
 /// The command, if these words are one with `--exit-code`. Scripts run that once for each receipt,
@@ -92,40 +109,4 @@ pub(super) fn waiting_message(command: Command) -> String {
         "vitni-verify {command} is waiting for a JSON object on stdin, as in:\n  {}\n{everyday}",
         example(command)
     )
-}
-
-impl Subcommand for Args {
-    fn augment_subcommands(cli: clap::Command) -> clap::Command {
-        let exit_code = Arg::new(EXIT_CODE).long(EXIT_CODE).action(ArgAction::SetTrue).help(
-            "Exit 0 if valid, 1 if rejected, 2 if it could not be checked; say why on stderr",
-        );
-        cli.subcommands(Command::ALL.iter().map(|&command| {
-            clap::Command::new(command.as_str())
-                .about(help(command).0)
-                .after_help(crate::cli::example(&example(command)))
-                .args(gives_verdict(command).then(|| exit_code.clone()))
-        }))
-    }
-
-    fn augment_subcommands_for_update(cli: clap::Command) -> clap::Command {
-        Self::augment_subcommands(cli)
-    }
-
-    fn has_subcommand(name: &str) -> bool {
-        Command::from_word(name).is_some()
-    }
-}
-
-impl FromArgMatches for Args {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let found =
-            matches.subcommand().and_then(|(name, flags)| Some((Command::from_word(name)?, flags)));
-        let (command, flags) =
-            found.ok_or_else(|| clap::Error::new(ErrorKind::InvalidSubcommand))?;
-        Ok(Self { command, exit_code: gives_verdict(command) && flags.get_flag(EXIT_CODE) })
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|args| *self = args)
-    }
 }

@@ -8,7 +8,13 @@ use anyhow::Context;
 use vitni::contract::{self, Answer, Command, ErrorCode, MAX_INPUT_BYTES, Outcome};
 
 use crate::exit::{Exit, is_closed_pipe, tell};
-pub(crate) use args::{Args, examples, with_exit_code};
+pub(crate) use args::{definitions, summary, with_exit_code};
+
+/// Runs the command that clap found among the [`definitions`].
+pub(crate) fn run_parsed(name: &str, flags: &clap::ArgMatches) -> anyhow::Result<Exit> {
+    let command = Command::from_word(name).context("the protocol has no such command")?;
+    run(command, args::has_exit_code(command, flags))
+}
 
 /// The exit status is 0 whatever the answer, unless `exit_code` asks for more.
 pub(crate) fn run(command: Command, exit_code: bool) -> anyhow::Result<Exit> {
