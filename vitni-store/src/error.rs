@@ -54,6 +54,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// A receipt for a journal could not be signed.
+    #[error(transparent)]
+    Sign(#[from] vitni::SignError),
     /// An append failed, and with it all that shared its checkpoint.
     #[error(transparent)]
     Shared(Arc<Self>),

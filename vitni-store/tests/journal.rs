@@ -170,3 +170,24 @@ fn kept_content_is_private() {
     let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!([path.join(hash.to_string()), path].map(mode), [0o600, 0o700]);
 }
+
+#[test]
+fn signers_that_share_a_journal_make_one_chain_across_blank_and_damaged_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("journal");
+    let performer = vitni::Performer::new("srv", "k", vitni::SigningKey::generate());
+    let sign = || {
+        let action = vitni::Action::local("step", "in", "out").unwrap();
+        Journal::open(&path).unwrap().sign(&performer, action).unwrap()
+    };
+    let first = sign();
+    std::fs::write(&path, format!("{first}\r\n\neyJ damaged\n")).unwrap();
+    std::thread::scope(|scope| (0..20).for_each(|_| _ = scope.spawn(sign)));
+
+    let mut previous = None;
+    let text = std::fs::read_to_string(&path).unwrap();
+    let receipts = text.lines().filter_map(|line| vitni::Receipt::read_unverified(line).ok());
+    let linked = receipts.filter(|it| it.ext.previous == Some(previous.replace(it.id)));
+    assert_eq!(linked.count(), 21);
+    assert_eq!(Journal::open(&path).unwrap().last_id().unwrap(), previous);
+}

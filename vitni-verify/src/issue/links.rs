@@ -3,14 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use vitni::{Action, Hash, Method, Receipt, content::ContentHash, input::with_receipts};
+use vitni::{
+    Action, Hash, Method, Parent, Receipt,
+    content::ContentHash,
+    input::{self, Record},
+    json::Document,
+};
 
-use crate::input::read_whole;
+use crate::{flags::read_file, input::read_whole};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Links to other receipts")]
 pub(super) struct LinkFlags {
-    /// A file with the receipt for the action that caused this one
+    /// The cause: a file with its receipt, or {"receipt_id":…,"performer_id":…} here or in a file
     #[arg(long, value_name = "FILE")]
     parent: Option<PathBuf>,
     /// Sign that the action has begun, so that the calls it delegates have a parent
@@ -52,7 +57,7 @@ impl LinkFlags {
         performer_id: &str,
     ) -> anyhow::Result<Action> {
         if let Some(path) = &self.parent {
-            action = action.parent(&read_receipt("--parent", path)?.receipt);
+            action = action.parent(read_parent(path)?);
         }
         if let Some(started) = started {
             let children =
@@ -72,6 +77,18 @@ pub(super) struct Named {
     pub(super) receipt: Receipt,
 }
 
+/// The form in which a request names its cause, on the command line or in a file; or a receipt.
+fn read_parent(argument: &Path) -> anyhow::Result<Parent> {
+    let bytes = match argument.to_str().filter(|text| text.starts_with('{')) {
+        Some(text) => return text.parse().context("cannot read --parent"),
+        None => read_file("--parent", argument)?,
+    };
+    match Document::parse_file(&bytes).map(|document| document.text().parse()) {
+        Ok(Ok(parent)) => Ok(parent),
+        _ => Ok((&only_receipt("--parent", argument, &input::records(&bytes))?.receipt).into()),
+    }
+}
+
 fn read_own(flag: &str, path: &Path, performer_id: &str) -> anyhow::Result<Named> {
     let named = read_receipt(flag, path)?;
     let is_own = named.receipt.performer_id == performer_id;
@@ -81,7 +98,11 @@ fn read_own(flag: &str, path: &Path, performer_id: &str) -> anyhow::Result<Named
 
 /// The one receipt in a file.
 fn read_receipt(flag: &str, path: &Path) -> anyhow::Result<Named> {
-    with_receipts(&read_whole(flag, path)?, |found| {
+    only_receipt(flag, path, &read_whole(flag, path)?)
+}
+
+fn only_receipt(flag: &str, path: &Path, records: &[Record]) -> anyhow::Result<Named> {
+    input::with_receipts(records, |found| {
         let found: Vec<_> = found.iter().filter(|found| !found.is_companion).collect();
         let [only] = &found[..] else {
             bail!("{flag} {} has to hold one receipt, and holds {}", path.display(), found.len());

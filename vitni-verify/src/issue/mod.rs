@@ -1,6 +1,7 @@
 //! `issue`: signs a receipt for files.
 
 mod links;
+mod records;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ use crate::{
     output, whole_message,
 };
 use links::LinkFlags;
+use records::RecordFlags;
 
 pub(crate) const EXAMPLE: &str = "vitni-verify issue --key srv.key --method mcp:add --input arguments.json --output result.json > receipt.jws";
 
@@ -46,6 +48,11 @@ pub(crate) struct Args {
     /// Mark the receipt as not to be accepted without proof that a log holds it
     #[arg(long)]
     logged_required: bool,
+    /// An extension, such as com.example/model=m1. The value is JSON, or else a string
+    #[arg(long, value_name = "NAME=VALUE", value_parser = extension)]
+    ext: Vec<(String, String)>,
+    #[command(flatten)]
+    records: RecordFlags,
     #[command(flatten)]
     outcome: OutcomeFlags,
     #[command(flatten)]
@@ -116,26 +123,42 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     );
     action = args.outcome.apply(action)?;
     action = args.links.apply(action, started.as_ref().map(|it| &it.receipt), performer.id())?;
-    let signed = performer.sign(action)?;
+    for (name, value) in &args.ext {
+        let value = Document::parse(value.as_bytes())?;
+        action = action.ext(name, &value).context("cannot use --ext")?;
+    }
 
-    let text = match output.filter(|_| args.attach) {
+    let printed = |signed: &str| match output.as_ref().filter(|_| args.attach) {
         Some(output) => {
-            attached(&output, binding, &signed, started.as_ref().map(|it| it.signed.as_str()))
-                .map_err(|error| {
-                    advise(
-                        format_args!("cannot attach the receipt to --output: {error}"),
-                        "Leave out --attach, and keep the receipt in a file beside the output.",
-                    )
-                })?
+            attached(output, binding, signed, started.as_ref().map(|it| it.signed.as_str()))
         }
-        None => signed.into(),
+        None => Ok(signed.into()),
     };
+    // Whatever could stop the receipt from being printed is tried before it is journalled.
+    let trial = printed("").map_err(|error| {
+        advise(
+            format_args!("cannot attach the receipt to --output: {error}"),
+            "Leave out --attach, and keep the receipt in a file beside the output.",
+        )
+    })?;
     ensure!(
-        !performer.signer().is_exposed_in(text.as_bytes()),
+        !performer.signer().is_exposed_in(trial.as_bytes()),
         "--output holds the key, so --attach would print the private key"
     );
-    output::print(format_args!("{}\n", text.trim_end()))?;
+    let signed = args.records.sign(&performer, action, binding, &input, output.as_deref())?;
+    output::print(format_args!("{}\n", printed(&signed)?.trim_end()))?;
     Ok(Exit::Success)
+}
+
+/// The name, and the value as JSON text.
+fn extension(flag: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = (flag.split_once('=').filter(|(name, _)| !name.is_empty()))
+        .ok_or("write NAME=VALUE, such as com.example/model=m1")?;
+    match Document::parse(value.as_bytes()) {
+        Ok(_) => Ok((name.into(), value.into())),
+        Err(_) if value.starts_with(['{', '[', '"']) => Err("the value is not valid JSON"),
+        Err(_) => Ok((name.into(), vitni::json::quote(value))),
+    }
 }
 
 fn attached(

@@ -194,3 +194,52 @@ fn a_key_is_not_printed_however_it_is_misplaced() {
         }
     }
 }
+
+#[test]
+fn receipts_in_a_journal_are_linked_and_their_content_is_kept() {
+    let folder = Folder::new();
+    folder.write("pretty.json", "{ \"n\": 9007199254740993, \"_meta\": {} }");
+    let records = "--journal journal --keep kept";
+    folder.issue("first", records);
+    for binding in ["mcp", "local"] {
+        let files = "--input pretty.json --output pretty.json";
+        folder.ok(&format!("issue --method {binding}:t {files} {records}"));
+    }
+    let shown = folder.run("show journal --format json").json_lines();
+    let links: Vec<_> =
+        shown.iter().map(|it| &it["payload"]["ext"]["dev.vitni/previous"]).collect();
+    assert_eq!(links, [&json!(null), &shown[0]["receipt_id"], &shown[1]["receipt_id"]]);
+    assert!(folder.read("journal").starts_with(&folder.read("first")));
+    let checked = folder.ok("check journal --content kept");
+    assert_eq!(checked.matches("; outputs match").count(), 3, "{checked}");
+
+    folder.write("text", "not JSON");
+    let unattachable =
+        format!("issue --method local:t --input text --output text --attach {records}");
+    folder.run(&unattachable).expect(2, "cannot attach");
+    assert_eq!(folder.read("journal").lines().count(), 3);
+}
+
+#[test]
+fn extensions_and_a_parent_are_taken_from_the_command_line() {
+    let folder = Folder::new();
+    let id = vitni::Hash::of("cause");
+    let parent = json!({"receipt_id": id.to_string(), "performer_id": "boss"});
+    folder.write("parent.json", format!("\u{feff}{parent:#}\r\n"));
+    for parent in [&parent.to_string(), "parent.json"] {
+        folder.issue("r", &format!(r#"--parent {parent} --ext a/model=m1 --ext a/n={{"x":[1]}}"#));
+        let payload = &folder.run("show r --format json").json_lines()[0]["payload"];
+        assert_eq!(payload["ext"], json!({"a/model": "m1", "a/n": {"x": [1]}}));
+        assert_eq!(payload["parent_receipt_hash"], id.to_string());
+        assert_eq!(payload["parent_performer_id"], "boss");
+    }
+    let issue = "issue --method mcp:add --input in.json --output out.json";
+    for (flags, words) in [
+        ("--ext model", "NAME=VALUE"),
+        ("--ext a/n={x}", "not valid JSON"),
+        ("--ext dev.vitni/phase=started", "reserved"),
+        ("--parent {}", "receipt_id"),
+    ] {
+        folder.run(&format!("{issue} {flags}")).expect(2, words);
+    }
+}

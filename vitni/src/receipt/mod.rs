@@ -3,7 +3,7 @@
 pub(crate) mod carrier;
 pub mod content;
 mod cost;
-mod ext;
+pub(crate) mod ext;
 mod method;
 pub(crate) mod read;
 pub(crate) mod rejection;

@@ -3,7 +3,7 @@ use alloc::{string::String, vec};
 use crate::{
     encoding::{
         Hash,
-        json::{Canonical, Json, Options, Writer},
+        json::{Canonical, Document, Json, Options, Writer},
     },
     receipt::{
         Binding, Cost, Ext, LogPolicy, MAX_CHILDREN, MEMBERS, Method, Parent, Phase, Status,
@@ -28,7 +28,7 @@ pub struct Action {
     action_ref: Option<Hash>,
     parent: Option<Parent>,
     log_policy: LogPolicy,
-    ext: Ext,
+    pub(crate) ext: Ext,
 }
 
 impl Action {
@@ -155,6 +155,13 @@ impl Action {
         self
     }
 
+    /// Names the receipt before this one in the signer's journal, or `None` for the first, so that
+    /// an audit can tell if a line is deleted.
+    pub fn previous(mut self, id: Option<Hash>) -> Self {
+        self.ext.previous = Some(id);
+        self
+    }
+
     /// Says what the action cost.
     pub fn cost(self, cost: Cost) -> Self {
         Self { cost, ..self }
@@ -206,7 +213,7 @@ impl Action {
         if Writer::text(&nested, Options { exact_integers: true, ..Options::STRICT })? != text {
             return Err(SignError::RoundedExtension(name.into()));
         }
-        self.ext.other.insert(name.into(), text[2..text.len() - 2].into());
+        self.ext.set(name, Document::parse(&text.as_bytes()[2..text.len() - 2])?.root());
         Ok(self)
     }
 

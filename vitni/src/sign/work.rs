@@ -1,13 +1,13 @@
 //! An action that is under way, in whichever protocol it was requested.
 
 use alloc::{string::String, sync::Arc, vec::Vec};
-use core::mem;
+use core::{mem, str::FromStr};
 use spin::Mutex;
 
 use crate::{
     encoding::{
         Hash, Timestamp,
-        json::{self, Json, Sparse},
+        json::{self, Document, Json, Sparse},
     },
     receipt::{Cost, MAX_CHILDREN, Method, Parent, Status, content::ContentHash},
     sign::{Action, SignedReceipt},
@@ -186,16 +186,23 @@ impl Parent {
 
     /// The parent that a request's `_meta` or `metadata` names.
     pub(crate) fn named_in(holder: Option<Json>) -> Result<Option<Self>, MalformedParent> {
-        let read = |parent: Json| {
-            let receipt_id = parent.get("receipt_id")?.as_str()?.parse().ok()?;
-            let performer_id = match parent.present("performer_id") {
-                Some(id) => Some(id.as_str().filter(|id| id.len() <= MAX_NAME_BYTES)?.into_owned()),
-                None => None,
-            };
-            Some(Self { receipt_id, performer_id })
-        };
-        let parent = holder.and_then(|holder| holder.present(PARENT_MEMBER));
-        parent.map(|parent| read(parent).ok_or(MalformedParent)).transpose()
+        holder.and_then(|holder| holder.present(PARENT_MEMBER)).map(Self::read).transpose()
+    }
+
+    fn read(parent: Json) -> Result<Self, MalformedParent> {
+        let id = parent.get("receipt_id").and_then(|id| id.as_str()?.parse().ok());
+        let name = |id: Json| id.as_str().filter(|id| id.len() <= MAX_NAME_BYTES).map(String::from);
+        let performer_id = parent.present("performer_id").map(|id| name(id).ok_or(MalformedParent));
+        Ok(Self { receipt_id: id.ok_or(MalformedParent)?, performer_id: performer_id.transpose()? })
+    }
+}
+
+/// Reads what [`Parent::to_json`] writes.
+impl FromStr for Parent {
+    type Err = MalformedParent;
+
+    fn from_str(text: &str) -> Result<Self, MalformedParent> {
+        Self::read((&Document::parse(text.as_bytes()).map_err(|_| MalformedParent)?).into())
     }
 }
 

@@ -6,6 +6,7 @@
 //! | `a2a` | the parts of the request message | the parts of the artifact |
 //! | `local` | the bytes as read | a JSON object without its receipt; otherwise the bytes |
 
+mod kept;
 pub(crate) mod parts;
 pub mod sse;
 
@@ -20,6 +21,8 @@ use crate::{
     },
     receipt::{Binding, RECEIPT_MEMBER},
 };
+#[doc(hidden)]
+pub use kept::Kept;
 pub use parts::PartError;
 
 /// An action's inputs or outputs: JSON in memory, or bytes as they were read or sent.

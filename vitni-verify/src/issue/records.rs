@@ -1,0 +1,40 @@
+//! Where `issue` keeps a copy of the receipt and of what it hashed.
+
+use std::path::PathBuf;
+
+use vitni::{Action, Binding, Performer, SignedReceipt, Signer, content::Kept};
+use vitni_store::{ContentDir, Journal};
+
+#[derive(clap::Args)]
+pub(super) struct RecordFlags {
+    /// Also append the receipt to this file, linked to the last one there
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+    /// Keep the input and the output in this folder, under their hashes
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+}
+
+impl RecordFlags {
+    /// The content is kept first, so that no journalled receipt lacks it.
+    pub(super) fn sign(
+        &self,
+        performer: &Performer<impl Signer>,
+        action: Action,
+        binding: Binding,
+        input: &[u8],
+        output: Option<&[u8]>,
+    ) -> anyhow::Result<SignedReceipt> {
+        let journal = self.journal.as_ref().map(Journal::open).transpose()?;
+        if let Some(folder) = self.keep.as_ref().map(ContentDir::create).transpose()? {
+            let output = output.map(|output| Kept::outputs(binding, output)).transpose()?;
+            for Kept { hash, bytes } in [Kept::inputs(binding, input)?].into_iter().chain(output) {
+                folder.keep(hash, &bytes)?;
+            }
+        }
+        Ok(match journal {
+            Some(journal) => journal.sign(performer, action)?,
+            None => performer.sign(action)?,
+        })
+    }
+}
