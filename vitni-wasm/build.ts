@@ -40,7 +40,7 @@ function thirdPartyLicenses(): string {
   const cargo = (args: string) => String(execSync(`cargo ${args}`, { maxBuffer: Infinity }));
   const target = "wasm32-unknown-unknown";
   const linked = cargo(
-    `tree --locked --edges normal,no-proc-macro --target ${target} --prefix none`,
+    `tree --locked -p vitni-wasm --edges normal,no-proc-macro --target ${target} --prefix none`,
   );
   const crates: Crate[] = JSON.parse(
     cargo(`metadata --locked --format-version 1 --filter-platform ${target}`),

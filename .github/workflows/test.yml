@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  CARGO_INCREMENTAL: 0
+
 jobs:
   linux:
     runs-on: ubuntu-latest
@@ -59,5 +62,5 @@ jobs:
       - run: |
           rustup toolchain install 1.95 --profile minimal --component clippy --no-self-update
           rustup default 1.95
-      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
-      - run: cargo test --locked --workspace --no-fail-fast
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: cargo test --locked --no-fail-fast

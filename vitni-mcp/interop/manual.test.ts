@@ -11,7 +11,7 @@ import { Process, RECEIPT, Scratch, call, here, program } from "./support.ts";
 
 const page = readFileSync(here("../../docs/proxy.md"), "utf8");
 const blocks = (language: string) => page.split("```" + language + "\n").slice(1).map((rest) => rest.split("```")[0]);
-const PATH = [dirname(program), here("node_modules/.bin"), process.env.PATH].join(":");
+const PATH = [dirname(program), here("../../node_modules/.bin"), process.env.PATH].join(":");
 
 test("the page on the proxies runs as written", async (t) => {
   const { folder } = new Scratch(t);

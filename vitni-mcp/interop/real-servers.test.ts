@@ -14,8 +14,8 @@ import { Process, type Result, Scratch, here, listening, until } from "./support
 
 type Calls = Record<string, Record<string, unknown> | undefined>;
 
-const everything = here("node_modules/.bin/mcp-server-everything");
-const filesystem = here("node_modules/.bin/mcp-server-filesystem");
+const everything = here("../../node_modules/.bin/mcp-server-everything");
+const filesystem = here("../../node_modules/.bin/mcp-server-filesystem");
 
 function stdio([command, ...args]: string[]): Transport {
   return new StdioClientTransport({ command, args, stderr: "ignore", maxBufferSize: 64 << 20 });

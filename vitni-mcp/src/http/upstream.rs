@@ -95,12 +95,10 @@ impl Upstream {
     }
 }
 
-/// The one that the program installed, or else ring. rustls deprecates that only for its lack of
-/// post-quantum key exchange, and aws-lc, which has it, takes far longer to build.
-#[allow(deprecated)]
+/// The cryptography that the program installed for rustls, or else aws-lc.
 fn provider() -> Arc<CryptoProvider> {
     let installed = CryptoProvider::get_default().cloned();
-    installed.unwrap_or_else(|| rustls::crypto::ring::default_provider().into())
+    installed.unwrap_or_else(|| rustls::crypto::aws_lc_rs::default_provider().into())
 }
 
 fn trusting_nobody() -> Result<rustls::ClientConfig, rustls::Error> {
