@@ -14,10 +14,10 @@ use vitni::{
     Expect, Hash, Keyring, PublicKey, Receipt,
     audit::Audit,
     bare::{self, Policy, Registry},
-    gate::{Definition, Gate, History, Manifest},
     input,
 };
 use vitni_fuzz::{Parsed, base64url, jcs, parse, split_first_line};
+use vitni_gate::rules::{Definition, Gate, History, Manifest};
 
 // The names that the vectors use, so that the seeds reach the last step.
 const PERFORMER: &str = "tide-tables";
@@ -67,7 +67,7 @@ fn check_in_full(signed: &str) {
         let check = Definition::new("unit", vec!["make".into()], vec!["*".into()], PERFORMER);
         let history = History::verify(found, &VERIFIER, &Expect::any());
         let report = Gate::new(&history).judge(&[Manifest::new(&check.unwrap(), [].into())]);
-        assert!(is_json(&report.to_json()));
+        assert!(is_json(&serde_json::to_string(&report).unwrap()));
     });
 }
 

@@ -23,6 +23,8 @@ mod files;
 mod journal;
 mod keys;
 mod log;
+mod program;
+mod records;
 
 pub use content::ContentDir;
 pub use error::Error;
@@ -33,6 +35,8 @@ pub use log::{
     Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_log_key, read_trust,
     read_witness_key,
 };
+#[doc(hidden)]
+pub use {program::user_command, records::split_records};
 
 /// Makes the README's example a test.
 #[cfg(doctest)]

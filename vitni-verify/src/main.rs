@@ -14,7 +14,6 @@ mod key;
 mod log;
 mod manual;
 mod output;
-mod program;
 mod protocol;
 mod proxy;
 mod secrets;

@@ -38,7 +38,7 @@
 //! | verify | [`Verifier`], [`Keyring`] and [`Expect`], which give a [`Verified`] or a [`Rejection`] |
 //! | sign or check the messages of a protocol | [`mcp`] and [`a2a`] |
 //! | add up trees of receipts | [`audit`] |
-//! | tell whether runs of local commands still hold | [`gate`] |
+//! | tell whether runs of local commands still hold | the `vitni-gate` crate |
 //! | read receipts from files | [`input`] |
 //! | prove that a log holds a receipt | [`log`] and [`bundle`] |
 //! | get exactly the verdict that other implementations give | [`bare`] and [`contract`] |
@@ -71,8 +71,6 @@ pub mod audit;
 pub mod contract;
 mod crypto;
 mod encoding;
-#[cfg(feature = "audit")]
-pub mod gate;
 #[cfg(any(feature = "mcp", feature = "a2a"))]
 mod gateway;
 pub mod log;

@@ -2,18 +2,17 @@
 
 use std::io::Write;
 
-use anyhow::Context;
-use vitni::{
-    Performer,
-    gate::{CheckSet, Gate},
-    text::{Printable, Quoted},
-};
+use vitni::text::{Printable, Quoted};
+use vitni_gate::Review;
 
-use super::{inputs, project::ConfigFlag, sections, store::Store, text};
+use super::{
+    project::{ConfigFlag, explain},
+    sections, text,
+};
 use crate::{
     cli::example,
     exit::{Exit, tell},
-    flags::{KeyFlag, apply},
+    flags::KeyFlag,
     output::{self, notable, strong},
 };
 
@@ -36,54 +35,43 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let (signer, project) = (args.key.read()?, args.config.read()?);
-    let (store, who) = (Store::new(&project.root), Quoted(signer.id()));
+    let who = Quoted(signer.id());
     // A check that is gone from the file can still be withdrawn.
     let accepted = args.checks.iter().filter(|_| !args.withdraw).map(|name| project.check(name));
-    let accepted = accepted.collect::<anyhow::Result<Vec<_>>>()?;
-    let set = inputs::check_set(&project.root, &project.checks)?;
+    let accepted = accepted.collect::<Result<Vec<_>, _>>().map_err(explain)?;
+    let review = project.review(&signer).map_err(explain)?;
 
     let mut out = output::stdout();
     for check in &accepted {
         writeln!(out, "{}", strong(check.name()))?;
         text::write_rows(&sections::whole_definition(check), &mut out)?;
     }
-    write_set(&set, &store, &signer, &mut out)?;
+    write_set(&review, &mut out)?;
     out.flush()?;
 
     for check in accepted {
         let name = check.name();
-        let signed =
-            store.append(&signer, |history| Ok(history.accept(signer.id(), check, &set)?))?;
+        let signed = review.accept(check).map_err(explain)?;
         tell(format_args!("Accepted {name} as {who}. The receipt is {}.", signed.id()));
         if let Some(approver) = check.approver.as_ref().filter(|id| *id != signer.id()) {
             tell(format_args!("warning: {name} still needs its approver, {}", Quoted(approver)));
         }
     }
     for name in args.checks.iter().filter(|_| args.withdraw) {
-        let signed = store.append(&signer, |history| {
-            let draft = history.withdraw(signer.id(), name, &set)?;
-            draft
-                .with_context(|| format!("{who} has no acceptance of {} to withdraw", Quoted(name)))
-        })?;
+        let signed = review.withdraw(name).map_err(explain)?;
         tell(format_args!("Withdrew the acceptance of {name}. The receipt is {}.", signed.id()));
     }
     Ok(Exit::Success)
 }
 
 /// The signature covers the set too, so a check that was quietly dropped has to be pointed out.
-fn write_set(
-    set: &CheckSet,
-    store: &Store,
-    signer: &Performer,
-    out: &mut impl Write,
-) -> anyhow::Result<()> {
+fn write_set(review: &Review, out: &mut impl Write) -> anyhow::Result<()> {
+    let set = review.set();
     writeln!(out, "The set of checks: {}", set.names().collect::<Vec<_>>().join(", "))?;
     for path in set.ignore_files() {
         writeln!(out, "  leaving out what {} does", Printable(path))?;
     }
-    let (history, content) = (store.history(signer)?, store.content());
-    let gate = apply(Gate::new(&history), content.as_ref(), |gate, it| gate.documents_in(it));
-    for difference in gate.judge_set(signer.id(), set).differences {
+    for difference in review.set_changes() {
         writeln!(out, "  {} {difference}", notable("since you last signed,"))?;
     }
     Ok(())

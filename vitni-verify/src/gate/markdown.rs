@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use vitni::gate::Report;
+use vitni_gate::rules::GateReport;
 
 use super::sections::{self, Section};
 use crate::output::escape;
 
-pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "# {}: {}", report.decision(), sections::summary(report))?;
+pub(super) fn write(report: &GateReport, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "# {}: {}", report.verdict, sections::summary(report))?;
     for (index, Section { title, state, rows }) in sections::of(report).enumerate() {
         let title = if index < report.checks.len() { escape::markdown(&title) } else { title };
         let state = state.map(|(word, _)| format!(": {word}"));
@@ -18,5 +18,5 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         }
     }
     writeln!(out, "\n## What this does not show\n")?;
-    report.caveats().try_for_each(|caveat| writeln!(out, "- {caveat}"))
+    report.caveats.iter().try_for_each(|caveat| writeln!(out, "- {caveat}"))
 }

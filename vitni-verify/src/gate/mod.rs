@@ -1,38 +1,25 @@
 //! `run`, `accept` and `gate`: receipts for local commands, and whether they still hold.
 
 pub(crate) mod accept;
-mod child;
-mod find;
-mod inputs;
 mod markdown;
-mod patterns;
 mod project;
 pub(crate) mod run;
 mod sections;
-mod signals;
-mod snapshot;
-mod store;
 mod text;
 
 use std::{io::Write, path::PathBuf};
 
-use vitni::{
-    Expect, Verifier,
-    gate::{Decision, Gate, History},
-    input,
-};
-use vitni_store::ContentDir;
+use vitni::{Expect, Verifier};
+use vitni_gate::{Decision, JudgeOptions, TrustedLog};
 
 use crate::{
     cli::example,
     exit::Exit,
-    flags::{KeyringFlag, apply},
-    input::read_whole,
+    flags::KeyringFlag,
     log::{LogCheck, LogFlags, SinceFlag},
     output::{self, escape},
 };
-use project::ConfigFlag;
-use store::Store;
+use project::{ConfigFlag, explain};
 
 pub(crate) const EXAMPLE: &str = "vitni-verify gate --keys keys.json --approver lead";
 
@@ -80,44 +67,30 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let (keyring, logs) = (args.keys.read()?, args.logs.load()?);
     let log_checks = args.since.load(&logs)?;
     let verifier = logs.verifier(Verifier::new(keyring));
-    let store = Store::new(&project.root);
-    let records = match &args.journal {
-        Some(path) => read_whole("the journal", path)?,
-        None => store.records()?,
+    args.journal.as_deref().map(output::refuse_as_input).transpose()?;
+    let options = JudgeOptions {
+        approver: args.approver.as_deref(),
+        journal: args.journal.as_deref(),
+        content: args.content.as_deref(),
+        expect: logs.apply(Expect::any()),
+        logs: log_checks.iter().map(trusted_log).collect(),
     };
-    let content = args.content.as_ref().map(ContentDir::open).transpose()?.or(store.content());
-    let manifests = inputs::manifests(&project.root, &project.checks)?;
-
-    let report = input::with_receipts(&records, |found| {
-        let history = History::verify(found, &verifier, &logs.apply(Expect::any()));
-        let mut gate = Gate::new(&history).documents_with(found);
-        gate = apply(gate, content.as_ref(), |gate, content| gate.documents_in(content));
-        gate = apply(gate, args.approver.as_deref(), Gate::approver);
-        log_checks.iter().try_for_each(|log| compare(&mut gate, log))?;
-        anyhow::Ok(gate.judge(&manifests))
-    })?;
+    let report = project.judge(&verifier, &options).map_err(explain)?;
 
     let mut out = output::stdout();
     match args.format {
         Format::Text => text::write(&report, &mut out)?,
         Format::Markdown => markdown::write(&report, &mut out)?,
-        Format::Json => writeln!(out, "{}", escape::json(&report.to_json()))?,
+        Format::Json => writeln!(out, "{}", escape::json(&serde_json::to_string(&report)?))?,
     }
     out.flush()?;
-    Ok(match report.decision() {
+    Ok(match report.verdict {
         Decision::Ready => Exit::Success,
         Decision::Rejected => Exit::Rejected,
         Decision::Blocked => Exit::Blocked,
     })
 }
 
-fn compare(gate: &mut Gate, check: &LogCheck) -> anyhow::Result<()> {
-    let mut unreadable = None;
-    gate.compare_log(check.log.checkpoint().origin(), |compare| {
-        match check.run(|_, entry| compare(&entry)) {
-            Ok(checked) => checked.map(drop),
-            Err(error) => Err(unreadable.insert(error).to_string()),
-        }
-    });
-    Ok(unreadable.map_or(Ok(()), Err)?)
+fn trusted_log<'a>(check: &'a LogCheck) -> TrustedLog<'a> {
+    TrustedLog { log: check.log, trust: check.trust, since: check.since.as_ref() }
 }

@@ -1,6 +1,6 @@
 //! What the text and Markdown reports say. Nothing here is escaped yet.
 
-use vitni::gate::{CheckReport, Definition, Report, SetReport, Signed, State};
+use vitni_gate::rules::{CheckReport, CheckState, Definition, GateReport, SetReport, SignedBy};
 
 use crate::output::{count, grouped};
 
@@ -13,18 +13,18 @@ pub(super) type Row = (&'static str, String);
 pub(super) struct Section {
     /// A check's name, or words of ours.
     pub(super) title: String,
-    pub(super) state: Option<(&'static str, State)>,
+    pub(super) state: Option<(&'static str, CheckState)>,
     pub(super) rows: Vec<Row>,
 }
 
-pub(super) fn of(report: &Report) -> impl Iterator<Item = Section> {
+pub(super) fn of(report: &GateReport) -> impl Iterator<Item = Section> {
     let checks = report.checks.iter().map(check);
     checks.chain(report.set.as_ref().map(set)).chain(journal(report))
 }
 
 /// The words after the verdict.
-pub(super) fn summary(report: &Report) -> String {
-    let mut parts: Vec<_> = (State::ALL.iter())
+pub(super) fn summary(report: &GateReport) -> String {
+    let mut parts: Vec<_> = (CheckState::ALL.iter())
         .map(|state| (report.checks.iter().filter(|it| it.state == *state).count(), word(*state)))
         .filter(|(number, _)| *number > 0)
         .map(|(number, state)| format!("{} {state}", count(number, "check")))
@@ -38,8 +38,8 @@ pub(super) fn summary(report: &Report) -> String {
     parts.join(", ")
 }
 
-fn word(state: State) -> &'static str {
-    if state == State::NotAccepted { "not accepted" } else { state.as_str() }
+fn word(state: CheckState) -> &'static str {
+    if state == CheckState::NotAccepted { "not accepted" } else { state.as_str() }
 }
 
 /// All that an acceptance signs.
@@ -77,26 +77,26 @@ fn check(check: &CheckReport) -> Section {
     let files = count(check.files, "file");
     rows.push(("inputs", format!("{} ({files})", words(definition.inputs()))));
     rows.extend(check.run.as_ref().map(|run| ("run by", signer(run))));
-    rows.extend(check.ending.map(|ending| ("ended with", ending.to_string())));
+    rows.extend(check.ending().map(|ending| ("ended with", ending.to_string())));
     rows.extend(check.acceptances.iter().map(|acceptance| ("accepted by", signer(acceptance))));
     rows.extend(claims(definition));
     Section { title: definition.name().into(), state: Some((word(*state), *state)), rows }
 }
 
 fn set(set: &SetReport) -> Section {
-    let details = set.problem.iter().chain(&set.differences).map(|it| ("note", it.clone()));
+    let details = set.details.iter().map(|it| ("note", it.clone()));
     let (state, rows) = match &set.acceptance {
-        Some(signed) => (("accepted", State::Passed), vec![("accepted by", signer(signed))]),
-        None => ((word(State::NotAccepted), State::NotAccepted), details.collect()),
+        Some(signed) => (("accepted", CheckState::Passed), vec![("accepted by", signer(signed))]),
+        None => ((word(CheckState::NotAccepted), CheckState::NotAccepted), details.collect()),
     };
     Section { title: "The set of checks".into(), state: Some(state), rows }
 }
 
-fn journal(report: &Report) -> Option<Section> {
+fn journal(report: &GateReport) -> Option<Section> {
     let mut rows: Vec<_> = report.log_faults.iter().map(|fault| ("log", fault.clone())).collect();
     let rejected = report.rejected_lines.iter().rev();
     rows.extend(abridged(
-        rejected.map(|it| ("rejected", format!("line {}: {}", it.line, it.rejection))),
+        rejected.map(|it| ("rejected", format!("line {}: {}: {}", it.line, it.reason, it.detail))),
     ));
     rows.extend(abridged(report.corrections.iter().rev().map(|it| {
         let (kind, check, line, by) = (it.kind, &it.check, it.withdrawn.line, signer(&it.by));
@@ -108,8 +108,8 @@ fn journal(report: &Report) -> Option<Section> {
     (!rows.is_empty()).then(|| Section { title: "The journal".into(), state: None, rows })
 }
 
-fn signer(signed: &Signed) -> String {
-    let Signed { performer_id, kid, ts, line, .. } = signed;
+fn signer(signed: &SignedBy) -> String {
+    let SignedBy { performer_id, kid, ts, line, .. } = signed;
     format!("{performer_id} (key {kid}) at {}, line {line}", ts.readable())
 }
 

@@ -2,20 +2,18 @@
 
 use std::io::{self, Write};
 
-use vitni::{
-    gate::{Decision, Report, State},
-    text::Printable,
-};
+use vitni::text::Printable;
+use vitni_gate::{CheckState, Decision, GateReport};
 
 use super::sections::{self, Row, Section};
 use crate::output::{bad, faint, good, notable, strong};
 
-pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let decision = report.decision();
+pub(super) fn write(report: &GateReport, out: &mut impl Write) -> io::Result<()> {
+    let decision = report.verdict;
     let like = match decision {
-        Decision::Ready => State::Passed,
-        Decision::Rejected => State::Failed,
-        Decision::Blocked => State::Missing,
+        Decision::Ready => CheckState::Passed,
+        Decision::Rejected => CheckState::Failed,
+        Decision::Blocked => CheckState::Missing,
     };
     writeln!(out, "{}: {}", painted(decision.as_str(), like), sections::summary(report))?;
     for Section { title, state, rows } in sections::of(report) {
@@ -24,7 +22,7 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         write_rows(&rows, out)?;
     }
     writeln!(out)?;
-    report.caveats().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
+    report.caveats.iter().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
 }
 
 pub(super) fn write_rows(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
@@ -33,10 +31,10 @@ pub(super) fn write_rows(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
     })
 }
 
-fn painted(word: &str, state: State) -> String {
+fn painted(word: &str, state: CheckState) -> String {
     match state {
-        State::Passed => good(word).to_string(),
-        State::Failed => bad(word).to_string(),
+        CheckState::Passed => good(word).to_string(),
+        CheckState::Failed => bad(word).to_string(),
         _ => notable(word).to_string(),
     }
 }

@@ -56,8 +56,8 @@ pub(crate) struct SinceFlag {
 /// A log, as it was when it was opened, and what to check it against.
 pub(crate) struct LogCheck<'a> {
     pub(crate) log: &'a Log,
-    trust: &'a Trust,
-    since: Option<Checkpoint>,
+    pub(crate) trust: &'a Trust,
+    pub(crate) since: Option<Checkpoint>,
 }
 
 impl SinceFlag {

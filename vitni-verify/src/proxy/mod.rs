@@ -157,7 +157,7 @@ impl ServerFlags {
         }
 
         let (program, arguments) = self.command.split_first().context("no server was named")?;
-        let mut server = crate::program::command(program);
+        let mut server = vitni_store::user_command(program);
         server.args(arguments);
         let status = stdio::run(&gateway, server).map_err(|error| {
             let advice =

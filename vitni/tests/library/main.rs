@@ -5,7 +5,6 @@ mod audit;
 mod bare;
 mod checking;
 mod content;
-mod gate;
 mod input;
 mod json;
 mod keyring;

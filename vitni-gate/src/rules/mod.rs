@@ -1,17 +1,19 @@
-//! Receipts for local commands, and whether they still hold for the files as they are now.
+//! The rules that decide a verdict, with no I/O. Use them to keep files or receipts somewhere other
+//! than on disk; otherwise start from [`Project`](crate::Project).
 //!
 //! A [`Definition`] says what a check is, and a [`Manifest`] adds the hashes of its input files.
-//! A [`History`] is a journal that has been verified: it makes the next receipt, and a [`Gate`]
-//! judges by it. Finding the files and running the command are the caller's part.
+//! A [`History`] is a journal that has been verified. The history drafts the next receipt, and a
+//! [`Gate`] judges by the history. Finding the files and running the command are the caller's part.
 //!
 //! ```
-//! use vitni::{gate::*, *};
+//! use vitni::*;
+//! use vitni_gate::rules::*;
 //!
 //! let check = Definition::new("unit", vec!["make".into()], vec!["src/**".into()], "ci")?;
-//! let files = |text| [("src/main.c".into(), Input { hash: Hash::of(text), link: None })].into();
+//! let files = |text| [("src/main.c".into(), InputFile { hash: Hash::of(text), link: None })].into();
 //! let ci = Performer::new("ci", "k1", SigningKey::generate());
 //!
-//! let outcome = Outcome::new(Ending::Code(0), Hash::of("ok\n"), Hash::of(""));
+//! let outcome = RunOutcome::new(Ending::Code(0), Hash::of("ok\n"), Hash::of(""));
 //! let run = History::default().run("ci", &Manifest::new(&check, files("old")), &outcome)?;
 //! let journal = input::records(ci.sign(run.action)?.as_bytes());
 //!
@@ -20,7 +22,7 @@
 //! let verifier = Verifier::new(keyring);
 //! let decision = |text| input::with_receipts(&journal, |found| {
 //!     let history = History::verify(found, &verifier, &Expect::any());
-//!     Gate::new(&history).judge(&[Manifest::new(&check, files(text))]).decision()
+//!     Gate::new(&history).judge(&[Manifest::new(&check, files(text))]).verdict
 //! });
 //! assert_eq!(decision("old"), Decision::Ready);
 //! assert_eq!(decision("new"), Decision::Blocked);
@@ -43,11 +45,11 @@ pub use acceptance::CheckSet;
 pub use definition::{Definition, DefinitionError};
 pub use history::{History, RejectedLine};
 pub use judge::Gate;
-pub use manifest::{Change, ChangeKind, IGNORE_FILE, Input, Manifest};
-pub use order::Kind;
-pub use outcome::{Ending, Outcome};
-pub use report::{CheckReport, Correction, Decision, Report, SetReport, Signed, State};
-pub use sign::Draft;
+pub use manifest::{ChangeKind, FileChange, IGNORE_FILE, InputFile, Manifest};
+pub use order::RecordKind;
+pub use outcome::{Ending, RunOutcome};
+pub use report::{CheckReport, CheckState, Correction, Decision, GateReport, SetReport, SignedBy};
+pub use sign::NextReceipt;
 
-/// The method of an acceptance. No check can have this name, so it is never evidence of a run.
+/// The method of an acceptance. No check can have this name, so an acceptance never passes for a run.
 const ACCEPT_METHOD: &str = "local:vitni/accept";

@@ -1,38 +1,53 @@
-//! Passes signals to a child while waiting for it, and ends as it did.
+//! Passes signals to a child while waiting for it, and ends this process as the child ended.
 
-use vitni::gate::Ending;
+use std::process::ExitStatus;
+
+use crate::Ending;
 
 pub(super) use system::Relay;
 
-/// Ends this process with a command's exit status or signal.
-pub(super) fn exit_as(ending: Ending) -> ! {
-    std::process::exit(match ending {
-        Ending::Code(code) => code,
-        Ending::Signal(signal) => {
-            system::raise(signal);
-            128 + signal
-        }
-    })
+pub(super) fn ending(status: ExitStatus) -> Ending {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Ending::Signal(signal);
+    }
+    Ending::Code(status.code().unwrap_or(1))
+}
+
+impl Ending {
+    /// Ends this process with the same exit status or signal, as a wrapper of a command should.
+    pub fn exit(self) -> ! {
+        std::process::exit(match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => {
+                system::raise(signal);
+                128 + signal
+            }
+        })
+    }
 }
 
 #[cfg(unix)]
 mod system {
-    use std::{fs::File, io, os::unix::process::ExitStatusExt, process::Child};
+    use std::{
+        fs::File,
+        io,
+        process::{Child, ExitStatus},
+    };
 
     use rustix::process::{Pid, Signal, getpgrp, kill_process};
     use signal_hook::{consts::signal::*, iterator::Signals, low_level};
-    use vitni::gate::Ending;
 
     pub(crate) struct Relay(Signals);
 
     impl Relay {
-        /// Call it before starting the child, so that no signal falls between.
+        /// Call this before starting the child, so that no signal falls between.
         pub(crate) fn new() -> io::Result<Self> {
             Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]).map(Self)
         }
 
         /// How the child ended, and whether it had been asked to stop.
-        pub(crate) fn wait(&mut self, child: &mut Child) -> io::Result<(Ending, bool)> {
+        pub(crate) fn wait(&mut self, child: &mut Child) -> io::Result<(ExitStatus, bool)> {
             let mut was_stopped = false;
             let stops = |signal| matches!(signal, SIGHUP | SIGINT | SIGQUIT | SIGTERM);
             // One thread both signals and reaps, so no other process can have taken the id.
@@ -49,19 +64,18 @@ mod system {
                     }
                 }
             };
-            let ending = status.code().map(Ending::Code);
-            let ending = ending.unwrap_or(Ending::Signal(status.signal().unwrap_or_default()));
-            Ok((ending, was_stopped || self.0.pending().any(stops)))
+            Ok((status, was_stopped || self.0.pending().any(stops)))
         }
     }
 
-    /// A terminal sends these to the child too, and many programs take a second as "stop at once".
+    /// A terminal sends typed signals to the child too, and many programs take a second signal to
+    /// mean "stop at once".
     fn is_typed(signal: i32) -> bool {
         let foreground = || rustix::termios::tcgetpgrp(File::open("/dev/tty").ok()?).ok();
         matches!(signal, SIGINT | SIGQUIT) && foreground() == Some(getpgrp())
     }
 
-    /// Only the signals that leave no core dump, which would hold the key.
+    /// Raises only the signals that leave no core dump, since a dump would hold the key.
     pub(super) fn raise(signal: i32) {
         if matches!(signal, SIGHUP | SIGINT | SIGTERM) {
             _ = low_level::emulate_default_handler(signal);
@@ -72,9 +86,10 @@ mod system {
 /// The console gives Ctrl-C to the child itself.
 #[cfg(not(unix))]
 mod system {
-    use std::{io, process::Child};
-
-    use vitni::gate::Ending;
+    use std::{
+        io,
+        process::{Child, ExitStatus},
+    };
 
     pub(crate) struct Relay;
 
@@ -83,8 +98,8 @@ mod system {
             Ok(Self)
         }
 
-        pub(crate) fn wait(&mut self, child: &mut Child) -> io::Result<(Ending, bool)> {
-            Ok((Ending::Code(child.wait()?.code().unwrap_or(1)), false))
+        pub(crate) fn wait(&mut self, child: &mut Child) -> io::Result<(ExitStatus, bool)> {
+            Ok((child.wait()?, false))
         }
     }
 

@@ -1,13 +1,18 @@
-use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
+//! Judges all of a project's checks.
+
+use std::{collections::BTreeSet, fmt::Display};
+
+use vitni::{
+    ContentStore, Hash,
+    input::Found,
+    json::{Document, Node},
+    log::Entry,
+    text::Quoted,
+};
 
 use super::{
-    CheckReport, CheckSet, Correction, History, Manifest, Report, SetReport, Signed, State,
-};
-use crate::{
-    audit::input::Found,
-    encoding::{Hash, json::Document, text::Quoted},
-    log::Entry,
-    verify::{ContentStore, Contents},
+    CheckReport, CheckSet, CheckState, Correction, Decision, GateReport, History, Manifest,
+    SetReport, SignedBy, report,
 };
 
 /// Judges checks by a [`History`].
@@ -18,7 +23,7 @@ pub struct Gate<'a> {
     pub(super) history: &'a History,
     approver: Option<&'a str>,
     store: Option<&'a dyn ContentStore>,
-    bundled: Vec<&'a Contents<'a>>,
+    bundled: &'a [Found<'a>],
     has_log: bool,
     log_faults: Vec<String>,
 }
@@ -27,7 +32,7 @@ impl<'a> Gate<'a> {
     /// A gate that demands only the acceptances that the definitions do.
     pub fn new(history: &'a History) -> Self {
         let (approver, store, log_faults) = (None, None, Vec::new());
-        Self { history, approver, store, bundled: Vec::new(), has_log: false, log_faults }
+        Self { history, approver, store, bundled: &[], has_log: false, log_faults }
     }
 
     /// Also demands that this performer has accepted every check, and the set of them.
@@ -40,21 +45,19 @@ impl<'a> Gate<'a> {
         Self { store: Some(store), ..self }
     }
 
-    /// Looks for them in the bundle that the receipts were found in.
+    /// Looks for those documents in the bundle that the receipts were found in.
     pub fn documents_with(self, found: &'a [Found<'a>]) -> Self {
-        let mut bundled: Vec<_> = found.iter().filter_map(|it| it.contents.as_deref()).collect();
-        bundled.dedup_by(|a, b| core::ptr::eq(*a, *b));
-        Self { bundled, ..self }
+        Self { bundled: found, ..self }
     }
 
-    /// Takes a log into account. `check` verifies it, and passes each entry to its argument.
+    /// Takes a log into account. `check` verifies the log, and passes each entry to its argument.
     ///
     /// The journal must hold the very bytes that were logged, or spoiling a signature would do as
     /// well as deleting its line.
-    pub fn compare_log(
+    pub fn compare_log<E: Display>(
         &mut self,
         name: &str,
-        check: impl FnOnce(&mut dyn FnMut(&Entry)) -> Result<(), String>,
+        check: impl FnOnce(&mut dyn FnMut(&Entry)) -> Result<(), E>,
     ) {
         let (mut first, mut count) = (None, 0_u64);
         let checked = check(&mut |entry| {
@@ -74,7 +77,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Judges the checks, each with its inputs as they are now.
-    pub fn judge(&self, checks: &[Manifest]) -> Report {
+    pub fn judge(&self, checks: &[Manifest]) -> GateReport {
         let set = || CheckSet::new(checks.iter().map(|check| (check.definition, &check.files)));
         let corrections = self.history.records().iter().filter_map(|record| {
             let withdrawn = self.history.corrected_by(record).filter(|it| it.kid.is_some())?;
@@ -82,20 +85,21 @@ impl<'a> Gate<'a> {
             Some(Correction {
                 check: subject.check.clone(),
                 kind: subject.kind,
-                withdrawn: Signed::of(withdrawn),
-                by: Signed::of(record),
+                withdrawn: SignedBy::of(withdrawn),
+                by: SignedBy::of(record),
             })
         });
         let set = self.approver.map(|approver| self.judge_set(approver, &set()));
         let checks: Vec<_> = checks.iter().map(|check| self.judge_check(check)).collect();
-        Report {
+        GateReport {
+            verdict: Decision::of(&checks, set.as_ref(), &self.log_faults),
+            caveats: report::caveats(self.has_log, set.is_some()),
             damaged_documents: self.damaged_documents(&checks, set.as_ref()),
             checks,
             set,
             corrections: corrections.collect(),
             rejected_lines: self.history.rejected.clone(),
             log_faults: self.log_faults.clone(),
-            has_log: self.has_log,
         }
     }
 
@@ -107,8 +111,8 @@ impl<'a> Gate<'a> {
                 Ok(acceptance) => report.acceptances.push(acceptance),
                 Err(why) => {
                     report.details.insert(0, why);
-                    if report.state != State::Failed {
-                        report.state = State::NotAccepted;
+                    if report.state != CheckState::Failed {
+                        report.state = CheckState::NotAccepted;
                     }
                 }
             }
@@ -116,15 +120,15 @@ impl<'a> Gate<'a> {
         report
     }
 
-    /// A kept document, if it is there and is what was signed.
-    pub(super) fn document(&self, hash: &Hash) -> Option<Document<'static>> {
-        Document::parse_segment(self.kept(hash).ok()??).ok()
+    /// Reads a kept document, if it is there and is what was signed.
+    pub(super) fn read_kept<T>(&self, hash: &Hash, read: impl FnOnce(Node) -> T) -> Option<T> {
+        Some(read(Document::parse(&self.kept(hash).ok()??).ok()?.root()))
     }
 
     fn kept(&self, hash: &Hash) -> Result<Option<Vec<u8>>, Damaged> {
-        let bundled = self.bundled.iter().find_map(|contents| contents.get(hash));
+        let bundled = self.bundled.iter().find_map(|found| found.unverified_content(hash));
         let bytes = match (bundled, self.store) {
-            (Some(item), _) => Some(item.bytes.to_vec()),
+            (Some(item), _) => Some(item.to_vec()),
             (None, Some(store)) => store.get(hash).map_err(|_| Damaged)?,
             (None, None) => None,
         };
@@ -135,7 +139,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Those of the receipts that the report shows.
+    /// The damaged documents of the receipts that the report shows.
     fn damaged_documents(&self, checks: &[CheckReport], set: Option<&SetReport>) -> Vec<Hash> {
         let shown = checks.iter().flat_map(|check| check.run.iter().chain(&check.acceptances));
         let names: BTreeSet<_> = (shown.chain(set.and_then(|set| set.acceptance.as_ref())))

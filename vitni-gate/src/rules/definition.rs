@@ -1,14 +1,12 @@
-use alloc::{string::String, vec::Vec};
+//! What a check is.
 
-use crate::encoding::{
-    json::{self, Canonical, Object, Writer},
-    text::Quoted,
-};
+use serde::Serialize;
+use vitni::text::Quoted;
 
 const MAX_NAME_BYTES: usize = 100;
 
-/// What a check is. All of it is signed, by a run and by an acceptance.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What a check is. Both a run and an acceptance sign the whole definition.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Definition {
     name: String,
     command: Vec<String>,
@@ -19,11 +17,11 @@ pub struct Definition {
     pub approver: Option<String>,
     /// What a pass shows.
     pub establishes: Option<String>,
-    /// What it does not.
+    /// What a pass does not show.
     pub limits: Option<String>,
 }
 
-/// Why a check cannot be defined so.
+/// Why a definition is not valid.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DefinitionError {
@@ -36,7 +34,7 @@ pub enum DefinitionError {
     /// There is nothing to run.
     #[error("the check {0} has no command: give the program, then its arguments")]
     NoCommand(String),
-    /// A run would hold whatever changed.
+    /// The list of inputs is empty, so a run would stay fresh whatever changed.
     #[error("the check {0} has no inputs: give patterns for the files that it depends on")]
     NoInputs(String),
 }
@@ -71,33 +69,18 @@ impl Definition {
         }
     }
 
-    /// Its name, which is safe to print.
+    /// The check's name, which is safe to print.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The program and its arguments. It is never empty.
+    /// The program and its arguments. The list is never empty.
     pub fn command(&self) -> &[String] {
         &self.command
     }
 
-    /// The patterns of the files that it depends on.
+    /// The patterns of the files that the check depends on.
     pub fn inputs(&self) -> &[String] {
         &self.inputs
-    }
-}
-
-impl Canonical for Definition {
-    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
-        Object(&[
-            ("approver", &self.approver),
-            ("command", &self.command),
-            ("establishes", &self.establishes),
-            ("inputs", &self.inputs),
-            ("limits", &self.limits),
-            ("name", &self.name),
-            ("performer", &self.performer),
-        ])
-        .write(writer)
     }
 }

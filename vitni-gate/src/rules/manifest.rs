@@ -1,12 +1,13 @@
-//! The inputs of a run, and how two of them differ.
+//! The inputs of a run, and how the inputs of two runs differ.
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use std::collections::BTreeMap;
 
-use super::Definition;
-use crate::encoding::{
-    Hash,
-    json::{self, Canonical, Document, Node, Object, Writer},
-    words::words,
+use serde::Serialize;
+use vitni::{Hash, json::Node};
+
+use super::{
+    Definition,
+    json::{as_text, canonical, words},
 };
 
 /// The name of the files that decide which others are left out of the inputs.
@@ -14,30 +15,25 @@ pub const IGNORE_FILE: &str = ".gitignore";
 
 /// One input file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Input {
+pub struct InputFile {
     /// The hash of its content.
     pub hash: Hash,
     /// If it is a link, the name of its target.
     pub link: Option<String>,
 }
 
-impl Canonical for Input {
-    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
+impl Serialize for InputFile {
+    /// A plain file is just its hash, which keeps a large manifest short.
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.link {
-            None => self.hash.write(writer),
-            Some(link) => Object(&[("hash", &self.hash), ("link", link)]).write(writer),
+            None => as_text(&self.hash, out),
+            Some(link) => out.collect_map([("hash", &self.hash.to_string()), ("link", link)]),
         }
     }
 }
 
 /// Inputs by their relative paths.
-pub(super) type Files = BTreeMap<String, Input>;
-
-impl Canonical for Files {
-    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
-        writer.object(self.iter().map(|(path, input)| (path.as_str(), input)))
-    }
-}
+pub(super) type Files = BTreeMap<String, InputFile>;
 
 /// A check's definition, and its input files at one moment.
 #[derive(Clone, Debug)]
@@ -51,32 +47,35 @@ pub struct Manifest<'a> {
 words! {
     /// What happened to a file.
     pub enum ChangeKind {
-        /// It is new.
+        /// The file is new.
         Added = "added",
-        /// It is gone.
+        /// The file is gone.
         Removed = "removed",
-        /// It has other content, or is a link to another name.
+        /// The file has other content, or is a link to another name.
         Changed = "changed",
     }
 }
 
 /// A file that is not as it was.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FileChange {
     /// Its path, not escaped.
     pub path: String,
     /// What happened to it.
+    #[serde(rename = "change")]
     pub kind: ChangeKind,
 }
 
 impl<'a> Manifest<'a> {
     /// Paths are relative and use `/`, so that the manifest is the same in any checkout.
-    pub fn new(definition: &'a Definition, files: BTreeMap<String, Input>) -> Self {
-        let text = json::infallible_text(&Object(&[
-            ("definition", definition),
-            ("files", &files),
-            ("vitni_manifest", &1_u64),
-        ]));
+    pub fn new(definition: &'a Definition, files: BTreeMap<String, InputFile>) -> Self {
+        #[derive(Serialize)]
+        struct Document<'a> {
+            definition: &'a Definition,
+            files: &'a Files,
+            vitni_manifest: u8,
+        }
+        let text = canonical(&Document { definition, files: &files, vitni_manifest: 1 });
         Self { definition, files, hash: Hash::of(&text), text }
     }
 
@@ -86,32 +85,31 @@ impl<'a> Manifest<'a> {
     }
 
     /// Its input files, by path.
-    pub fn files(&self) -> &BTreeMap<String, Input> {
+    pub fn files(&self) -> &BTreeMap<String, InputFile> {
         &self.files
     }
 
     /// Whether an earlier manifest has another definition, and how the files have changed since.
-    pub(super) fn since(&self, earlier: &Document) -> (bool, Vec<Change>) {
-        let [definition, files] = earlier.root().get_each(["definition", "files"]);
-        let current = json::infallible_text(self.definition);
-        (definition.is_none_or(|old| old.raw() != current), changes(files, &self.files))
+    pub(super) fn since(&self, earlier: Node) -> (bool, Vec<FileChange>) {
+        let is_same = earlier.get("definition").map(Node::raw) == Some(&canonical(self.definition));
+        (!is_same, changes(earlier.get("files"), &self.files))
     }
 }
 
 /// How `now` differs from the files in a kept document, in the order of their paths.
-pub(super) fn changes(earlier: Option<Node>, now: &Files) -> Vec<Change> {
+pub(super) fn changes(earlier: Option<Node>, now: &Files) -> Vec<FileChange> {
     let mut earlier: BTreeMap<_, _> = earlier.into_iter().flat_map(Node::members).collect();
     let mut changes = Vec::new();
     for (path, input) in now {
         let kind = match earlier.remove(path.as_str()) {
             None => ChangeKind::Added,
-            Some(old) if old.raw() != json::infallible_text(input) => ChangeKind::Changed,
+            Some(old) if old.raw() != canonical(input) => ChangeKind::Changed,
             Some(_) => continue,
         };
-        changes.push(Change { path: path.clone(), kind });
+        changes.push(FileChange { path: path.clone(), kind });
     }
     let kind = ChangeKind::Removed;
-    changes.extend(earlier.into_keys().map(|path| Change { path: path.into(), kind }));
+    changes.extend(earlier.into_keys().map(|path| FileChange { path: path.into(), kind }));
     changes.sort_by(|a, b| a.path.cmp(&b.path));
     changes
 }

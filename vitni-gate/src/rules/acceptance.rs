@@ -1,31 +1,24 @@
 //! Whether a definition, and the whole set of checks, are what an approver last accepted.
 
-use alloc::{
-    collections::{BTreeMap, BTreeSet},
-    format,
-    string::String,
-    vec::Vec,
-};
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::json;
+use vitni::{Hash, Status, json::Node, text::Quoted};
 
 use super::{
-    Definition, Gate, Input, SetReport, Signed,
+    Definition, Gate, InputFile, SetReport, SignedBy,
     history::{Latest, Record, RejectedLine},
+    json::canonical,
     manifest::{self, Files, IGNORE_FILE},
-    order::{Kind, Subject},
-};
-use crate::{
-    encoding::{
-        Hash,
-        json::{self, Node, Object},
-        text::Quoted,
-    },
-    receipt::Status,
+    order::{RecordKind, Subject},
 };
 
-/// Which checks there are, and the `.gitignore` files that bear on them: a new line in one of those
+/// Which checks there are, and the `.gitignore` files that bear on them: a new ignore rule
 /// narrows a check just as an edit to its patterns does.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct CheckSet {
+    #[serde(rename = "checks")]
     names: BTreeSet<String>,
     ignore_files: Files,
 }
@@ -33,7 +26,7 @@ pub struct CheckSet {
 impl CheckSet {
     /// From each check and its input files, of which only the `.gitignore` files are needed.
     pub fn new<'a>(
-        checks: impl IntoIterator<Item = (&'a Definition, &'a BTreeMap<String, Input>)>,
+        checks: impl IntoIterator<Item = (&'a Definition, &'a BTreeMap<String, InputFile>)>,
     ) -> Self {
         let mut set = Self { names: BTreeSet::new(), ignore_files: Files::new() };
         for (definition, files) in checks {
@@ -60,15 +53,12 @@ impl CheckSet {
     }
 
     pub(super) fn document(&self) -> String {
-        json::infallible_text(&Object(&[
-            ("checks", &self.names().collect::<Vec<_>>()),
-            ("ignore_files", &self.ignore_files),
-        ]))
+        canonical(self)
     }
 
     /// How it differs from a set that was kept, in words.
     fn since(&self, earlier: Node) -> Vec<String> {
-        let [names, ignore_files] = earlier.get_each(["checks", "ignore_files"]);
+        let [names, ignore_files] = ["checks", "ignore_files"].map(|name| earlier.get(name));
         let names = names.into_iter().flat_map(Node::items).filter_map(Node::as_str);
         let names: BTreeSet<String> = names.map(Into::into).collect();
         let removed = names.difference(&self.names).map(|name| (name, "removed"));
@@ -82,20 +72,24 @@ impl CheckSet {
 
 /// The inputs of an acceptance.
 pub(super) fn document(definition: &Definition) -> String {
-    json::infallible_text(&Object(&[("definition", definition), ("vitni_acceptance", &1_u64)]))
+    canonical(&json!({"definition": definition, "vitni_acceptance": 1}))
 }
 
 pub(super) fn subject(check: &str) -> Subject {
-    Subject { kind: Kind::Acceptance, check: check.into() }
+    Subject { kind: RecordKind::Acceptance, check: check.into() }
 }
 
 fn is_acceptance(subject: &Subject) -> bool {
-    subject.kind == Kind::Acceptance
+    subject.kind == RecordKind::Acceptance
 }
 
 impl Gate<'_> {
     /// The acceptance that stands, or why none does.
-    pub(super) fn acceptance(&self, approver: &str, check: &Definition) -> Result<Signed, String> {
+    pub(super) fn acceptance(
+        &self,
+        approver: &str,
+        check: &Definition,
+    ) -> Result<SignedBy, String> {
         let (subject, wanted) = (subject(check.name()), Hash::of(document(check)));
         let latest = self.history.latest(self.history.about(approver, &subject));
         let accepted = self.standing(approver, &latest)?;
@@ -111,27 +105,35 @@ impl Gate<'_> {
 
     /// Whether `set` is the one in an approver's latest acceptance of any check.
     pub fn judge_set(&self, approver: &str, set: &CheckSet) -> SetReport {
-        let all = self.history.by(approver).filter(|it| it.subject().is_some_and(is_acceptance));
-        let (latest, wanted) = (self.history.latest(all.collect()), Hash::of(set.document()));
-        let other = latest.records.iter().find(|record| record.receipt.outputs_hash != wanted);
-        let differences = other.map_or(Vec::new(), |other| {
-            let kept = self.document(&other.receipt.outputs_hash);
-            let differences = kept.map(|kept| set.since(kept.root())).filter(|all| !all.is_empty());
-            differences
-                .unwrap_or(["it is not the same set, and that one was not kept".into()].into())
-        });
-        let standing = self.standing(approver, &latest);
+        let standing = self.standing(approver, &self.latest_acceptances(approver));
+        let differences = self.set_changes(approver, set);
         SetReport {
             approver: approver.into(),
-            problem: standing.as_ref().err().cloned(),
-            acceptance: standing.ok().filter(|_| differences.is_empty()),
-            differences,
+            acceptance: standing.clone().ok().filter(|_| differences.is_empty()),
+            details: standing.err().into_iter().chain(differences).collect(),
         }
     }
 
-    /// A gap or a faulty line may hide the withdrawal of any check, so it casts doubt on all. Only
-    /// the approver can end that: running the check again does not.
-    fn standing(&self, approver: &str, latest: &Latest) -> Result<Signed, String> {
+    fn latest_acceptances(&self, approver: &str) -> Latest<'_> {
+        let all = self.history.by(approver).filter(|it| it.subject().is_some_and(is_acceptance));
+        self.history.latest(all.collect())
+    }
+
+    /// How `set` differs from the set that an approver last signed, in words that are safe to print.
+    pub fn set_changes(&self, approver: &str, set: &CheckSet) -> Vec<String> {
+        let (latest, wanted) = (self.latest_acceptances(approver), Hash::of(set.document()));
+        let other = latest.records.iter().find(|record| record.receipt.outputs_hash != wanted);
+        other.map_or(Vec::new(), |other| {
+            let differences = self.read_kept(&other.receipt.outputs_hash, |kept| set.since(kept));
+            differences
+                .filter(|all| !all.is_empty())
+                .unwrap_or(["it is not the same set, and that one was not kept".into()].into())
+        })
+    }
+
+    /// A gap or a faulty line may hide the withdrawal of any check, so it casts doubt on every
+    /// acceptance. Only a new acceptance ends the doubt: running the check again does not.
+    fn standing(&self, approver: &str, latest: &Latest) -> Result<SignedBy, String> {
         let who = Quoted(approver);
         if let Some((line, id)) = self.history.gap(approver, is_acceptance, latest) {
             return Err(format!(
@@ -141,7 +143,7 @@ impl Gate<'_> {
         let stands = |record: &Record| match (self.history.withdrawal_of(record), &record.kid) {
             (Some(by), _) => Err(format!("{who} withdrew the acceptance, on line {}", by.line)),
             (None, Some(_)) if record.receipt.outcome() == Some(Status::Ok) => {
-                Ok(Signed::of(record))
+                Ok(SignedBy::of(record))
             }
             _ => Err(format!("the acceptance on line {} fails verification", record.line)),
         };
@@ -150,9 +152,8 @@ impl Gate<'_> {
         let accepted = all?.pop().map_or(none, Ok)?;
         let mut rejected = self.history.rejected_since(latest).iter();
         match rejected.find(|rejected| rejected.may_be_withdrawal_by(approver)) {
-            Some(RejectedLine { line, rejection, .. }) => Err(format!(
-                "line {line} fails verification ({}) and may be a withdrawal, so {who} has to accept again",
-                rejection.reason()
+            Some(RejectedLine { line, reason, .. }) => Err(format!(
+                "line {line} fails verification ({reason}) and may be a withdrawal, so {who} has to accept again"
             )),
             None => Ok(accepted),
         }

@@ -3,7 +3,7 @@
 use std::{path::Path, process::Command};
 
 /// A command for `program`, which is not told where our key is.
-pub(crate) fn command(program: impl AsRef<Path>) -> Command {
+pub fn user_command(program: impl AsRef<Path>) -> Command {
     let program = program.as_ref();
     // `Command` finds only .exe files by itself, and npx and npm are .cmd files.
     #[cfg(windows)]

@@ -3,7 +3,6 @@
 use std::{
     io::{self, Read, Write},
     path::{Path, PathBuf, is_separator},
-    process::Stdio,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         mpsc::{self, Receiver, RecvTimeoutError},
@@ -12,42 +11,48 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Context;
 use sha2::{Digest, Sha256};
-use vitni::{Hash, gate::Outcome, text::Quoted};
+use vitni::Hash;
 
-use super::{
-    inputs::{BUFFER_BYTES, for_each_chunk},
-    signals::Relay,
+use super::signals::{self, Relay};
+use crate::{
+    GateError, RunOptions,
+    files::hash::{BUFFER_BYTES, for_each_chunk},
+    rules::RunOutcome,
 };
-use crate::exit::advise;
 
 /// After the command ends, its output is awaited for this many turns of this length. A server that
 /// it left running may hold the pipe open for ever.
 const TURNS: usize = 40;
 const TURN: Duration = Duration::from_millis(50);
 
-pub(super) fn run(root: &Path, command: &[String]) -> anyhow::Result<Outcome> {
-    let (program, arguments) = command.split_first().context("there is no command")?;
+/// `command` is never empty, since it comes from a [`Definition`](crate::Definition).
+pub(super) fn run(
+    root: &Path,
+    command: &[String],
+    options: RunOptions,
+) -> Result<RunOutcome, GateError> {
+    let (program, arguments) = (&command[0], &command[1..]);
     // Systems differ on which folder a relative program is in.
     let path =
         if program.contains(is_separator) { root.join(program) } else { PathBuf::from(program) };
-    let mut relay = Relay::new()?;
-    let mut child = (crate::program::command(path).args(arguments).current_dir(root))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
+    let cannot_start = |cause| GateError::Start { program: program.clone(), cause };
+    let relay = options.relay_signals.then(Relay::new).transpose().map_err(cannot_start)?;
+    let (stdout, stdout_end) = io::pipe().map_err(cannot_start)?;
+    let (stderr, stderr_end) = io::pipe().map_err(cannot_start)?;
+    let mut child = (vitni_store::user_command(path).args(arguments).current_dir(root))
+        .stdout(stdout_end)
+        .stderr(stderr_end)
         .spawn()
-        .map_err(|error| {
-            advise(
-                format_args!("cannot start {}: {error}", Quoted(program)),
-                "There is no shell: give the program and each argument as separate words.",
-            )
-        })?;
-    let stdout = Pump::start(child.stdout.take().context("no pipe for stdout")?, io::stdout());
-    let stderr = Pump::start(child.stderr.take().context("no pipe for stderr")?, io::stderr());
-    let (ending, was_stopped) = relay.wait(&mut child)?;
+        .map_err(cannot_start)?;
+    let (stdout, stderr) = (Pump::start(stdout, io::stdout()), Pump::start(stderr, io::stderr()));
+    let waited = match relay {
+        Some(mut relay) => relay.wait(&mut child),
+        None => child.wait().map(|status| (status, false)),
+    };
+    let (status, was_stopped) = waited.map_err(GateError::io("wait for", program.as_ref()))?;
     let ((stdout, lost_stdout), (stderr, lost_stderr)) = (stdout.finish(), stderr.finish());
-    let mut outcome = Outcome::new(ending, stdout, stderr);
+    let mut outcome = RunOutcome::new(signals::ending(status), stdout, stderr);
     outcome.interrupted = was_stopped || lost_stdout || lost_stderr;
     Ok(outcome)
 }

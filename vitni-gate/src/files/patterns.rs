@@ -5,51 +5,50 @@ use std::{
     path::{self, Path},
 };
 
-use anyhow::{Context, ensure};
 use globset::{Glob, GlobBuilder, GlobSet};
-use vitni::text::Quoted;
 
-pub(super) struct Patterns {
+use crate::GateError;
+
+pub(crate) struct Patterns {
     /// In the order given.
-    pub(super) files: GlobSet,
+    pub(crate) files: GlobSet,
     /// The folders beneath which a file could match, so that no other is read.
-    pub(super) folders: GlobSet,
+    pub(crate) folders: GlobSet,
 }
 
 impl Patterns {
-    pub(super) fn new<'a>(patterns: impl Iterator<Item = &'a String>) -> anyhow::Result<Self> {
+    pub(crate) fn new<'a>(patterns: impl Iterator<Item = &'a String>) -> Result<Self, GateError> {
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         for given in patterns {
             let pattern = given.trim_start_matches("./");
-            ensure!(
-                !pattern.starts_with('/') && pattern.split('/').all(|part| part != ".."),
-                "the pattern {} has to be relative, and stay inside the project's folder",
-                Quoted(given)
-            );
+            if pattern.starts_with('/') || pattern.split('/').any(|part| part == "..") {
+                let problem = "it has to be relative, and stay inside the project's folder";
+                return Err(GateError::pattern(given, problem));
+            }
             // The matcher would take any other `**` for `*`, and so leave out the folders beneath.
-            ensure!(
-                pattern
-                    .split(['/', '{', ',', '}'])
-                    .all(|part| part == "**" || !part.contains("**")),
-                "in the pattern {}, ** has to be a whole name, as in src/**/*.c",
-                Quoted(given)
-            );
-            let invalid = || format!("the pattern {} is not valid", Quoted(given));
-            files.push(
-                glob(pattern)
-                    .map_err(|error| error.kind().to_string())
-                    .map_err(anyhow::Error::msg)
-                    .with_context(invalid)?,
-            );
-            folders.extend(folders_of(pattern)?);
+            if pattern.split(['/', '{', ',', '}']).any(|part| part != "**" && part.contains("**")) {
+                return Err(GateError::pattern(
+                    given,
+                    "** has to be a whole name, as in src/**/*.c",
+                ));
+            }
+            files.push(glob(pattern).map_err(invalid)?);
+            folders.extend(folders_of(pattern).map_err(invalid)?);
         }
-        Ok(Self { files: GlobSet::new(files)?, folders: GlobSet::new(folders)? })
+        Ok(Self {
+            files: GlobSet::new(files).map_err(invalid)?,
+            folders: GlobSet::new(folders).map_err(invalid)?,
+        })
     }
+}
+
+fn invalid(error: globset::Error) -> GateError {
+    GateError::pattern(error.glob().unwrap_or_default(), error.kind())
 }
 
 /// Patterns for the project's files that the command names, such as its script. People forget to
 /// list those, and then an edit to one would leave a pass fresh.
-pub(super) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
+pub(crate) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
     let program = command.first().filter(|program| program.contains(path::is_separator));
     let pattern = |word: &str| {
         let file = Some(root.join(".").join(word)).filter(|file| file.is_file())?;

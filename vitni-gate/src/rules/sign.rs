@@ -1,31 +1,25 @@
 //! The next receipt for a journal.
 
-use alloc::{string::String, vec::Vec};
+use serde_json::json;
+use vitni::{Action, Binding, Hash, Method, SignError};
 
 use super::{
-    ACCEPT_METHOD, CheckSet, Definition, History, Manifest, Outcome, acceptance,
+    ACCEPT_METHOD, CheckSet, Definition, History, Manifest, RunOutcome, acceptance,
     history::Record,
-    order::{EXTENSION, Kind, Link, Order, Subject},
-};
-use crate::{
-    encoding::{
-        Hash,
-        json::{self, Document, Object},
-    },
-    receipt::{Binding, Method},
-    sign::{Action, SignError},
+    json::canonical,
+    order::{EXTENSION, Link, Order, RecordKind, Subject},
 };
 
-/// The most receipts that one names besides its previous one. The next names the rest.
+/// The most links in one receipt, besides `previous`. The signer's next receipt lists the rest.
 const MAX_LINKS: usize = 1000;
 
 /// A receipt to sign and append, and the documents to keep under their hashes.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Draft {
+pub struct NextReceipt {
     /// What to sign.
     pub action: Action,
-    /// Its inputs and its outputs.
+    /// The receipt's inputs and its outputs.
     pub documents: [String; 2],
 }
 
@@ -39,11 +33,11 @@ impl History {
         &self,
         performer: &str,
         manifest: &Manifest,
-        outcome: &Outcome,
-    ) -> Result<Draft, SignError> {
-        let subject = Subject { kind: Kind::Run, check: manifest.definition.name().into() };
+        outcome: &RunOutcome,
+    ) -> Result<NextReceipt, SignError> {
+        let subject = Subject { kind: RecordKind::Run, check: manifest.definition.name().into() };
         let draft = self.draft(performer, subject, [manifest.text.clone(), outcome.document()])?;
-        Ok(Draft { action: draft.action.status(outcome.status()), ..draft })
+        Ok(NextReceipt { action: draft.action.status(outcome.status()), ..draft })
     }
 
     /// The receipt that accepts a definition, and the set of checks that it is one of.
@@ -56,7 +50,7 @@ impl History {
         approver: &str,
         definition: &Definition,
         set: &CheckSet,
-    ) -> Result<Draft, SignError> {
+    ) -> Result<NextReceipt, SignError> {
         let documents = [acceptance::document(definition), set.document()];
         self.draft(approver, acceptance::subject(definition.name()), documents)
     }
@@ -71,17 +65,16 @@ impl History {
         approver: &str,
         check: &str,
         set: &CheckSet,
-    ) -> Result<Option<Draft>, SignError> {
+    ) -> Result<Option<NextReceipt>, SignError> {
         let subject = acceptance::subject(check);
         let latest = self.latest(self.about(approver, &subject)).records;
         let stands = |record: &&Record| {
             record.receipt.ext.corrects.is_none() && self.withdrawal_of(record).is_none()
         };
         let Some(accepted) = latest.into_iter().rfind(stands) else { return Ok(None) };
-        let inputs =
-            json::infallible_text(&Object(&[("check", &check), ("vitni_withdrawal", &1_u64)]));
+        let inputs = canonical(&json!({"check": check, "vitni_withdrawal": 1}));
         let draft = self.draft(approver, subject, [inputs, set.document()])?;
-        Ok(Some(Draft { action: draft.action.corrects(accepted.receipt.id), ..draft }))
+        Ok(Some(NextReceipt { action: draft.action.corrects(accepted.receipt.id), ..draft }))
     }
 
     fn draft(
@@ -89,15 +82,15 @@ impl History {
         performer: &str,
         subject: Subject,
         documents: [String; 2],
-    ) -> Result<Draft, SignError> {
+    ) -> Result<NextReceipt, SignError> {
         let name = match subject.kind {
-            Kind::Run => &subject.check,
-            Kind::Acceptance => &ACCEPT_METHOD["local:".len()..],
+            RecordKind::Run => &subject.check,
+            RecordKind::Acceptance => &ACCEPT_METHOD["local:".len()..],
         };
         let [inputs, outputs] = documents.each_ref().map(Hash::of);
         let action = Action::from_hashes(Method::new(Binding::Local, name), inputs, outputs);
-        let order = json::infallible_text(&self.next_order(performer, subject));
-        Ok(Draft { action: action.ext(EXTENSION, &Document::parse(order.as_bytes())?)?, documents })
+        let order = self.next_order(performer, subject).to_json();
+        Ok(NextReceipt { action: action.ext(EXTENSION, &order)?, documents })
     }
 
     fn next_order(&self, performer: &str, subject: Subject) -> Order {

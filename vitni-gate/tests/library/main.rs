@@ -1,18 +1,23 @@
 //! The gate's verdicts, and its order against a plain list of what really happened.
 
-use proptest::{collection::vec, prelude::*, sample::Index};
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::Index,
+    test_runner::{Config, RngSeed},
+};
 use vitni::{
-    Algorithm, ContentStore, Expect, Hash, Keyring, Receipt, Verifier,
-    bundle::Bundle,
-    gate::{
-        CheckSet, Decision, Definition, Ending, Gate, History, Input, Manifest, Outcome, Report,
-        State,
-    },
-    input,
-    log::Entry,
+    Algorithm, ContentStore, Expect, Hash, Keyring, Performer, Receipt, SigningKey, Verifier,
+    bundle::Bundle, input, log::Entry,
+};
+use vitni_gate::rules::{
+    CheckSet, CheckState, Decision, Definition, Ending, Gate, GateReport, History, InputFile,
+    Manifest, RunOutcome,
 };
 
-use crate::support::{config, performer, stamp};
+fn performer() -> Performer {
+    Performer::new("srv", "k1", SigningKey::from_secret(Algorithm::EdDsa, &[7; 32]).unwrap())
+}
 
 /// Which of two checks ran, on which of two versions of the input, and whether it passed.
 type Run = (usize, u8, bool);
@@ -27,25 +32,28 @@ fn checks() -> [Definition; 2] {
 }
 
 fn manifest(check: &Definition, version: u8) -> Manifest<'_> {
-    Manifest::new(check, [("file".into(), Input { hash: Hash::of([version]), link: None })].into())
+    Manifest::new(
+        check,
+        [("file".into(), InputFile { hash: Hash::of([version]), link: None })].into(),
+    )
 }
 
 fn journal(runs: &[Run]) -> Vec<String> {
-    let (signer, checks, mut lines) = (performer(Algorithm::ALL[0]), checks(), Vec::new());
-    for (number, &(check, version, passed)) in (0..).zip(runs) {
+    let (signer, checks, mut lines) = (performer(), checks(), Vec::new());
+    for &(check, version, passed) in runs {
         let records = input::records(lines.join("\n").as_bytes());
         let history = input::with_receipts(&records, |found| History::of_signer(found, &signer));
-        let outcome = Outcome::new(Ending::Code((!passed).into()), Hash::of(""), Hash::of(""));
+        let outcome = RunOutcome::new(Ending::Code((!passed).into()), Hash::of(""), Hash::of(""));
         let draft = history.run("srv", &manifest(&checks[check], version), &outcome).unwrap();
-        lines.push(String::from(signer.sign_at(draft.action, stamp(number)).unwrap()));
+        lines.push(String::from(signer.sign(draft.action).unwrap()));
     }
     lines
 }
 
 /// On the first version of the input.
-fn judge(lines: &[String], set_up: impl FnOnce(Gate) -> Gate) -> Report {
+fn judge(lines: &[String], set_up: impl FnOnce(Gate) -> Gate) -> GateReport {
     let (mut keyring, checks) = (Keyring::new(), checks());
-    keyring.trust(&performer(Algorithm::ALL[0])).unwrap();
+    keyring.trust(&performer()).unwrap();
     input::with_receipts(&input::records(lines.join("\n").as_bytes()), |found| {
         let history = History::verify(found, &Verifier::new(keyring), &Expect::any());
         set_up(Gate::new(&history)).judge(&checks.each_ref().map(|check| manifest(check, 0)))
@@ -53,7 +61,7 @@ fn judge(lines: &[String], set_up: impl FnOnce(Gate) -> Gate) -> Report {
 }
 
 fn decision(lines: &[String]) -> Decision {
-    judge(lines, |gate| gate).decision()
+    judge(lines, |gate| gate).verdict
 }
 
 fn truth(runs: &[Run]) -> Decision {
@@ -67,14 +75,14 @@ fn truth(runs: &[Run]) -> Decision {
 
 /// Adds to a journal `srv`'s acceptance of both checks.
 fn accepted(mut lines: Vec<String>) -> Vec<String> {
-    let (signer, checks) = (performer(Algorithm::ALL[0]), checks());
+    let (signer, checks) = (performer(), checks());
     let no_files = Default::default();
     let set = CheckSet::new(checks.iter().map(|check| (check, &no_files)));
-    for (number, check) in (100..).zip(&checks) {
+    for check in &checks {
         let records = input::records(lines.join("\n").as_bytes());
         let history = input::with_receipts(&records, |found| History::of_signer(found, &signer));
         let draft = history.accept("srv", check, &set).unwrap();
-        lines.push(signer.sign_at(draft.action, stamp(number)).unwrap().into());
+        lines.push(signer.sign(draft.action).unwrap().into());
     }
     lines
 }
@@ -85,11 +93,11 @@ const BOTH_PASS: [Run; 2] = [(0, 0, true), (1, 0, true)];
 fn an_approver_has_to_accept_each_check_and_a_failure_outranks_that() {
     let states = |lines: &[String]| {
         let report = judge(lines, |gate| gate.approver("srv"));
-        (report.checks[0].state, report.decision())
+        (report.checks[0].state, report.verdict)
     };
-    assert_eq!(states(&journal(&BOTH_PASS)), (State::NotAccepted, Decision::Blocked));
-    assert_eq!(states(&accepted(journal(&BOTH_PASS))), (State::Passed, Decision::Ready));
-    assert_eq!(states(&journal(&[(0, 0, false)])), (State::Failed, Decision::Rejected));
+    assert_eq!(states(&journal(&BOTH_PASS)), (CheckState::NotAccepted, Decision::Blocked));
+    assert_eq!(states(&accepted(journal(&BOTH_PASS))), (CheckState::Passed, Decision::Ready));
+    assert_eq!(states(&journal(&[(0, 0, false)])), (CheckState::Failed, Decision::Rejected));
 }
 
 #[test]
@@ -100,7 +108,7 @@ fn a_bundles_mark_for_a_line_is_not_the_line_that_a_log_holds() {
     let report = judge(&[bundle.to_json()], |mut gate| {
         gate.compare_log("log", |compare| {
             compare(&Entry::of(&lines[0]).unwrap());
-            Ok(())
+            Ok::<_, String>(())
         });
         gate
     });
@@ -118,7 +126,7 @@ fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
             });
             gate
         });
-        (report.decision(), report.log_faults.concat())
+        (report.verdict, report.log_faults.concat())
     };
     assert_eq!(with_log(&logged[..2], Ok(())).0, Decision::Ready);
     assert_eq!(with_log(&logged[..2], Err("damaged".into())).0, Decision::Blocked);
@@ -136,8 +144,8 @@ impl ContentStore for Kept {
 
 #[test]
 fn a_stale_run_is_explained_by_its_documents_in_a_store_or_a_bundle() {
-    let (signer, [check, _]) = (performer(Algorithm::ALL[0]), checks());
-    let outcome = Outcome::new(Ending::Code(0), Hash::of(""), Hash::of(""));
+    let (signer, [check, _]) = (performer(), checks());
+    let outcome = RunOutcome::new(Ending::Code(0), Hash::of(""), Hash::of(""));
     let draft =
         History::of_signer(&[], &signer).run("srv", &manifest(&check, 1), &outcome).unwrap();
     let (signed, kept) = (signer.sign(draft.action).unwrap(), Kept(draft.documents));
@@ -155,7 +163,7 @@ fn a_stale_run_is_explained_by_its_documents_in_a_store_or_a_bundle() {
 }
 
 proptest! {
-    #![proptest_config(config(200))]
+    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn moving_and_repeating_lines_changes_no_verdict(

@@ -1,13 +1,11 @@
-use alloc::string::String;
-use core::fmt;
+//! How a run ended.
 
-use crate::{
-    encoding::{
-        Hash,
-        json::{self, Document, Object},
-    },
-    receipt::{Cause, Status},
-};
+use std::fmt;
+
+use serde_json::json;
+use vitni::{Cause, Hash, Status, json::Node};
+
+use super::json::canonical;
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,19 +17,18 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// From the outputs of a run.
-    pub(super) fn read(outputs: &Document) -> Option<Self> {
-        let number = |name| outputs.root().get(name)?.raw().parse().ok();
+    /// Reads the ending from the outputs document of a run.
+    pub(super) fn read(outputs: Node) -> Option<Self> {
+        let number = |name| outputs.get(name)?.raw().parse().ok();
         number("exit_status").map(Self::Code).or(number("signal").map(Self::Signal))
     }
 
     /// The exit status, and the signal.
-    pub(super) fn members(self) -> [serde_json::Value; 2] {
+    pub(super) fn members(self) -> [Option<i32>; 2] {
         match self {
             Self::Code(code) => [Some(code), None],
             Self::Signal(signal) => [None, Some(signal)],
         }
-        .map(Into::into)
     }
 }
 
@@ -47,20 +44,21 @@ impl fmt::Display for Ending {
 /// What came of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct RunOutcome {
     /// How the command ended.
     pub ending: Ending,
-    /// The hash of all that it wrote to stdout.
+    /// The hash of all that the command wrote to stdout.
     pub stdout: Hash,
-    /// The same for stderr.
+    /// The hash of all that the command wrote to stderr.
     pub stderr: Hash,
-    /// Whether an input was written to while it ran.
+    /// Whether an input was written to while the command ran.
     pub inputs_changed: bool,
-    /// Whether it was asked to stop, or lost its output. Some commands then exit 0 half done.
+    /// Whether the command was asked to stop, or its output was closed. Some commands then exit 0
+    /// with their work half done.
     pub interrupted: bool,
 }
 
-impl Outcome {
+impl RunOutcome {
     /// A run that nothing disturbed.
     pub fn new(ending: Ending, stdout: Hash, stderr: Hash) -> Self {
         Self { ending, stdout, stderr, inputs_changed: false, interrupted: false }
@@ -81,13 +79,13 @@ impl Outcome {
 
     pub(super) fn document(&self) -> String {
         let [exit_status, signal] = self.ending.members();
-        json::infallible_text(&Object(&[
-            ("exit_status", &exit_status),
-            ("inputs_changed", &self.inputs_changed),
-            ("interrupted", &self.interrupted),
-            ("signal", &signal),
-            ("stderr", &self.stderr),
-            ("stdout", &self.stdout),
-        ]))
+        canonical(&json!({
+            "exit_status": exit_status,
+            "inputs_changed": self.inputs_changed,
+            "interrupted": self.interrupted,
+            "signal": signal,
+            "stderr": self.stderr.to_string(),
+            "stdout": self.stdout.to_string(),
+        }))
     }
 }

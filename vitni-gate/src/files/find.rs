@@ -9,51 +9,42 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Context, bail};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
-use vitni::{
-    gate::{Definition, IGNORE_FILE},
-    text::{Printable, Quoted},
-};
+use vitni::input::MAX_RECORD_BYTES;
 
-use super::{
-    patterns::{self, Patterns},
+use super::patterns::{self, Patterns};
+use crate::{
+    GateError,
+    rules::{Definition, IGNORE_FILE},
     store,
 };
-use crate::exit::advise;
 
 /// The walk recurses, and a thread's stack is small.
 const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct File {
+pub(crate) struct File {
     /// Relative, with `/`.
-    pub(super) path: String,
+    pub(crate) path: String,
     /// The name of its target, if it is a link.
-    pub(super) link: Option<String>,
+    pub(crate) link: Option<String>,
 }
 
 /// The files that a check's patterns match or its command names, and the `.gitignore` files on the
 /// way, sorted.
-pub(super) fn files(root: &Path, check: &Definition) -> anyhow::Result<Vec<File>> {
-    let find = || {
-        let named = patterns::of_command(root, check.command());
-        let patterns = Patterns::new(check.inputs().iter().chain(&named))?;
-        let has_matched = (0..patterns.files.len()).map(|_| AtomicBool::new(false)).collect();
-        let walk = Walk { patterns, has_matched };
-        let mut files = walk.folder(root, "", &[], 0)?;
-        let mut patterns = check.inputs().iter().zip(walk.has_matched);
-        if let Some((pattern, _)) = patterns.find(|(_, any)| !any.load(Ordering::Relaxed)) {
-            return Err(advise(
-                format_args!("the pattern {} matches no file", Quoted(pattern)),
-                "Patterns start at the project's folder, and leave out what a .gitignore does. For all of a folder, write FOLDER/**.",
-            ));
-        }
-        files.par_sort_unstable();
-        Ok(files)
-    };
-    find().with_context(|| format!("cannot list the inputs of {}", check.name()))
+pub(crate) fn files(root: &Path, check: &Definition) -> Result<Vec<File>, GateError> {
+    let named = patterns::of_command(root, check.command());
+    let patterns = Patterns::new(check.inputs().iter().chain(&named))?;
+    let has_matched = (0..patterns.files.len()).map(|_| AtomicBool::new(false)).collect();
+    let walk = Walk { patterns, has_matched };
+    let mut files = walk.folder(root, "", &[], 0)?;
+    let mut patterns = check.inputs().iter().zip(walk.has_matched);
+    if let Some((pattern, _)) = patterns.find(|(_, any)| !any.load(Ordering::Relaxed)) {
+        return Err(GateError::NoMatch { check: check.name().into(), pattern: pattern.clone() });
+    }
+    files.par_sort_unstable();
+    Ok(files)
 }
 
 struct Walk {
@@ -75,11 +66,16 @@ impl Walk {
         prefix: &str,
         rules: &[&Gitignore],
         depth: usize,
-    ) -> anyhow::Result<Vec<File>> {
-        anyhow::ensure!(depth <= MAX_DEPTH, "{} is over {MAX_DEPTH} folders deep", Quoted(prefix));
+    ) -> Result<Vec<File>, GateError> {
+        if depth > MAX_DEPTH {
+            return Err(GateError::UnfitFile {
+                path: prefix.into(),
+                problem: "is over 100 folders deep",
+            });
+        }
         let entries: Vec<_> = fs::read_dir(folder)
             .and_then(Iterator::collect)
-            .with_context(|| format!("cannot read the folder ./{}", Printable(prefix)))?;
+            .map_err(GateError::io("read the folder", folder))?;
         let own = Some(folder.join(IGNORE_FILE)).filter(|path| path.is_file());
         let own = own.map(|path| read_rules(folder, &path)).transpose()?;
         let rules: Vec<_> = rules.iter().copied().chain(&own).collect();
@@ -101,8 +97,16 @@ impl Walk {
         Ok(files)
     }
 
-    fn entry(&self, entry: &DirEntry, prefix: &str, rules: &[&Gitignore]) -> anyhow::Result<Entry> {
-        let (name, kind) = (entry.file_name(), entry.file_type()?);
+    fn entry(
+        &self,
+        entry: &DirEntry,
+        prefix: &str,
+        rules: &[&Gitignore],
+    ) -> Result<Entry, GateError> {
+        let (name, kind) = (
+            entry.file_name(),
+            entry.file_type().map_err(|cause| GateError::io("read", &entry.path())(cause))?,
+        );
         if name == ".git" || name == store::FOLDER {
             return Ok(Entry::Other);
         }
@@ -116,10 +120,7 @@ impl Walk {
             return Ok(Entry::Other);
         }
 
-        let refuse = |what| {
-            let advice = "Remove it, list it in a .gitignore, or narrow the patterns.";
-            Err(advise(format_args!("{} {what}", Quoted(&path)), advice))
-        };
+        let refuse = |problem| Err(GateError::UnfitFile { path: path.clone(), problem });
         let link = match (name.to_str(), kind) {
             (None, _) => return refuse("has a name that is not UTF-8"),
             _ if kind.is_dir() => return Ok(Entry::Folder(path)),
@@ -138,8 +139,9 @@ impl Walk {
     }
 }
 
-fn read_rules(folder: &Path, file: &Path) -> anyhow::Result<Gitignore> {
-    let bytes = crate::flags::read_file("the ignore file", file)?;
+fn read_rules(folder: &Path, file: &Path) -> Result<Gitignore, GateError> {
+    let bytes = vitni_store::read_limited(file, MAX_RECORD_BYTES)
+        .map_err(GateError::io("read the ignore file", file))?;
     let mut rules = GitignoreBuilder::new(folder);
     for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
         // To git, braces are plain characters. The matcher would take them for a choice.
@@ -148,7 +150,9 @@ fn read_rules(folder: &Path, file: &Path) -> anyhow::Result<Gitignore> {
         // As in git, a line that is no pattern ignores nothing.
         _ = rules.add_line(None, &line);
     }
-    Ok(rules.build()?)
+    rules
+        .build()
+        .map_err(|cause| GateError::io("read the ignore file", file)(std::io::Error::other(cause)))
 }
 
 /// The nearest `.gitignore` with anything to say decides.
@@ -158,9 +162,11 @@ fn is_ignored(entry: &DirEntry, is_folder: bool, rules: &[&Gitignore]) -> bool {
     verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 
-fn target(link: &Path) -> anyhow::Result<String> {
-    let Ok(target) = fs::read_link(link)?.into_os_string().into_string() else {
-        bail!("{link:?} is a link to a name that is not UTF-8");
-    };
+fn target(link: &Path) -> Result<String, GateError> {
+    let target = fs::read_link(link).map_err(GateError::io("read the link", link))?;
+    let target = target.to_str().ok_or_else(|| GateError::UnfitFile {
+        path: link.to_string_lossy().into(),
+        problem: "is a link to a name that is not UTF-8",
+    })?;
     Ok(target.replace(std::path::MAIN_SEPARATOR, "/"))
 }

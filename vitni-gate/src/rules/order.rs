@@ -1,25 +1,21 @@
 //! The extension in which a run or an acceptance signs its place in the journal.
 
-use alloc::{string::String, vec::Vec};
-
-use super::{ACCEPT_METHOD, definition::is_name};
-use crate::{
-    encoding::{
-        Hash,
-        json::{self, Canonical, Document, Node, Object, Writer},
-        words::words,
-    },
-    receipt::{Binding, Receipt},
+use serde_json::{Value, json};
+use vitni::{
+    Binding, Hash, Receipt,
+    json::{Document, Node},
 };
+
+use super::{ACCEPT_METHOD, definition::is_name, json::words};
 
 pub(super) const EXTENSION: &str = "dev.vitni/order";
 
 words! {
     /// What a receipt says of a check.
-    pub enum Kind {
-        /// It was run.
+    pub enum RecordKind {
+        /// The check was run.
         Run = "run",
-        /// Its definition was accepted, or that was taken back.
+        /// The check's definition was accepted, or an acceptance was taken back.
         Acceptance = "acceptance",
     }
 }
@@ -27,11 +23,12 @@ words! {
 /// What a receipt is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Subject {
-    pub(super) kind: Kind,
+    pub(super) kind: RecordKind,
     pub(super) check: String,
 }
 
-/// An earlier receipt of the same performer. Its subject tells what is blocked if it goes missing.
+/// An earlier receipt of the same performer. If that receipt goes missing, the subject says which
+/// check to block.
 #[derive(Clone, Debug)]
 pub(super) struct Link {
     pub(super) id: Hash,
@@ -43,8 +40,8 @@ pub(super) struct Order {
     pub(super) subject: Subject,
     /// The performer's previous receipt on this subject.
     pub(super) previous: Option<Hash>,
-    /// Its other receipts that none had named yet. So a check's last receipt cannot be taken from
-    /// the middle of the journal, and runs that were made side by side are joined again.
+    /// The performer's earlier receipts that no later receipt links to. Listing them here means that
+    /// deleting one is noticed, and it joins runs that were made side by side.
     pub(super) after: Vec<Link>,
     /// The digest of the journal as the signer found it, faults included.
     pub(super) journal: Hash,
@@ -57,12 +54,14 @@ impl Order {
         let order = document.root();
         let check = name(order)?;
         let kind = match &receipt.method {
-            method if method.as_str() == ACCEPT_METHOD => Kind::Acceptance,
-            method if method.binding() == Binding::Local && method.name() == check => Kind::Run,
+            method if method.as_str() == ACCEPT_METHOD => RecordKind::Acceptance,
+            method if method.binding() == Binding::Local && method.name() == check => {
+                RecordKind::Run
+            }
             _ => return None,
         };
         let link = |link: Node| {
-            let (kind, check) = (Kind::from_word(&link.get_str("kind")?)?, name(link)?);
+            let (kind, check) = (kind_of(link)?, name(link)?);
             Some(Link { id: hash(link.get("id")?)?, subject: Subject { kind, check } })
         };
         Some(Self {
@@ -73,11 +72,27 @@ impl Order {
         })
     }
 
-    /// Every receipt that this one names.
+    /// The value of the extension.
+    pub(super) fn to_json(&self) -> Value {
+        let link = |Link { id, subject }: &Link| json!({"check": subject.check, "id": id.to_string(), "kind": subject.kind});
+        json!({
+            "after": self.after.iter().map(link).collect::<Vec<_>>(),
+            "check": self.subject.check,
+            "journal": self.journal.to_string(),
+            "previous": self.previous.map(|id| id.to_string()),
+        })
+    }
+
+    /// Every receipt that this order names.
     pub(super) fn links(&self) -> impl Iterator<Item = (Hash, &Subject)> {
         let previous = self.previous.map(|id| (id, &self.subject));
         previous.into_iter().chain(self.after.iter().map(|link| (link.id, &link.subject)))
     }
+}
+
+fn kind_of(link: Node) -> Option<RecordKind> {
+    let word = link.get_str("kind")?;
+    RecordKind::ALL.iter().copied().find(|kind| kind.as_str() == word)
 }
 
 fn name(object: Node) -> Option<String> {
@@ -86,23 +101,4 @@ fn name(object: Node) -> Option<String> {
 
 fn hash(text: Node) -> Option<Hash> {
     text.as_str()?.parse().ok()
-}
-
-impl Canonical for Order {
-    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
-        Object(&[
-            ("after", &self.after),
-            ("check", &self.subject.check),
-            ("journal", &self.journal),
-            ("previous", &self.previous),
-        ])
-        .write(writer)
-    }
-}
-
-impl Canonical for Link {
-    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
-        let Subject { kind, check } = &self.subject;
-        Object(&[("check", check), ("id", &self.id), ("kind", kind)]).write(writer)
-    }
 }

@@ -1,19 +1,18 @@
 //! What the runs of one check say of its inputs as they are now.
 
-use alloc::{format, string::String, vec::Vec};
+use vitni::{Status, text::Quoted};
 
 use super::{
-    CheckReport, Ending, Gate, Manifest, Signed, State,
+    CheckReport, CheckState, Ending, Gate, Manifest, SignedBy,
     history::Record,
-    order::{Kind, Subject},
+    order::{RecordKind, Subject},
 };
-use crate::{encoding::text::Quoted, receipt::Status};
 
 impl Gate<'_> {
     /// Judges a check by its runs alone, whether or not it is accepted.
     pub fn judge_runs(&self, manifest: &Manifest) -> CheckReport {
         let (history, performer) = (self.history, &manifest.definition.performer);
-        let subject = Subject { kind: Kind::Run, check: manifest.definition.name().into() };
+        let subject = Subject { kind: RecordKind::Run, check: manifest.definition.name().into() };
         let runs = history.about(performer, &subject);
         let fresh: Vec<_> =
             runs.iter().copied().filter(|run| run.receipt.inputs_hash == manifest.hash).collect();
@@ -26,11 +25,12 @@ impl Gate<'_> {
         let gap = history.gap(performer, |other| *other == subject, &latest);
         let failed: Vec<_> =
             latest.records.iter().filter(|run| self.evidence(run) == Ok(false)).collect();
-        // Of runs that were made side by side, the worst decides. Across a gap, nobody knows.
+        // Of runs that were made side by side, the worst decides. If a line is missing, the order
+        // is unknown, so a failure decides only when every candidate failed.
         if let Some(run) = failed.last()
             && (gap.is_none() || failed.len() == latest.records.len())
         {
-            return self.report(manifest, State::Failed, Some(run), Vec::new());
+            return self.report(manifest, CheckState::Failed, Some(run), Vec::new());
         }
 
         let mut doubts: Vec<_> =
@@ -39,18 +39,18 @@ impl Gate<'_> {
             format!("line {line} follows {id}, which is missing, so the check has to run again")
         }));
         doubts.extend(history.rejected_since(&latest).first().map(|rejected| {
-            let (line, reason) = (rejected.line, rejected.rejection.reason());
+            let (line, reason) = (rejected.line, rejected.reason);
             format!("line {line} fails verification ({reason}), so the check has to run again")
         }));
-        let state = if doubts.is_empty() { State::Passed } else { State::Missing };
-        if state == State::Passed && failures > 0 {
+        let state = if doubts.is_empty() { CheckState::Passed } else { CheckState::Missing };
+        if state == CheckState::Passed && failures > 0 {
             doubts.push(format!("{failures} of the earlier runs on these same inputs failed"));
         }
         self.report(manifest, state, latest.records.last().copied(), doubts)
     }
 
-    /// Whether a run passed, or why it is no evidence. It then hides the runs before it, so that
-    /// spoiling a run that is about to fail does not bring back an old pass.
+    /// Whether a run passed, or why it is no evidence. Such a run still supersedes earlier runs, so
+    /// that spoiling a run that is about to fail does not bring back an old pass.
     fn evidence(&self, run: &Record) -> Result<bool, String> {
         let why = match (self.history.withdrawal_of(run), run.receipt.outcome()) {
             (Some(by), _) => &format!("it was withdrawn on line {}", by.line),
@@ -78,9 +78,9 @@ impl Gate<'_> {
                 detail +=
                     &format!("; those by {} do not count", Quoted(&other.receipt.performer_id));
             }
-            return self.report(manifest, State::Missing, None, [detail].into());
+            return self.report(manifest, CheckState::Missing, None, [detail].into());
         };
-        let since = self.document(&run.receipt.inputs_hash).map(|kept| manifest.since(&kept));
+        let since = self.read_kept(&run.receipt.inputs_hash, |kept| manifest.since(kept));
         let detail = match since {
             None => "the latest run was on other inputs, and its manifest is missing or damaged",
             Some((true, _)) => "the definition has changed since the latest run",
@@ -88,26 +88,30 @@ impl Gate<'_> {
         };
         CheckReport {
             changes: since.map(|(_, changes)| changes).unwrap_or_default(),
-            ..self.report(manifest, State::Stale, Some(run), [detail.into()].into())
+            ..self.report(manifest, CheckState::Stale, Some(run), [detail.into()].into())
         }
     }
 
     fn report(
         &self,
         manifest: &Manifest,
-        state: State,
+        state: CheckState,
         run: Option<&Record>,
         details: Vec<String>,
     ) -> CheckReport {
         let run = run.filter(|run| run.kid.is_some());
+        let ending = run.and_then(|run| self.read_kept(&run.receipt.outputs_hash, Ending::read)?);
+        let [exit_status, signal] = ending.map(Ending::members).unwrap_or_default();
         CheckReport {
+            name: manifest.definition.name().into(),
             definition: manifest.definition.clone(),
             files: manifest.files.len(),
             state,
             details,
             changes: Vec::new(),
-            run: run.map(Signed::of),
-            ending: run.and_then(|run| Ending::read(&self.document(&run.receipt.outputs_hash)?)),
+            run: run.map(SignedBy::of),
+            exit_status,
+            signal,
             acceptances: Vec::new(),
         }
     }

@@ -7,29 +7,28 @@ use std::{
     path::Path,
 };
 
-use anyhow::Context;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use vitni::{
-    Hash,
-    gate::{CheckSet, Definition, Input, Manifest},
-    text::Quoted,
-};
+use vitni::Hash;
 
 use super::find::{self, File};
+use crate::{
+    GateError,
+    rules::{CheckSet, Definition, InputFile, Manifest},
+};
 
-pub(super) const BUFFER_BYTES: usize = 64 * 1024;
+pub(crate) const BUFFER_BYTES: usize = 64 * 1024;
 
 /// Each check with its inputs as they are now. A file that several share is read once.
-pub(super) fn manifests<'a>(
+pub(crate) fn manifests<'a>(
     root: &Path,
     checks: &'a [Definition],
-) -> anyhow::Result<Vec<Manifest<'a>>> {
+) -> Result<Vec<Manifest<'a>>, GateError> {
     let inputs = hash_for_each(root, checks, |_| true)?;
     Ok(checks.iter().zip(inputs).map(|(check, files)| Manifest::new(check, files)).collect())
 }
 
-pub(super) fn check_set(root: &Path, checks: &[Definition]) -> anyhow::Result<CheckSet> {
+pub(crate) fn check_set(root: &Path, checks: &[Definition]) -> Result<CheckSet, GateError> {
     Ok(CheckSet::new(checks.iter().zip(&hash_for_each(root, checks, CheckSet::covers)?)))
 }
 
@@ -37,7 +36,7 @@ fn hash_for_each(
     root: &Path,
     checks: &[Definition],
     is_wanted: fn(&str) -> bool,
-) -> anyhow::Result<Vec<BTreeMap<String, Input>>> {
+) -> Result<Vec<BTreeMap<String, InputFile>>, GateError> {
     let mut lists: Vec<_> =
         checks.iter().map(|check| find::files(root, check)).collect::<Result<_, _>>()?;
     lists.iter_mut().for_each(|files| files.retain(|file| is_wanted(&file.path)));
@@ -52,14 +51,14 @@ fn hash_for_each(
     Ok(lists.into_iter().zip(hashes).map(|(files, hashes)| with_hashes(files, hashes)).collect())
 }
 
-pub(super) fn with_hashes(files: Vec<File>, hashes: Vec<Hash>) -> BTreeMap<String, Input> {
+pub(crate) fn with_hashes(files: Vec<File>, hashes: Vec<Hash>) -> BTreeMap<String, InputFile> {
     let inputs = files.into_iter().zip(hashes);
-    inputs.map(|(File { path, link }, hash)| (path, Input { hash, link })).collect()
+    inputs.map(|(File { path, link }, hash)| (path, InputFile { hash, link })).collect()
 }
 
-pub(super) fn hash_all(root: &Path, paths: &[&str]) -> anyhow::Result<Vec<Hash>> {
+pub(crate) fn hash_all(root: &Path, paths: &[&str]) -> Result<Vec<Hash>, GateError> {
     let hash = |buffer: &mut Vec<u8>, path: &&str| {
-        hash_file(&root.join(path), buffer).with_context(|| format!("cannot read {}", Quoted(path)))
+        hash_file(&root.join(path), buffer).map_err(GateError::io("read", path.as_ref()))
     };
     paths.par_iter().map_init(|| vec![0; BUFFER_BYTES], hash).collect()
 }
@@ -73,7 +72,7 @@ fn hash_file(path: &Path, buffer: &mut [u8]) -> io::Result<Hash> {
     Ok(Hash::from_digest(hasher.finalize().into()))
 }
 
-pub(super) fn for_each_chunk(
+pub(crate) fn for_each_chunk(
     mut reader: impl Read,
     buffer: &mut [u8],
     mut take: impl FnMut(&[u8]) -> io::Result<()>,

@@ -4,20 +4,16 @@
 //! are ordered by the ids that they name, and a fault is forgiven only by a receipt that signed
 //! the digest of a journal that had it.
 
-use alloc::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
-    string::String,
-    vec,
-    vec::Vec,
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use serde::Serialize;
+use vitni::{
+    Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verdict, Verifier, input::Found,
 };
 
-use super::order::{Kind, Order, Subject};
-use crate::{
-    audit::input::Found,
-    encoding::Hash,
-    receipt::{Reason, Receipt, Rejection},
-    sign::Performer,
-    verify::{Expect, Keyring, Verdict, Verifier},
+use super::{
+    json::as_text,
+    order::{Order, RecordKind, Subject},
 };
 
 /// The runs, acceptances and corrections in a journal or a bundle.
@@ -34,10 +30,10 @@ pub struct History {
     digest: Option<Hash>,
     /// The digest at each line, and the last line that it covers.
     prefixes: BTreeMap<Hash, usize>,
-    /// For a withdrawn record, the one that withdraws it.
+    /// For each withdrawn record, the index of the record that withdraws it.
     withdrawals: BTreeMap<Hash, usize>,
     by_subject: BTreeMap<Subject, Vec<usize>>,
-    /// The records that may follow one that was taken out.
+    /// The records that link to a receipt that may have been deleted.
     after_gaps: Vec<usize>,
 }
 
@@ -47,30 +43,37 @@ pub(super) struct Record {
     pub(super) line: u64,
     /// Its place among the receipts in the file, from 1. A line may hold several.
     place: usize,
-    /// How many places of the journal, as it now is, its signer had seen by then.
+    /// How many of the receipts that now begin the journal were there when this record was signed.
     seen: usize,
     /// None for a plain correction.
     pub(super) order: Option<Order>,
-    /// The key that it verifies with. Without one it keeps its place in the order, and so ends
-    /// what came before, but is evidence of nothing.
+    /// The key that the receipt verifies with. A record with no key is evidence of nothing, but
+    /// keeps its place in the order, so that it still supersedes earlier records.
     pub(super) kid: Option<String>,
 }
 
 /// A line that fails verification.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RejectedLine {
     /// Which line, from 1.
     pub line: u64,
-    /// Why.
-    pub rejection: Rejection,
+    /// The first check that the line failed.
+    #[serde(serialize_with = "as_text")]
+    pub reason: Reason,
+    /// What is wrong with the line, for a person.
+    pub detail: String,
+    #[serde(skip)]
+    rejection: Rejection,
+    #[serde(skip)]
     place: usize,
 }
 
-/// The latest of some records: one, unless they were made side by side or a line is missing.
+/// The latest of some records. There is just one, unless several were made side by side or a line
+/// is missing.
 pub(super) struct Latest<'a> {
     pub(super) records: Vec<&'a Record>,
-    /// How many places of the journal, as it now is, their signer had seen.
+    /// How many of the receipts that now begin the journal were there when these were signed.
     seen: usize,
 }
 
@@ -80,11 +83,11 @@ impl History {
         Self::read(found, verifier.verify_found(found, expect), None)
     }
 
-    /// A journal as a signer with no keyring sees it. What other keys signed is taken as no fault,
-    /// and as no evidence.
+    /// A journal as a signer with no keyring sees it. A receipt that another key signed is
+    /// neither a fault nor evidence.
     pub fn of_signer<S>(found: &[Found], signer: &Performer<S>) -> Self {
         let mut keyring = Keyring::new();
-        // A key that no keyring takes verifies nothing, here as at the gate.
+        // If a keyring refuses this key, the gate will not verify its receipts either.
         _ = keyring.trust(signer);
         let verdicts = Verifier::new(keyring).verify_found(found, &Expect::any());
         Self::read(found, verdicts, Some(signer.id()))
@@ -113,15 +116,22 @@ impl History {
                         Some(receipt) if is_signed(&rejection) => {
                             history.add(record(receipt, None))
                         }
-                        // Perhaps from before a rotation, so the next receipt has to name it. But
-                        // it may be forged, so what it names is not believed.
+                        // This may be the signer's own receipt from before a key rotation, so the
+                        // next receipt links to it. It may be forged, so its links are dropped.
                         Some(receipt) if is_other_key && signer == Some(&receipt.performer_id) => {
                             history.add(record(receipt, None).without_links());
                         }
                         _ => {}
                     }
                     if !is_other_key {
-                        history.rejected.push(RejectedLine { line, rejection, place });
+                        let (reason, detail) = (rejection.reason(), rejection.detail().into());
+                        history.rejected.push(RejectedLine {
+                            line,
+                            reason,
+                            detail,
+                            rejection,
+                            place,
+                        });
                     }
                 }
             }
@@ -148,8 +158,8 @@ impl History {
         }
     }
 
-    /// A signer has seen whatever it had for the records that it follows. Ids are hashes, so no
-    /// record follows itself.
+    /// A record inherits `seen` from the records that it links to, since the same signer saw those
+    /// lines earlier. Ids are hashes, so the links form no circle.
     fn inherit_seen(&mut self) {
         let mut is_done = vec![false; self.records.len()];
         let mut pending: Vec<_> = (0..self.records.len()).rev().collect();
@@ -215,7 +225,7 @@ impl History {
         self.by_subject.get(subject).into_iter().flatten().map(|index| &self.records[*index])
     }
 
-    /// One performer's.
+    /// One performer's runs or acceptances of one check.
     pub(super) fn about(&self, performer: &str, subject: &Subject) -> Vec<&Record> {
         self.all_about(subject).filter(|record| record.receipt.performer_id == performer).collect()
     }
@@ -225,7 +235,7 @@ impl History {
         self.get(id).filter(|named| named.receipt.performer_id == record.receipt.performer_id)
     }
 
-    /// The records that one follows directly.
+    /// The records that `record` links to directly.
     fn named<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = &'a Record> {
         record.links().filter_map(|(id, _)| self.named_by(record, id))
     }
@@ -245,7 +255,7 @@ impl History {
         self.withdrawals.get(&record.receipt.id).map(|index| &self.records[*index])
     }
 
-    /// How many places of the journal, as it now is, a record's signer had seen.
+    /// How many receipts `record` was signed after, if the journal still begins with just those.
     fn seen_by(&self, record: &Record) -> Option<usize> {
         self.prefixes.get(&record.order.as_ref()?.journal).copied()
     }
@@ -255,8 +265,8 @@ impl History {
         let seen = records.iter().map(|record| record.seen).max().unwrap_or(0);
         let mut latest: BTreeSet<_> = records.iter().map(|record| record.place).collect();
         let (mut earlier, mut pending) = (BTreeSet::new(), VecDeque::from(records.clone()));
-        // One of them is always left, and nearly always each names the one before. So the walk
-        // seldom has to go back through the whole journal.
+        // Stopping at one record keeps the walk short, since nearly every record links to the
+        // record before it.
         while latest.len() > 1
             && let Some(record) = pending.pop_front()
         {
@@ -269,8 +279,8 @@ impl History {
         Latest { records, seen }
     }
 
-    /// A line that names a missing receipt on a subject that matters, and that receipt's id;
-    /// unless the latest records were signed in sight of the gap.
+    /// Finds a line that links to a missing receipt on a subject that matters, and gives the missing
+    /// id. A gap that was already there when the latest records were signed does not count.
     pub(super) fn gap(
         &self,
         performer: &str,
@@ -294,13 +304,14 @@ impl History {
 }
 
 impl RejectedLine {
-    /// Whether this approver may have taken an acceptance back with it, and it has lost its place
-    /// in the order.
+    /// Whether this line may be a withdrawal by `approver` that was too damaged to keep its place in
+    /// the order.
     ///
-    /// What it says of itself is taken on trust here. Whoever could make a withdrawal look like a
+    /// What the line says of itself is taken on trust here. Whoever could make a withdrawal look like a
     /// run could as well delete it, and a log reveals both.
     pub(super) fn may_be_withdrawal_by(&self, approver: &str) -> bool {
-        let is_run = |receipt| Order::read(receipt).is_some_and(|it| it.subject.kind == Kind::Run);
+        let is_run =
+            |receipt| Order::read(receipt).is_some_and(|it| it.subject.kind == RecordKind::Run);
         let claimed = self.rejection.unverified_receipt();
         !is_signed(&self.rejection)
             && claimed.is_none_or(|receipt| receipt.performer_id == approver && !is_run(receipt))
