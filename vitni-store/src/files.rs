@@ -31,13 +31,13 @@ pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// Reads a file that may hold a secret, into memory that is wiped when dropped.
+/// Reads a [text file](crate::read_text) that may hold a secret, into memory that is wiped when dropped.
 ///
 /// # Errors
 ///
 /// As for [`read_limited`], with a limit of [`MAX_KEY_FILE_BYTES`](crate::MAX_KEY_FILE_BYTES).
 pub fn read_secret(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
-    read_limited(path, crate::MAX_KEY_FILE_BYTES).map(Zeroizing::new)
+    crate::read_text(path, crate::MAX_KEY_FILE_BYTES)
 }
 
 /// Creates a key's file, that only its owner can read. It fails if the file exists.
@@ -114,9 +114,7 @@ pub fn lock_file(path: &Path) -> io::Result<File> {
 
 /// Stands in for locking a file that gets replaced: [`lock_file`], with `.lock` added to its name.
 pub(crate) fn lock_beside(path: &Path) -> io::Result<File> {
-    let mut path = path.as_os_str().to_owned();
-    path.push(".lock");
-    lock_file(path.as_ref())
+    lock_file(&crate::SideFile::Lock.beside(path))
 }
 
 /// Whether a file is, or would be, somewhere beneath a folder.

@@ -25,6 +25,8 @@ mod keys;
 mod log;
 mod program;
 mod records;
+mod side_file;
+mod text;
 
 pub use content::ContentDir;
 pub use error::Error;
@@ -35,6 +37,8 @@ pub use log::{
     Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_log_key, read_trust,
     read_witness_key,
 };
+pub use side_file::SideFile;
+pub use text::{read_text, text_stream};
 #[doc(hidden)]
 pub use {program::user_command, records::split_records};
 

@@ -87,10 +87,10 @@ pub(crate) fn read_file(flag: &str, path: &Path) -> anyhow::Result<Vec<u8>> {
 
 pub(crate) fn read_token(path: &Path) -> anyhow::Result<Vec<u8>> {
     // The path is left out, in case it is the token itself.
-    let token = vitni_store::read_limited(path, MAX_RECORD_BYTES)
+    let token = vitni_store::read_text(path, MAX_RECORD_BYTES)
         .context("cannot read the file that --token-file names")?;
     anyhow::ensure!(!token.trim_ascii().is_empty(), "--token-file {} is empty", path.display());
-    Ok(token)
+    Ok(token.to_vec())
 }
 
 /// Takes one of some words, in any letter case with `ignore_case`.

@@ -187,8 +187,7 @@ fn is_whole(line: &[u8]) -> bool {
 }
 
 fn set_aside(journal: &Path, line: &[u8]) -> io::Result<()> {
-    let mut path = journal.as_os_str().to_owned();
-    path.push(".torn");
+    let path = crate::SideFile::Torn.beside(journal);
     let mut torn = File::options().append(true).create(true).open(path)?;
     torn.write_all(&[line, b"\n"].concat())?;
     torn.sync_data()?;

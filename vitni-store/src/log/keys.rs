@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use vitni::log::{self, Checkpoint, LogKey, Trust, WitnessKey};
-use zeroize::Zeroizing;
 
 use crate::{Error, files};
 
@@ -55,8 +54,7 @@ fn read<T>(
     action: &'static str,
     parse: fn(&[u8]) -> Result<T, log::Error>,
 ) -> Result<T, Error> {
-    let file = files::read_limited(path, log::MAX_PROOF_BYTES).map(Zeroizing::new);
-    let file = file.map_err(Error::io(action, path))?;
+    let file = crate::read_text(path, log::MAX_PROOF_BYTES).map_err(Error::io(action, path))?;
     parse(&file).map_err(|cause| Error::Refused {
         action,
         path: path.into(),

@@ -119,7 +119,7 @@ fn read(path: &Path) -> anyhow::Result<Zeroizing<Vec<u8>>> {
             .with_context(|| format!("cannot read {}", path.display()));
     }
     let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
-    io::stdin()
+    vitni_store::text_stream(io::stdin())
         .take(MAX_KEY_FILE_BYTES as u64 + 1)
         .read_to_end(&mut bytes)
         .context("cannot read stdin")?;

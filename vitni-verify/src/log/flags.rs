@@ -95,7 +95,8 @@ pub(super) fn read_trust(path: &Path) -> anyhow::Result<Trust> {
 
 /// Reads the proof or checkpoint that `flag` names.
 pub(super) fn read_small(flag: &str, path: &Path) -> anyhow::Result<Vec<u8>> {
-    vitni_store::read_limited(path, MAX_PROOF_BYTES)
+    vitni_store::read_text(path, MAX_PROOF_BYTES)
+        .map(|text| text.to_vec())
         .with_context(|| format!("cannot read {flag} {}", path.display()))
 }
 

@@ -12,6 +12,7 @@ mod log;
 mod log_proxy;
 mod stored;
 mod transcripts;
+mod utf16;
 mod windows;
 
 use std::{
