@@ -54,8 +54,6 @@ interface SdkPart {
   content?: { $case?: string; value?: unknown };
 }
 
-const WIRE_MEMBERS = ["kind", "text", "data", "raw", "url"];
-
 /** @internal The A2A 1.0 SDK holds a part as `{content: {$case, value}}`, and sends it as `{[$case]: value}`. */
 export function partsOnTheWire(holder: unknown): unknown {
   const parts = (holder as { parts?: unknown } | null | undefined)?.parts;
@@ -63,8 +61,8 @@ export function partsOnTheWire(holder: unknown): unknown {
   const onTheWire = (part: SdkPart | null): unknown => {
     const { content, ...rest } = part ?? {};
     if (typeof content?.$case !== "string") return part;
-    // With content in both forms, a reader might show the one that the hash left out.
-    if (WIRE_MEMBERS.some((name) => name in rest)) return {};
+    // Otherwise one content would overwrite the other, and a reader might show the one not hashed.
+    if (content.$case in rest) return {};
     return {
       ...rest,
       [content.$case]: isBytes(content.value) ? base64(content.value) : content.value,

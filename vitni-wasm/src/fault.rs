@@ -37,9 +37,7 @@ impl From<json::Error> for Fault {
 impl From<ContentError> for Fault {
     fn from(error: ContentError) -> Self {
         match error {
-            ContentError::Part(vitni::content::PartError::Unsupported { .. }) => {
-                Self::new("unsupported_part", &error)
-            }
+            ContentError::UnsupportedPart { .. } => Self::new("unsupported_part", &error),
             _ => Self::invalid(error),
         }
     }

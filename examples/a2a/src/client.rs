@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use a2a::{Message, Part, Role, SendMessageRequest, StreamResponse};
+use a2a::{Message, Part, Role, SendMessageRequest};
 use a2a_client::{A2AClient, A2AClientFactory, Transport, agent_card::AgentCardResolver};
 use anyhow::{Context, Result};
 use futures::{TryStreamExt, lock::Mutex};
 use vitni::{
-    Hash, ImportedKey, Keyring, PARENT_MEMBER, Parent, Timestamp, Verifier, a2a::Checker,
-    json::Document, mcp::Checking,
+    Hash, ImportedKey, Keyring, PARENT_MEMBER, Parent, Timestamp, Verifier, a2a::{Checker, Checking},
+    json::Document,
 };
 use vitni_store::Journal;
 
@@ -55,14 +55,11 @@ impl Remote {
             {
                 self.journal.append_all(&accepted.journal_lines)?;
                 receipt = Some(accepted.verified.id);
-            }
-            if let StreamResponse::ArtifactUpdate(update) = event {
-                lines.extend(
-                    update.artifact.parts.iter().filter_map(Part::as_text).map(String::from),
-                );
+                let texts = accepted.parts.iter().filter_map(|part| part["text"].as_str());
+                lines.extend(texts.map(String::from));
             }
         }
-        // Only now is it known that no line came without a receipt.
+        // This fails if the agent also streamed lines that no receipt covers.
         sent.finish()?;
         Ok((lines, receipt.context("no receipt came")?))
     }

@@ -1,54 +1,57 @@
-//! Verifies an agent's artifacts against the request that was sent.
+//! Verifies an agent's answers against the messages that were sent to it.
 
-use alloc::{
-    collections::{BTreeMap, BTreeSet},
-    format,
-    string::String,
-    vec::Vec,
+use alloc::{collections::BTreeSet, format, sync::Arc, vec::Vec};
+use core::mem;
+use spin::Mutex;
+
+use super::{
+    Chunks, Event, Job, chunks, id_of,
+    tasks::{Task, Tasks, Turn},
 };
-
-use super::{Chunks, Job, chunks};
 use crate::{
     encoding::{
         Hash, Timestamp,
-        json::{Document, ErrorKind, Json},
+        json::{Document, Json},
         text::Quoted,
     },
     gateway::{Accepted, Checking},
     receipt::{
-        RECEIPT_MEMBER, Reason, Rejection, carrier,
-        content::{Content, ContentError},
+        Reason, Receipt, Rejection,
+        carrier::{self, Carrier},
+        content::{Content, ContentError, parts},
+        shapes::Output,
     },
-    sign::Work,
 };
 
-/// Verifies the artifacts of one agent, and remembers their receipts so as to catch a replay.
+/// Verifies the answers of one agent, and remembers their receipts so as to catch a replay.
 #[derive(Debug)]
 pub struct Checker {
     checking: Checking,
+    tasks: Tasks,
     requests: u64,
     allows_drafts: bool,
 }
 
-/// A request whose artifacts are awaited.
+/// A message whose answer is awaited.
 #[derive(Debug)]
 #[must_use]
 pub struct Sent {
-    serial: u64,
-    work: Work,
-    at: Timestamp,
+    task: Arc<Mutex<Task>>,
+    /// Which of the task's turns this message is.
+    turn: usize,
+    /// A task's first message has no task id. The agent gives the id in its reply.
+    has_task_id: bool,
     chunks: Chunks,
-    /// For each receipt so far, the id of its artifact, which it does not cover.
-    artifact_ids: BTreeMap<Hash, String>,
+    is_answered: bool,
     allows_drafts: bool,
-    /// The first, so that a caller who reads on past it cannot finish with success.
+    /// The first rejection, so that a caller who reads on past it cannot finish with success.
     rejection: Option<Rejection>,
 }
 
 impl Checker {
     /// A checker for the performer that `checking` names.
     pub fn new(checking: Checking) -> Self {
-        Self { checking, requests: 0, allows_drafts: false }
+        Self { checking, tasks: Tasks::default(), requests: 0, allows_drafts: false }
     }
 
     /// Lets an agent replace an artifact's chunks before its last one. No receipt covers such a
@@ -58,36 +61,62 @@ impl Checker {
         Self { allows_drafts: true, ..self }
     }
 
-    /// Notes a message that is being sent.
+    /// Notes a message that is being sent. If it has a `taskId`, the reply may also hold what
+    /// answered that task's earlier messages.
     ///
     /// # Errors
     ///
-    /// If it has no `parts`, or a part that cannot be described.
+    /// If the message has no `parts`, or a part that cannot be described.
     pub fn sent<'a>(
         &mut self,
         skill: &str,
         message: impl Into<Content<'a>>,
         now: Timestamp,
     ) -> Result<Sent, ContentError> {
-        let Job { work, chunks, .. } = Job::new(skill, message, now)?;
-        self.requests += 1;
-        self.checking.note_time(now);
-        Ok(Sent {
-            serial: self.requests,
-            work,
-            at: now,
-            chunks,
-            artifact_ids: BTreeMap::new(),
-            allows_drafts: self.allows_drafts,
-            rejection: None,
+        message.into().with_json(|message| {
+            let work = Job::new(skill, message, now)?.work;
+            self.requests += 1;
+            self.checking.note_time(now);
+            let task_id = message.get("taskId").and_then(Json::as_str).filter(|id| !id.is_empty());
+            let shared = task_id.as_ref().map(|id| self.tasks.open(id)).unwrap_or_default();
+            let mut task = shared.lock();
+            let turn = task.turns.len();
+            task.turns.push(Turn { work, sent_at: now, serial: Some(self.requests) });
+            Ok(Sent {
+                task: shared.clone(),
+                turn,
+                has_task_id: task_id.is_some(),
+                chunks: Chunks::after(task.receipts.values().filter_map(|(_, id)| *id)),
+                is_answered: false,
+                allows_drafts: self.allows_drafts,
+                rejection: None,
+            })
         })
     }
 
-    /// Verifies a reply that is not streamed: a task, alone or in its JSON-RPC response.
+    /// Notes a message of a task that another checker sent, such as before a restart. Artifacts that
+    /// answer it are then verified, but are not returned, since they may have been journalled already.
     ///
     /// # Errors
     ///
-    /// Unless it has an artifact, and every artifact has a valid receipt for this request.
+    /// If the message has no `parts`, or a part that cannot be described.
+    pub fn sent_earlier<'a>(
+        &mut self,
+        task_id: &str,
+        skill: &str,
+        message: impl Into<Content<'a>>,
+        sent_at: Timestamp,
+    ) -> Result<(), ContentError> {
+        let work = Job::new(skill, message, sent_at)?.work;
+        self.tasks.open(task_id).lock().turns.push(Turn { work, sent_at, serial: None });
+        Ok(())
+    }
+
+    /// Verifies a reply that is not streamed: a task or a message, alone or in its JSON-RPC response.
+    ///
+    /// # Errors
+    ///
+    /// Unless something in the reply answers this message, and every artifact has a valid receipt.
     pub fn reply<'a>(
         &mut self,
         mut sent: Sent,
@@ -98,88 +127,122 @@ impl Checker {
         sent.finish().map(|()| accepted)
     }
 
-    /// Takes one event of a stream, and gives the new receipts of the artifacts that it completes.
-    /// Until then their parts are unverified. When the stream ends, call [`Sent::finish`].
+    /// Takes one event of a stream, and gives each new receipt in it with the parts that the receipt
+    /// covers. Show those parts, and not the event's. When the stream ends, call [`Sent::finish`].
     ///
     /// # Errors
     ///
-    /// If an artifact that it completes has no valid receipt for this request.
+    /// If the event is not plainly one of A2A's, or completes an answer that has no valid receipt.
     pub fn event<'a>(
         &mut self,
         sent: &mut Sent,
         event: impl Into<Json<'a>>,
         now: Timestamp,
     ) -> Result<Vec<Accepted>, Rejection> {
-        let event = event.into();
-        let accepted = event.refuse_repeats().map_err(unreadable).and_then(|()| {
-            let layers = chunks::layers(event).into_iter();
-            layers.map(|layer| self.layer(sent, layer, now)).collect::<Result<Vec<_>, _>>()
-        });
+        let accepted = self.read(sent, event.into(), now);
         if let Err(rejection) = &accepted {
             sent.rejection.get_or_insert_with(|| rejection.clone());
         }
-        Ok(accepted?.into_iter().flatten().collect())
+        accepted
     }
 
-    fn layer(
+    fn read(
         &mut self,
         sent: &mut Sent,
-        layer: Json,
+        event: Json,
         now: Timestamp,
     ) -> Result<Vec<Accepted>, Rejection> {
-        let mut accepted = Vec::new();
-        if let Some(chunk) = layer.present("artifact")
-            && let Some(whole) = sent.chunks.update(layer).map_err(unreadable)?
+        let Event { task_id, mut outputs } =
+            Event::read(event).map_err(ContentError::into_rejection)?;
+        if let Some(id) = task_id
+            && !mem::replace(&mut sent.has_task_id, true)
         {
-            let whole = Document::parse(whole.as_bytes()).map_err(unreadable)?;
-            accepted.extend(self.artifact(sent, chunk, (&whole).into(), now)?);
+            self.tasks.insert(&id, sent.task.clone());
         }
-        let artifacts = (layer.present("artifacts").map_or(Some(Vec::new()), Json::as_array))
-            .ok_or_else(|| Rejection::new(Reason::Malformed, "artifacts is not an array"))?;
-        let (signed, unsigned): (Vec<_>, _) = artifacts.into_iter().partition(|artifact| {
-            artifact.get("metadata").is_some_and(|it| it.present(RECEIPT_MEMBER).is_some())
-        });
-        let mut listed = BTreeSet::new();
-        for artifact in signed {
-            if !listed.insert(carrier::attached_receipt(artifact)) {
+        // Unsigned chunks come last, so that a signed artifact cannot stand in for an unsigned one
+        // that the task lists under the same id.
+        outputs.sort_by_cached_key(|(value, _)| Carrier::of(*value).is_none());
+        let (mut listed, mut accepted) = (BTreeSet::new(), Vec::new());
+        for (value, output) in outputs {
+            let Some(whole) = sent.assemble(value, output).map_err(ContentError::into_rejection)?
+            else {
+                continue;
+            };
+            let artifact_id = matches!(output, Output::Artifact { .. }).then(|| id_of(value));
+            let (mut answer, is_new) =
+                self.verify(sent, (&whole).into(), artifact_id.as_deref(), now)?;
+            if !listed.insert(answer.verified.id) {
                 return Err(Rejection::new(Reason::Replayed, "a task lists one receipt twice"));
             }
-            accepted.extend(self.artifact(sent, artifact, artifact, now)?);
-            sent.chunks.finish(artifact).map_err(unreadable)?;
-        }
-        // A task that is still running has the chunks so far. They come last, so that a signed
-        // artifact cannot stand in for an unsigned one with the same id.
-        for artifact in unsigned {
-            sent.chunks.add(artifact, false).map_err(unreadable)?;
+            if is_new {
+                answer.artifact_id = artifact_id.map(Into::into);
+                answer.parts = covered_parts((&whole).into())?;
+                accepted.push(answer);
+            }
         }
         Ok(accepted)
     }
 
-    /// Verifies a whole `artifact`. Its id is in `named`, which is itself or its last chunk.
-    fn artifact(
+    /// Verifies a whole artifact or message, and says whether its receipt comes for the first time.
+    fn verify(
         &mut self,
         sent: &mut Sent,
-        named: Json,
-        artifact: Json,
+        whole: Json,
+        artifact_id: Option<&str>,
         now: Timestamp,
-    ) -> Result<Option<Accepted>, Rejection> {
-        let (id, metadata) = (chunks::id_of(named).map_err(unreadable)?, artifact.get("metadata"));
-        let accepted = self.checking.verify(&sent.work, sent.at, artifact, metadata, now)?;
-        let is_new = self.checking.is_new(&accepted.verified, sent.serial)?;
-        if *sent.artifact_ids.entry(accepted.verified.id).or_insert_with(|| id.clone()) != id {
-            let detail = format!("the receipt of {} came with another artifact", Quoted(&id));
+    ) -> Result<(Accepted, bool), Rejection> {
+        let mut task = sent.task.lock();
+        // The unverified receipt only picks the turn. It is then verified against that turn.
+        let claimed = Receipt::read_unverified(&carrier::attached(whole)?.0).ok();
+        let turn =
+            claimed.and_then(|receipt| task.turn_of(&receipt, sent.turn)).unwrap_or(sent.turn);
+        let Turn { work, sent_at, serial } = &task.turns[turn];
+        let accepted = self.checking.verify(work, *sent_at, whole, whole.get("metadata"), now)?;
+        let is_new =
+            serial.map(|serial| self.checking.is_new(&accepted.verified, serial)).transpose()?;
+
+        // A receipt does not cover its artifact's id, so a copy under a second id would verify.
+        let place = (turn, artifact_id.map(Hash::of));
+        if *task.receipts.entry(accepted.verified.id).or_insert(place) != place {
+            let detail = format!("the receipt {} came with another artifact", accepted.verified.id);
             return Err(Rejection::new(Reason::Replayed, detail));
         }
-        Ok(is_new.then_some(accepted))
+        sent.is_answered |= turn == sent.turn;
+        Ok((accepted, is_new == Some(true)))
     }
 }
 
 impl Sent {
+    /// Gives the whole artifact or message, unless more chunks of it are to come.
+    fn assemble(
+        &mut self,
+        value: Json,
+        output: Output,
+    ) -> Result<Option<Document<'static>>, ContentError> {
+        let whole = if let Output::Artifact { appends, is_last } = output {
+            let (id, is_signed) = (id_of(value), Carrier::of(value).is_some());
+            let is_empty = value.get("parts").is_none_or(|parts| parts.items().next().is_none());
+            // An agent may sign its last parts, and then close the artifact with an empty chunk.
+            if appends && is_empty && self.chunks.is_finished(&id) {
+                return Ok(None);
+            }
+            self.chunks.add(&id, value, appends)?;
+            if !is_signed && !is_last {
+                return Ok(None);
+            }
+            self.chunks.finish(&id, value)?
+        } else {
+            chunks::text(value)?
+        };
+        Ok(Some(Document::parse_segment(whole.into_bytes())?))
+    }
+
     /// Says that the reply is over.
     ///
     /// # Errors
     ///
-    /// If an event was rejected, no artifact came, or any part came that no receipt covers.
+    /// If an event was rejected, nothing signed answers this message, or an artifact has parts
+    /// that no receipt covers.
     pub fn finish(self) -> Result<(), Rejection> {
         let missing = |detail: &str| Err(Rejection::new(Reason::MissingReceipt, detail));
         if let Some(rejection) = self.rejection {
@@ -188,22 +251,15 @@ impl Sent {
             missing(&format!("the artifact {} carries no receipt", Quoted(id)))
         } else if let Some(id) = self.chunks.redrafted.filter(|_| !self.allows_drafts) {
             missing(&format!("parts of the artifact {} were replaced unsigned", Quoted(&id)))
-        } else if self.artifact_ids.is_empty() {
-            missing("the reply has no artifact, so nothing in it has a receipt")
+        } else if !self.is_answered {
+            missing("the reply has no signed artifact or message that answers this message")
         } else {
             Ok(())
         }
     }
 }
 
-fn unreadable(error: impl Into<ContentError>) -> Rejection {
-    let error = error.into();
-    let reason = match &error {
-        ContentError::TooLarge => Reason::TooLarge,
-        ContentError::Json(error) if matches!(error.kind(), ErrorKind::RepeatedName(_)) => {
-            Reason::AmbiguousContent
-        }
-        _ => Reason::Malformed,
-    };
-    Rejection::new(reason, error)
+fn covered_parts(whole: Json) -> Result<Vec<serde_json::Value>, Rejection> {
+    let text = chunks::text(parts::covered(whole)).map_err(ContentError::into_rejection)?;
+    serde_json::from_str(&text).map_err(|error| Rejection::new(Reason::Malformed, error))
 }

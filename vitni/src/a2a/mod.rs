@@ -1,7 +1,8 @@
 //! Receipts for the Agent2Agent protocol, versions 0.3 and 1.0, with no I/O.
 //!
-//! An agent makes a [`Job`] of each request, and signs each artifact; a streamed one on its last
-//! chunk. Its client verifies replies with a [`Checker`].
+//! An agent makes a [`Job`] of each request, and signs each artifact or message that it answers with.
+//! A streamed artifact is signed on its last chunk. The agent's client verifies replies with a
+//! [`Checker`], which gives it the verified parts.
 //!
 //! ```
 //! use serde_json::json;
@@ -23,22 +24,26 @@
 //! let mut checker = Checker::new(Checking::new(Verifier::new(keys), "greeter"));
 //! let sent = checker.sent("greet", &message, Timestamp::now())?;
 //! let reply = json!({"task": {"artifacts": [artifact]}});
-//! assert_eq!(checker.reply(sent, &reply, Timestamp::now())?[0].verified.id, signed.id());
+//! let accepted = checker.reply(sent, &reply, Timestamp::now())?;
+//! assert_eq!(accepted[0].parts[0]["text"], "Hello, Ada");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod check;
 mod chunks;
+mod tasks;
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
+use core::ops::ControlFlow::{Break, Continue};
 
 pub use crate::gateway::{Accepted, Checking};
 use crate::{
-    encoding::Timestamp,
+    encoding::{Timestamp, json::Json},
     receipt::{
         Binding, Method, Parent, RECEIPT_MEMBER, Status,
         carrier::STARTED_MEMBER,
         content::{Content, ContentError, ContentHash},
+        shapes::{self, Output},
     },
     sign::{Action, MalformedParent, SignedReceipt, Work},
     verify::Keyring,
@@ -47,7 +52,7 @@ pub use check::{Checker, Sent};
 use chunks::Chunks;
 pub use chunks::MAX_STREAMED_BYTES;
 
-/// The `uri` of the agent card's extension that has the keys.
+/// The `uri` of the extension under which an agent card advertises the agent's keys.
 pub const EXTENSION_URI: &str = "dev.vitni/keys";
 
 /// The entry for an agent card's `capabilities.extensions` that advertises `keys`, as JSON text.
@@ -94,7 +99,7 @@ impl Job {
         self.ignored_parent
     }
 
-    /// The action to sign for a whole artifact.
+    /// The action to sign for a whole artifact, or for a message with which the agent answers.
     ///
     /// # Errors
     ///
@@ -120,9 +125,13 @@ impl Job {
         now: Timestamp,
     ) -> Result<Option<Action>, ContentError> {
         let whole = update.into().with_json(|event| {
-            event.refuse_repeats()?;
-            let update = chunks::layers(event).into_iter().find(|it| it.get("artifact").is_some());
-            self.chunks.update(update.unwrap_or(event))
+            let [(chunk, Output::Artifact { appends, is_last })] = Event::read(event)?.outputs[..]
+            else {
+                return Err(ContentError::NoParts);
+            };
+            let id = id_of(chunk);
+            self.chunks.add(&id, chunk, appends)?;
+            is_last.then(|| self.chunks.finish(&id, chunk)).transpose()
         })?;
         whole.map(|whole| self.artifact(&whole, now)).transpose()
     }
@@ -133,4 +142,27 @@ impl Job {
         let started = self.work.started().map(|started| (STARTED_MEMBER, started.into()));
         [(RECEIPT_MEMBER, signed.as_str().into())].into_iter().chain(started).collect()
     }
+}
+
+/// A reply, or one event of a stream.
+struct Event<'a> {
+    task_id: Option<Cow<'a, str>>,
+    outputs: Vec<(Json<'a>, Output)>,
+}
+
+impl<'a> Event<'a> {
+    fn read(event: Json<'a>) -> Result<Self, ContentError> {
+        event.refuse_repeats()?;
+        let (mut outputs, mut fault) = (Vec::new(), None);
+        let task_id = shapes::read(event, &mut |value, output| {
+            fault = output.map(|output| outputs.push((value, output))).err();
+            if fault.is_some() { Break(()) } else { Continue(()) }
+        });
+        fault.map_or(Ok(Self { task_id, outputs }), Err)
+    }
+}
+
+/// Protocol Buffers' JSON leaves out an empty id.
+fn id_of(artifact: Json<'_>) -> Cow<'_, str> {
+    artifact.get("artifactId").and_then(Json::as_str).unwrap_or_default()
 }

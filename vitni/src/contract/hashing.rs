@@ -7,7 +7,7 @@ use crate::{
     encoding::{Hash, json::Node},
     receipt::{
         MAGNITUDES,
-        content::{PartError, parts, sse},
+        content::{ContentError, parts, sse},
     },
 };
 
@@ -55,7 +55,9 @@ pub(super) fn sse_outputs_hash(input: Input) -> Reply {
 pub(super) fn a2a_artifact_hash(input: Input) -> Reply {
     let descriptors =
         parts::describe(input.object("artifact")?.into()).map_err(|error| match error {
-            PartError::Unsupported { .. } => Answer::error(ErrorCode::UnsupportedPart, error),
+            ContentError::UnsupportedPart { .. } => {
+                Answer::error(ErrorCode::UnsupportedPart, error)
+            }
             _ => invalid(error),
         })?;
     let text = canonical(&descriptors)?;

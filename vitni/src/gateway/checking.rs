@@ -43,6 +43,10 @@ pub struct Accepted {
     /// The lines for a journal: its started receipt, if that came along, and then itself. One
     /// that came with a proof is in an [envelope](crate::bundle::envelope) with it.
     pub journal_lines: Vec<String>,
+    /// In A2A: what the receipt covers of each part, in the form of A2A 1.0, such as `{"text":"hi"}`.
+    pub parts: Vec<serde_json::Value>,
+    /// In A2A: the id under which the artifact came. No receipt covers it, and a message has none.
+    pub artifact_id: Option<String>,
 }
 
 impl Checking {
@@ -113,7 +117,7 @@ impl Checking {
         let own = member(RECEIPT_MEMBER).map(|signed| line(signed, PROOF_MEMBER));
         let started = member(STARTED_MEMBER).map(|signed| line(signed, STARTED_PROOF_MEMBER));
         let journal_lines = started.into_iter().chain(own).collect();
-        Ok(Accepted { verified, journal_lines })
+        Ok(Accepted { verified, journal_lines, parts: Vec::new(), artifact_id: None })
     }
 
     /// Whether a receipt comes for the first time. It may come again only for the same call.

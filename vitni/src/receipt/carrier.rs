@@ -19,13 +19,6 @@ pub const PROOF_MEMBER: &str = "dev.vitni/proof";
 /// The same for the [started receipt](crate::input::STARTED_MEMBER).
 pub const STARTED_PROOF_MEMBER: &str = "dev.vitni/started-proof";
 
-/// Members of an MCP tool result.
-pub(crate) const RESULT_MEMBERS: [&str; 3] = ["content", "structuredContent", "isError"];
-
-/// Members under which JSON-RPC, MCP tasks and A2A put a result or artifacts.
-pub(crate) const WRAPPER_MEMBERS: [&str; 5] =
-    ["result", "task", "artifacts", "artifactUpdate", "artifact"];
-
 /// The output that a receipt arrived in, and so has to be for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Carrier<'a> {
@@ -67,13 +60,6 @@ impl<'a> Carrier<'a> {
             own.require_parent(id)?;
         }
         Ok(started)
-    }
-
-    /// A member that holds another output, which the receipt does not cover. Only an artifact can
-    /// have one, since only its parts are hashed.
-    pub(crate) fn uncovered_output(self) -> Option<&'static str> {
-        let mut names = RESULT_MEMBERS.into_iter().chain(WRAPPER_MEMBERS);
-        names.find(|name| self.binding == Binding::A2a && self.content.get(name).is_some())
     }
 
     /// The text of a proof beside the receipt.

@@ -7,6 +7,7 @@ pub(crate) mod ext;
 mod method;
 pub(crate) mod read;
 pub(crate) mod rejection;
+pub(crate) mod shapes;
 mod status;
 
 use alloc::{string::String, vec::Vec};

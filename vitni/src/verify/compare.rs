@@ -5,9 +5,9 @@ use core::fmt::Display;
 
 use super::{ContentStore, Contents, Expect};
 use crate::{
-    encoding::{Hash, json::ErrorKind},
+    encoding::Hash,
     receipt::{
-        Binding, Reason, Receipt, Rejection,
+        Reason, Receipt, Rejection,
         carrier::Carrier,
         content::{Content, ContentError, ContentHash, Form, Hashes},
     },
@@ -82,31 +82,22 @@ pub(crate) fn content(
         matched = Some(commitment.compare(kept_forms(), |form| item.hash(form))?);
     }
     if let Some(kept) = expect.store.map(|store| commitment.kept_in(store)).transpose()?.flatten() {
-        matched = Some(commitment.compare(kept_forms(), |form| form.hash(Content::Bytes(&kept)))?);
+        matched = Some(
+            commitment.compare(kept_forms(), |form| form.hash_strictly(Content::Bytes(&kept)))?,
+        );
     }
     if let Some(carrier) = carrier {
-        require_plain_output(carrier, binding)?;
-        matched = Some(commitment.compare(forms, |form| form.hash(carrier.content.into()))?);
+        if carrier.binding != binding {
+            let (expected, found) = (carrier.binding.as_str(), Some(binding.as_str()));
+            return Err(Rejection::mismatch(Reason::ContextMismatch, "binding", expected, found));
+        }
+        matched =
+            Some(commitment.compare(forms, |form| form.hash_strictly(carrier.content.into()))?);
     }
     if let Some(expected) = expected {
         matched = Some(commitment.compare(forms, |form| expected.hash(form))?);
     }
     Ok(matched)
-}
-
-/// Fails unless a reader would take what the receipt came in for an output of its binding.
-fn require_plain_output(carrier: Carrier, binding: Binding) -> Result<(), Rejection> {
-    if carrier.binding != binding {
-        let (expected, found) = (carrier.binding.as_str(), binding.as_str());
-        return Err(Rejection::mismatch(Reason::ContextMismatch, "binding", expected, Some(found)));
-    }
-    // Otherwise a forged task or result could pass by taking on a real artifact's members.
-    carrier.uncovered_output().map_or(Ok(()), |name| {
-        let detail = format_args!(
-            "the artifact also has the member {name}, which its receipt does not cover"
-        );
-        Err(Rejection::new(Reason::AmbiguousContent, detail))
-    })
 }
 
 impl Commitment {
@@ -155,7 +146,7 @@ impl Commitment {
                     return self.compare_integers(hashed).map(|()| form);
                 }
                 Ok(hashed) => _ = other_hash.get_or_insert(hashed.hash),
-                Err(error) if is_ambiguous(&error) => ambiguity = Some(error),
+                Err(error) if error.is_ambiguous() => ambiguity = Some(error),
                 Err(error) => fault = error,
             }
         }
@@ -197,8 +188,4 @@ impl Commitment {
     fn reject(&self, reason: Reason, detail: impl Display) -> Rejection {
         Rejection::new(reason, detail).about(self.member)
     }
-}
-
-fn is_ambiguous(error: &ContentError) -> bool {
-    matches!(error, ContentError::Json(error) if matches!(error.kind(), ErrorKind::RepeatedName(_)))
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use vitni::{
     Action, Algorithm, Binding, Cause, Hash, Receipt, Status,
-    content::{ContentError, ContentHash, PartError},
+    content::{ContentError, ContentHash},
     token_hash,
 };
 
@@ -128,24 +128,26 @@ fn an_a2a_part_has_exactly_one_content() {
         json!({"text": "a", "data": 1}),
         json!({"raw": "", "url": "urn:a"}),
         json!({"data": 1, "file": {"uri": "urn:a"}}),
-        json!({"data": 1, "content": {"$case": "text", "value": "a"}}),
         json!({"kind": "data", "data": 1, "text": "a"}),
         json!({"kind": "data", "text": "a"}),
-        json!({"kind": "file", "file": {"bytes": ""}, "url": "urn:a"}),
         json!({"kind": "file", "file": {"bytes": "", "uri": "urn:a"}}),
     ] {
-        assert_eq!(parts_hash(&part), Err(PartError::Unsupported { index: 0 }.into()), "{part}");
+        assert_eq!(parts_hash(&part), Err(ContentError::UnsupportedPart { index: 0 }), "{part}");
     }
 }
 
 #[test]
-fn a_files_media_type_may_not_be_spelt_so_that_the_hash_misses_it() {
-    assert!(parts_hash(&json!({"text": "a", "media_type": "text/html"})).is_ok());
-    for part in [
-        json!({"url": "urn:a", "media_type": "text/html"}),
-        json!({"kind": "file", "file": {"bytes": "", "mime_type": "text/html"}}),
+fn an_unknown_member_of_a_part_is_refused_in_an_output_and_ignored_in_a_request() {
+    for (part, name) in [
+        (json!({"url": "urn:a", "media_type": "text/html"}), "media_type"),
+        (json!({"kind": "file", "file": {"bytes": "", "mime_type": "text/html"}}), "mime_type"),
+        (json!({"kind": "file", "file": {"bytes": ""}, "url": "urn:a"}), "url"),
+        (json!({"data": 1, "content": {"$case": "text", "value": "a"}}), "content"),
     ] {
-        assert!(parts_hash(&part).unwrap_err().to_string().contains("mediaType"), "{part}");
+        let holder = json!({"parts": [part]});
+        assert!(ContentHash::of_inputs(Binding::A2a, &holder).is_ok());
+        let refusal = ContentHash::of_outputs(Binding::A2a, &holder);
+        assert_eq!(refusal, Err(ContentError::UnknownMember(name.into())));
     }
 }
 

@@ -143,17 +143,120 @@ fn an_output_cannot_pass_by_pointing_at_some_other_receipt() {
     );
 }
 
+/// Replies of MCP and A2A with one valid receipt, and every member that the specifications give them.
+fn full_replies() -> Vec<Value> {
+    let mut whole = artifact();
+    (whole["name"], whole["description"], whole["extensions"]) =
+        (json!("n"), json!("d"), json!([]));
+    let mut old = whole.clone();
+    old["parts"] = json!([{"kind": "text", "text": "hi", "metadata": null}]);
+    let message = json!({
+        "messageId": "m", "taskId": "t", "contextId": "c", "role": "ROLE_AGENT", "referenceTaskIds": [],
+        "extensions": [], "parts": whole["parts"], "metadata": whole["metadata"],
+    });
+    let status = json!({"state": "working", "timestamp": "2026-01-01T00:00:00Z", "message": null});
+    let results = [
+        json!({"message": message}),
+        json!({"statusUpdate": {"taskId": "t", "contextId": "c", "status": {"message": message}}}),
+        json!({"artifactUpdate": {"taskId": "t", "artifact": whole, "append": false, "lastChunk": true}}),
+        json!({"kind": "artifact-update", "taskId": "t", "contextId": "c", "artifact": old}),
+        json!({"kind": "task", "id": "t", "contextId": "c", "status": status, "history": [], "artifacts": [old]}),
+        json!({
+            "taskId": "t", "status": "completed", "statusMessage": "", "createdAt": "", "lastUpdatedAt": "",
+            "ttlMs": 1, "pollIntervalMs": 1, "resultType": "complete", "result": result(),
+        }),
+    ];
+    let response = |result| json!({"jsonrpc": "2.0", "id": 1, "result": result, "error": null});
+    results.iter().map(response).chain(results.iter().cloned()).chain([whole]).collect()
+}
+
+/// The JSON pointer of each object in `value`, but for the holders of receipts.
+fn objects(value: &Value, at: &str) -> Vec<String> {
+    match value {
+        _ if at.ends_with("/metadata") || at.ends_with("/_meta") => Vec::new(),
+        Value::Object(members) => (members.iter())
+            .flat_map(|(name, inner)| objects(inner, &format!("{at}/{name}")))
+            .chain([at.into()])
+            .collect(),
+        Value::Array(items) => {
+            items.iter().take(1).flat_map(|it| objects(it, &format!("{at}/0"))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 #[test]
-fn a_forged_task_or_result_cannot_pass_by_taking_on_the_members_of_a_real_artifact() {
-    let forged = json!({"parts": [{"text": "forged"}]});
-    for (name, value) in [
-        ("artifacts", json!([forged])),
-        ("result", json!({"artifacts": [forged]})),
-        ("content", json!([{"type": "text", "text": "forged"}])),
-    ] {
+fn nothing_unsigned_can_be_put_anywhere_around_a_signed_output() {
+    let parts = json!([{"text": "forged"}]);
+    let update = json!({"taskId": "t", "artifact": {"parts": parts}});
+    let forgeries = [
+        ("artifactUpdate", &update),
+        ("artifact_update", &update),
+        ("statusUpdate", &json!({"status": {"message": {"parts": parts}}})),
+        ("artifacts", &json!([{"parts": parts}])),
+        ("result", &update),
+        ("error", &json!({"code": 1, "message": "forged"})),
+        ("content", &parts),
+        ("Parts", &parts),
+        ("Text", &json!("forged")),
+        ("kind", &json!("other")),
+        ("unheard of", &Value::Null),
+    ];
+    for reply in full_replies() {
+        assert_eq!(reasons(&reply), ["ok"], "{reply}");
+        for at in objects(&reply, "") {
+            for (name, forgery) in forgeries {
+                let mut forged = reply.clone();
+                forged.pointer_mut(&at).unwrap()[name] = forgery.clone();
+                assert!(reasons(&forged).iter().any(|reason| *reason != "ok"), "{forged}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_artifact_with_an_unsigned_update_is_refused_however_it_is_given() {
+    let mut keyring = Keyring::new();
+    keyring.trust(&performer(EdDsa)).unwrap();
+    let verifier = Verifier::new(keyring);
+    let update = json!({"taskId": "t", "artifact": {"parts": [{"text": "forged"}]}});
+    for name in ["artifactUpdate", "artifact_update", "message", "statusUpdate", "content"] {
         let mut both = artifact();
-        both[name] = value;
-        assert_eq!(reasons(both), ["ambiguous_content"], "{name}");
+        both[name] = update.clone();
+        assert_eq!(reasons(&both), ["ambiguous_content"], "{name}");
+        let signed = both["metadata"][RECEIPT_MEMBER].as_str().unwrap();
+        for verdict in [
+            verifier.verify_attached(&both, &Expect::any()),
+            verifier.verify(signed, &Expect::any().outputs(&both)),
+            verifier.verify(signed, &Expect::any().inputs(&both)),
+        ] {
+            assert_eq!(verdict.unwrap_err().reason().as_str(), "ambiguous_content", "{name}");
+        }
+    }
+}
+
+#[test]
+fn an_envelope_or_a_bundle_has_only_notes_beside_its_receipts() {
+    let envelope = json!({"jws": sign(action())});
+    for holder in [json!({"vitni_bundle": 1, "receipts": [envelope]}), envelope] {
+        for (name, beside, wanted) in [
+            ("message", json!("a line of a log"), "ok"),
+            ("tags", json!(["a", 1]), "ok"),
+            ("artifact_update", json!({"artifact": {}}), "ambiguous_content"),
+            ("Content", json!([{"type": "text"}]), "ambiguous_content"),
+            ("Content", json!([[]]), "ambiguous_content"),
+        ] {
+            let mut both = holder.clone();
+            both[name] = beside;
+            assert_eq!(reasons(&both), [wanted], "{both}");
+        }
+    }
+}
+
+#[test]
+fn json_of_some_other_kind_is_not_said_to_lack_a_receipt() {
+    for other in [json!({"id": 1, "status": {}, "error": {}}), json!({"result": "ok"})] {
+        assert_eq!(reasons(&other), ["malformed"], "{other}");
     }
 }
 

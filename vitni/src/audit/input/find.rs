@@ -1,6 +1,7 @@
 //! Finds the receipts in a JSON document.
 
 use alloc::{sync::Arc, vec::Vec};
+use core::ops::ControlFlow::{Break, Continue};
 
 use super::{Found, MAX_RECORD_RECEIPTS, looks_like_receipt};
 use crate::{
@@ -9,10 +10,9 @@ use crate::{
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
     receipt::{
         RECEIPT_MEMBER, Reason, Rejection,
-        carrier::{
-            Carrier, RESULT_MEMBERS, STARTED_MEMBER, WRAPPER_MEMBERS, as_proof, as_signed,
-            refuse_repeats,
-        },
+        carrier::{Carrier, STARTED_MEMBER, as_proof, as_signed, refuse_repeats},
+        content::ContentError,
+        shapes,
     },
 };
 
@@ -51,7 +51,7 @@ impl<'a> Finder<'a, '_> {
             self.push(value, Ok(text));
         } else if let Err(ambiguous) = refuse_repeats(value.into()) {
             self.push(value, Err(ambiguous));
-        } else if !self.object(value, false) {
+        } else if !self.object(value) {
             let detail = "the JSON is not a receipt, a result, an artifact or an envelope";
             self.push(value, Err(Rejection::new(Reason::Malformed, detail))).is_foreign = true;
         }
@@ -61,22 +61,13 @@ impl<'a> Finder<'a, '_> {
     ///
     /// Anything that looks like an output is judged as one first. Otherwise a forged result could
     /// pass by posing as an envelope around some valid receipt.
-    fn object(&mut self, value: Node<'a>, is_wrapped: bool) -> bool {
-        let has_any = |names: &[&str]| value.members().any(|(name, _)| names.contains(&&*name));
-        if let Some(carrier) = Carrier::of(value.into()) {
-            self.carried(carrier);
-        } else if has_any(&RESULT_MEMBERS) || has_any(&["parts"]) {
-            self.missing(value);
-        } else if has_any(&WRAPPER_MEMBERS) || has_any(&["jsonrpc"]) {
-            self.wrapper(value);
-        } else if is_wrapped || has_any(&["_meta", "taskId", "contextId"]) {
-            self.missing(value);
-        } else if has_any(&[bundle::MEMBER]) {
-            if let Err(fault) = self.bundle(value) {
-                self.push(value, Err(fault));
-            }
-        } else {
+    fn object(&mut self, value: Node<'a>) -> bool {
+        if Carrier::of(value.into()).is_some() || shapes::is_of_protocol(value.into()) {
+            self.outputs(value);
+        } else if value.get(bundle::MEMBER).is_none() {
             return self.envelope(value);
+        } else if let Err(fault) = self.bundle(value) {
+            self.push(value, Err(fault));
         }
         true
     }
@@ -86,13 +77,16 @@ impl<'a> Finder<'a, '_> {
         let [receipts @ .., proof] = value.get_each(["signed_receipt", "jws", "proof"]);
         let proof = proof.filter(|proof| !proof.is_null()).map(|proof| as_proof(proof.into()));
         for signed in receipts.into_iter().flatten() {
-            self.push(signed, as_signed(signed.into())).proof.clone_from(&proof);
+            let text =
+                require_only_notes(value, &["proof"]).and_then(|()| as_signed(signed.into()));
+            self.push(signed, text).proof.clone_from(&proof);
         }
         receipts.iter().any(Option::is_some)
     }
 
     fn bundle(&mut self, value: Node<'a>) -> Result<(), Rejection> {
         let (envelopes, contents) = bundle::open(value)?;
+        require_only_notes(value, &["receipts", "contents"])?;
         let (before, contents) = (self.found.len(), Arc::new(contents));
         for envelope in envelopes.items() {
             if let Some(hash) = envelope.get(bundle::FAULT_MEMBER) {
@@ -108,16 +102,19 @@ impl<'a> Finder<'a, '_> {
         contents.require_named(found.iter().filter_map(|found| found.signed.as_deref().ok()))
     }
 
-    fn wrapper(&mut self, value: Node<'a>) {
+    fn outputs(&mut self, reply: Node<'a>) {
         let before = self.found.len();
-        for (_, inner) in value.members().filter(|(name, _)| WRAPPER_MEMBERS.contains(&&**name)) {
-            match inner.is_array() {
-                true => inner.items().for_each(|item| _ = self.object(item, true)),
-                false => _ = self.object(inner, true),
+        shapes::read(reply.into(), &mut |value, output| {
+            let Json::Node(at) = value else { unreachable!("a node holds only nodes") };
+            match (output, Carrier::of(value)) {
+                (Err(error), _) => _ = self.push(at, Err(error.into_rejection())),
+                (Ok(_), Some(carrier)) => self.carried(carrier),
+                (Ok(_), None) => self.missing(at),
             }
-        }
+            if self.found.len() == self.full { Break(()) } else { Continue(()) }
+        });
         if self.found.len() == before {
-            self.missing(value);
+            self.missing(reply);
         }
     }
 
@@ -157,5 +154,16 @@ impl<'a> Finder<'a, '_> {
         let index = self.found.len();
         self.found.push(Found::new(self.line, signed));
         &mut self.found[index]
+    }
+}
+
+/// Beside its `own` members, an envelope or a bundle may have notes: plain values, or lists of them.
+/// An object is refused, since a reader might take it for an output that was verified.
+fn require_only_notes(holder: Node, own: &[&str]) -> Result<(), Rejection> {
+    let is_plain = |value: Node| !value.is_object() && !value.is_array();
+    let is_note = |value: Node| !value.is_object() && value.items().all(is_plain);
+    match holder.members().find(|(name, value)| !own.contains(&&**name) && !is_note(*value)) {
+        Some((name, _)) => Err(ContentError::UnknownMember(name.into()).into_rejection()),
+        None => Ok(()),
     }
 }

@@ -1,4 +1,4 @@
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::borrow::Cow;
 use serde_json::Value;
 
 use super::{Document, Error, ErrorKind, Node};
@@ -44,11 +44,37 @@ impl<'a> Json<'a> {
         }
     }
 
-    pub(crate) fn as_array(self) -> Option<Vec<Self>> {
+    pub(crate) fn is_bool(self) -> bool {
         match self {
-            Self::Value(value) => Some(value.as_array()?.iter().map(Self::Value).collect()),
-            Self::Node(node) => node.is_array().then(|| node.items().map(Self::Node).collect()),
+            Self::Value(value) => value.is_boolean(),
+            Self::Node(node) => matches!(node.raw(), "true" | "false"),
         }
+    }
+
+    pub(crate) fn is_array(self) -> bool {
+        match self {
+            Self::Value(value) => value.is_array(),
+            Self::Node(node) => node.is_array(),
+        }
+    }
+
+    /// An array's items. Any other value has none.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        let (values, nodes) = match self {
+            Self::Value(value) => (value.as_array(), None),
+            Self::Node(node) => (None, Some(node.items().map(Self::Node))),
+        };
+        values.into_iter().flatten().map(Self::Value).chain(nodes.into_iter().flatten())
+    }
+
+    /// An object's members. Any other value has none.
+    pub(crate) fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+        let (values, nodes) = match self {
+            Self::Value(value) => (value.as_object(), None),
+            Self::Node(node) => (None, Some(node.members())),
+        };
+        let values = values.into_iter().flatten().map(|(name, it)| (name.into(), Self::Value(it)));
+        values.chain(nodes.into_iter().flatten().map(|(name, it)| (name, Self::Node(it))))
     }
 
     pub(crate) fn get(self, name: &str) -> Option<Self> {

@@ -6,6 +6,7 @@
 //! | `a2a` | the parts of the request message | the parts of the artifact |
 //! | `local` | the bytes as read | a JSON object without its receipt; otherwise the bytes |
 
+mod error;
 mod kept;
 pub(crate) mod parts;
 pub mod sse;
@@ -19,11 +20,11 @@ use crate::{
         json::{self, Canonical, Document, Json, Node, Object, Options, Writer},
         words::words,
     },
-    receipt::{Binding, RECEIPT_MEMBER},
+    receipt::{Binding, RECEIPT_MEMBER, shapes},
 };
+pub use error::ContentError;
 #[doc(hidden)]
 pub use kept::Kept;
-pub use parts::PartError;
 
 /// An action's inputs or outputs: JSON in memory, or bytes as they were read or sent.
 #[derive(Clone, Copy, Debug)]
@@ -32,24 +33,6 @@ pub enum Content<'a> {
     Json(Json<'a>),
     /// Bytes. They are parsed if the binding hashes JSON.
     Bytes(&'a [u8]),
-}
-
-/// Why content cannot be hashed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ContentError {
-    /// It is not strict JSON, or has no canonical form.
-    #[error(transparent)]
-    Json(#[from] json::Error),
-    /// An A2A message or artifact has a part that cannot be described.
-    #[error(transparent)]
-    Part(#[from] PartError),
-    /// It has to be a JSON object.
-    #[error("it is not a JSON object")]
-    NotAnObject,
-    /// Streamed artifacts pass [`MAX_STREAMED_BYTES`](crate::a2a::MAX_STREAMED_BYTES), or are too many.
-    #[error("the unfinished artifacts are over 128 MiB, or over 10,000")]
-    TooLarge,
 }
 
 /// The hash of some content.
@@ -85,9 +68,14 @@ impl ContentHash {
         outputs: impl Into<Content<'a>>,
     ) -> Result<Self, ContentError> {
         let outputs = outputs.into();
-        match Form::of_outputs(binding)[0].hash(outputs) {
-            Err(_) if binding == Binding::Local => Form::Bytes.hash(outputs),
-            hashed => hashed,
+        match binding {
+            Binding::Mcp => Form::McpResult.hash(outputs),
+            // The hash would miss a member that it does not know, such as a misspelt media type.
+            Binding::A2a => outputs.with_json(|artifact| {
+                let hash = Form::A2aParts.hash_json(artifact)?;
+                shapes::require_known_parts(artifact).map(|()| hash)
+            }),
+            Binding::Local => Form::LocalJson.hash(outputs).or_else(|_| Form::Bytes.hash(outputs)),
         }
     }
 
@@ -172,6 +160,18 @@ impl Form {
         }
     }
 
+    /// The hash to compare with a receipt's. Content is refused if it has more than the hash covers
+    /// and its protocol allows.
+    pub(crate) fn hash_strictly(self, content: Content) -> Result<ContentHash, ContentError> {
+        match self {
+            Self::A2aParts => content.with_json(|value| {
+                let hash = self.hash_json(value)?;
+                shapes::require_known(value).map(|()| hash)
+            }),
+            _ => self.hash(content),
+        }
+    }
+
     fn hash_json(self, value: Json) -> Result<ContentHash, ContentError> {
         let hashed = match self {
             Self::McpArguments if value.is_null() => ContentHash::of_canonical(&Object(&[]), &[]),
@@ -202,7 +202,7 @@ pub(crate) struct Hashes([Once<Result<ContentHash, ContentError>>; Form::ALL.len
 
 impl Hashes {
     pub(crate) fn get(&self, form: Form, content: Content) -> Result<ContentHash, ContentError> {
-        self.0[form as usize].call_once(|| form.hash(content)).clone()
+        self.0[form as usize].call_once(|| form.hash_strictly(content)).clone()
     }
 }
 

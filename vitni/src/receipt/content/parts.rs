@@ -2,54 +2,29 @@
 
 use alloc::{borrow::Cow, vec::Vec};
 
+use super::ContentError;
 use crate::encoding::{
     Hash, base64,
-    json::{self, Canonical, Json, Object, Writer},
+    json::{self, Canonical, Json, Object, Sparse, Writer, if_some},
 };
-
-/// Why an A2A message or artifact has no parts hash. Parts are counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum PartError {
-    /// There is no `parts` array.
-    #[error("an A2A message or artifact is an object with a `parts` array")]
-    NoParts,
-    /// Readers would disagree on which artifact some parts belong to, or on their place in it.
-    #[error("an artifact is unclear: {0}")]
-    Artifact(&'static str),
-    /// A part, or one of its members, has the wrong type.
-    #[error("part {index}: {problem}")]
-    Invalid {
-        /// Which part.
-        index: usize,
-        /// What is wrong with it.
-        problem: &'static str,
-    },
-    /// A part is not plainly one of text, data and a file.
-    #[error("part {index} is not exactly one of text, data, a file's bytes and a file's address")]
-    Unsupported {
-        /// Which part.
-        index: usize,
-    },
-}
 
 /// `{"parts": [descriptor, …]}`.
 pub(crate) struct Descriptors<'a>(Vec<Descriptor<'a>>);
 
-enum Descriptor<'a> {
+pub(crate) enum Descriptor<'a> {
     Text(Option<Json<'a>>),
     Data(Option<Json<'a>>),
     Inline(Hash, Labels<'a>),
     Linked { uri: Cow<'a, str>, declared_digest: Option<Json<'a>>, labels: Labels<'a> },
 }
 
-struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     mime_type: Option<Cow<'a, str>>,
     name: Option<Cow<'a, str>>,
 }
 
 /// A part whose members have the right types.
-enum Part<'a> {
+pub(crate) enum Part<'a> {
     Described(Descriptor<'a>),
     Encoded(Cow<'a, str>, Labels<'a>),
     Unsupported,
@@ -58,53 +33,50 @@ enum Part<'a> {
 type Checked<T> = Result<T, &'static str>;
 
 /// Describes parts in the form of A2A 0.3, which is the only one that the protocol defines.
-pub(crate) fn describe(holder: Json) -> Result<Descriptors, PartError> {
+pub(crate) fn describe(holder: Json) -> Result<Descriptors, ContentError> {
     describe_with(holder, read_v0_3)
 }
 
 /// Describes parts of A2A 0.3 or 1.0, so that one artifact has one hash in both.
-pub(crate) fn describe_any(holder: Json) -> Result<Descriptors, PartError> {
-    describe_with(holder, |part| {
-        let read = if part.present("kind").is_some() { read_v0_3(part) } else { read_v1(part) };
-        // Such a name is left out of the hash, and yet the SDKs read it.
-        let other_spelling = part.get("file").and_then(|file| file.present("mime_type"));
-        match (read?, other_spelling.or(part.present("media_type"))) {
-            _ if has_other_content(part) => Ok(Part::Unsupported),
-            (Part::Encoded(..) | Part::Described(Descriptor::Linked { .. }), Some(_)) => {
-                Err("a file's media type is named `mediaType`, or `mimeType` in A2A 0.3")
-            }
-            (read, _) => Ok(read),
-        }
-    })
+pub(crate) fn describe_any(holder: Json) -> Result<Descriptors, ContentError> {
+    describe_with(holder, read_any)
 }
 
-/// Whether a part has content that its hash leaves out, which a reader of another version of A2A,
-/// or an SDK with a form of its own, might show.
-fn has_other_content(part: Json) -> bool {
-    let has = |name: &&str| part.present(name).is_some();
-    let Some(kind) = part.present("kind").and_then(Json::as_str) else {
-        return ["file", "content"].iter().any(has);
-    };
+/// What the hash covers of each part, in the form of A2A 1.0. The parts have been hashed already.
+pub(crate) fn covered(holder: Json) -> Vec<Part> {
+    holder.get("parts").into_iter().flat_map(Json::items).flat_map(read_any).collect()
+}
+
+/// A part with two contents is unsupported, since a reader might show the one that is not hashed.
+fn read_any(part: Json) -> Checked<Part> {
+    let Some(kind) = part.present("kind") else { return read_v1(part) };
     let has_both = |file: Json| file.present("bytes").and(file.present("uri")).is_some();
-    let contents = ["text", "data", "file", "raw", "url", "content"];
-    contents.iter().filter(|name| **name != kind).any(has) || part.get("file").is_some_and(has_both)
+    let is_other = |name| part.present(name).is_some() && kind.as_str().as_deref() != Some(name);
+    let has_other = ["text", "data", "file"].into_iter().any(is_other);
+    let read = read_v0_3(part)?;
+    Ok(if has_other || part.get("file").is_some_and(has_both) { Part::Unsupported } else { read })
 }
 
 /// Every part's types are checked first; then the first faulty part decides.
-fn describe_with(holder: Json, read: fn(Json) -> Checked<Part>) -> Result<Descriptors, PartError> {
-    let parts = holder.get("parts").and_then(Json::as_array).ok_or(PartError::NoParts)?;
-    let checked = parts.into_iter().enumerate().map(|(index, part)| {
+fn describe_with(
+    holder: Json,
+    read: fn(Json) -> Checked<Part>,
+) -> Result<Descriptors, ContentError> {
+    let parts = holder.get("parts").filter(|it| it.is_array()).ok_or(ContentError::NoParts)?;
+    let checked = parts.items().enumerate().map(|(index, part)| {
         let part = if part.is_object() { read(part) } else { Err("it is not an object") };
-        part.map_err(|problem| PartError::Invalid { index, problem })
+        part.map_err(|problem| ContentError::InvalidPart { index, problem })
     });
     let checked: Vec<_> = checked.collect::<Result<_, _>>()?;
     let described = checked.into_iter().enumerate().map(|(index, part)| match part {
         Part::Described(descriptor) => Ok(descriptor),
         Part::Encoded(text, labels) => match base64::decode_standard(&text) {
             Some(bytes) => Ok(Descriptor::Inline(Hash::of(bytes), labels)),
-            None => Err(PartError::Invalid { index, problem: "the file's bytes are not base64" }),
+            None => {
+                Err(ContentError::InvalidPart { index, problem: "the file's bytes are not base64" })
+            }
         },
-        Part::Unsupported => Err(PartError::Unsupported { index }),
+        Part::Unsupported => Err(ContentError::UnsupportedPart { index }),
     });
     described.collect::<Result<_, _>>().map(Descriptors)
 }
@@ -142,8 +114,8 @@ fn read_v1(part: Json) -> Checked<Part> {
     };
     let raw = string(part, "raw", "`raw` is not a string")?;
     let url = string(part, "url", "`url` is not a string")?;
-    // With two contents, a reader might show the one that the hash left out.
     Ok(match (part.present("text"), part.present("data"), raw, url) {
+        _ if part.present("file").is_some() => Part::Unsupported,
         (Some(text), None, None, None) => Part::Described(Descriptor::Text(Some(text))),
         (None, data, None, None) if part.get("data").is_some() => {
             Part::Described(Descriptor::Data(data))
@@ -203,5 +175,33 @@ impl Canonical for Descriptor<'_> {
             ])
             .write(writer),
         }
+    }
+}
+
+impl Canonical for Part<'_> {
+    fn write(&self, writer: &mut Writer) -> Result<(), json::Error> {
+        let (labels, raw, url, declared_digest) = match self {
+            Self::Described(Descriptor::Text(text)) => {
+                return Object(&[("text", text)]).write(writer);
+            }
+            Self::Described(Descriptor::Data(data)) => {
+                return Object(&[("data", data)]).write(writer);
+            }
+            Self::Described(Descriptor::Linked { uri, declared_digest, labels }) => {
+                (labels, None, Some(uri), declared_digest.filter(|digest| !digest.is_null()))
+            }
+            Self::Encoded(raw, labels) => (labels, Some(raw), None, None),
+            Self::Described(Descriptor::Inline(..)) | Self::Unsupported => {
+                return Object(&[]).write(writer);
+            }
+        };
+        Sparse(&[
+            ("declared_digest", if_some(&declared_digest)),
+            ("filename", if_some(&labels.name)),
+            ("mediaType", if_some(&labels.mime_type)),
+            ("raw", if_some(&raw)),
+            ("url", if_some(&url)),
+        ])
+        .write(writer)
     }
 }

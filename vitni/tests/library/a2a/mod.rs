@@ -1,11 +1,13 @@
 //! Signing and checking A2A artifacts.
 
+mod sdks;
+mod turns;
+
 use serde_json::{Value, json};
 use vitni::{
     Action, Hash, ImportedKey, Keyring, PARENT_MEMBER, Parent, Performer, Reason, Rejection,
     SigningKey, Timestamp, Verifier,
-    a2a::{self, Checker, Job, Sent},
-    mcp::Checking,
+    a2a::{self, Accepted, Checker, Checking, Job, Sent},
 };
 
 struct Rig {
@@ -61,17 +63,19 @@ impl Rig {
         chunks.into_iter().enumerate().map(event).collect()
     }
 
-    fn check_stream(&mut self, events: &[Value]) -> Result<Vec<Hash>, Reason> {
-        let (mut sent, mut hashes) = (self.sent(), Vec::new());
+    fn accept(&mut self, events: &[Value]) -> Result<Vec<Accepted>, Rejection> {
+        let (mut sent, mut accepted) = (self.sent(), Vec::new());
         for event in events {
-            let accepted =
-                self.checker.event(&mut sent, event, Timestamp::now()).map_err(reason)?;
-            hashes.extend(accepted.iter().map(|it| it.verified.outputs_hash));
+            accepted.extend(self.checker.event(&mut sent, event, Timestamp::now())?);
         }
-        sent.finish().map(|()| hashes).map_err(reason)
+        sent.finish().map(|()| accepted)
     }
 
-    fn check(&mut self, artifacts: Value) -> Result<Vec<vitni::mcp::Accepted>, Reason> {
+    fn check_stream(&mut self, events: &[Value]) -> Result<Vec<Hash>, Reason> {
+        Ok(self.accept(events).map_err(reason)?.iter().map(|it| it.verified.outputs_hash).collect())
+    }
+
+    fn check(&mut self, artifacts: Value) -> Result<Vec<Accepted>, Reason> {
         let (sent, task) = (self.sent(), json!({"kind": "task", "artifacts": artifacts}));
         self.checker.reply(sent, &task, Timestamp::now()).map_err(reason)
     }
@@ -156,20 +160,17 @@ fn a_signed_artifact_cannot_be_doubled() {
 #[test]
 fn an_append_is_refused_in_any_spelling_that_an_sdk_reads() {
     let mut rig = Rig::new();
-    for (append, name, id) in [
-        (json!(1), "artifactId", json!("a")),
-        (json!(true), "artifact_id", json!("a")),
-        (json!(true), "artifactId", json!(1)),
+    for (append, name, id, wanted) in [
+        (json!(1), "artifactId", json!("a"), Reason::Malformed),
+        (json!(true), "artifact_id", json!("a"), Reason::AmbiguousContent),
+        (json!(true), "artifactId", json!(1), Reason::Malformed),
     ] {
         let [first, mut second] =
             ["100", "000"].map(|text| rig.signed(&rig.job(), json!([{"text": text}])));
         second["artifactId"] = Value::Null;
         second[name] = id;
         let appended = json!({"artifact": second, "append": append, "lastChunk": true});
-        assert_eq!(
-            rig.check_stream(&[json!({"artifacts": [first]}), appended]),
-            Err(Reason::Malformed)
-        );
+        assert_eq!(rig.check_stream(&[json!({"artifacts": [first]}), appended]), Err(wanted));
     }
 }
 
@@ -217,16 +218,26 @@ fn a_signed_artifact_does_not_excuse_other_chunks_that_came_before_it() {
 fn an_unsigned_artifact_cannot_hide_beside_a_wrapper() {
     let mut rig = Rig::new();
     let forged = &forged_chunk()["artifact"];
-    for (name, beside, wanted) in [
-        ("artifacts", json!([forged]), Reason::MissingReceipt),
-        ("artifacts", json!({"0": forged}), Reason::Malformed),
-        ("artifact_update", forged_chunk(), Reason::MissingReceipt),
-        ("result", json!({"artifacts": [forged]}), Reason::MissingReceipt),
+    for (name, beside) in [
+        ("artifacts", json!([forged])),
+        ("artifactUpdate", forged_chunk()),
+        ("artifact_update", forged_chunk()),
+        ("message", json!({"parts": forged["parts"]})),
+        ("result", json!({"artifacts": [forged]})),
+        ("Task", json!({"artifacts": [forged]})),
     ] {
         let good = rig.signed(&rig.job(), json!([{"text": "hi"}]));
         let reply = json!({"task": {"artifacts": [good]}, name: beside});
-        assert_eq!(rig.check_stream(&[reply]), Err(wanted), "{name}");
+        assert_eq!(rig.check_stream(&[reply]), Err(Reason::AmbiguousContent), "{name}");
     }
+}
+
+#[test]
+fn an_unsigned_artifact_cannot_hide_under_a_signed_ones_id() {
+    let mut rig = Rig::new();
+    let signed = rig.signed(&rig.job(), json!([{"text": "one"}, {"text": "two"}]));
+    let prefix = json!({"artifactId": "a", "parts": [{"text": "one"}]});
+    assert_eq!(rig.check(json!([prefix, signed])).unwrap_err(), Reason::MissingReceipt);
 }
 
 #[test]
