@@ -6,7 +6,7 @@ use aws_lc_rs::signature as aws;
 use base64ct::{Base64UrlUnpadded, Encoding};
 use ed25519_dalek::Verifier;
 use serde_json::Value;
-use vitni::{Algorithm, Performer};
+use vitni::{Performer, keys::Algorithm};
 
 fn decode(text: &str) -> Option<Vec<u8>> {
     Base64UrlUnpadded::decode_vec(text).ok()

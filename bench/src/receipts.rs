@@ -1,7 +1,9 @@
 //! Receipts to time with. They all differ, and are of the usual size.
 
 use serde_json::json;
-use vitni::{Action, Algorithm, Cost, Keyring, Performer, SignedReceipt, SigningKey};
+use vitni::{
+    Action, Cost, Keyring, Performer, SigningKey, keys::Algorithm, signing::SignedReceipt,
+};
 
 /// Performers with new keys, and the keyring that trusts them.
 pub fn performers(algorithm: Algorithm, count: usize) -> (Vec<Performer>, Keyring) {

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use vitni::{Expect, Hash, Keyring, Level, LogPolicy, Verifier, input};
+use vitni::{Expect, Hash, Keyring, Verifier, input, members::LogPolicy, verdict::Level};
 use vitni_fuzz::log::{BUNDLE, KEYRING, TRUST};
 
 static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {

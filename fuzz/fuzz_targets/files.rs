@@ -3,9 +3,10 @@
 #![no_main]
 
 use vitni::{
-    Expect, ImportedKey, Keyring, Performer, Signature, Verifier,
+    Expect, Keyring, Performer, Signature, Verifier,
     audit::Audit,
     input::{self, Record, Splitter},
+    keys::ImportedKey,
 };
 
 fn verdicts(records: &[Record]) -> Vec<String> {

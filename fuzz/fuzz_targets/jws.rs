@@ -31,7 +31,8 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     Registry::parse(keys.to_string().as_bytes()).unwrap()
 });
 static VERIFIER: LazyLock<vitni::Verifier> = LazyLock::new(|| {
-    let key = vitni::SigningKey::from_secret(vitni::Algorithm::EdDsa, KEY.as_bytes()).unwrap();
+    let key =
+        vitni::SigningKey::from_secret(vitni::keys::Algorithm::EdDsa, KEY.as_bytes()).unwrap();
     let mut keyring = Keyring::new();
     keyring.trust(&vitni::Performer::new(PERFORMER, ACTIVE_KID, key)).unwrap();
     vitni::Verifier::new(keyring)

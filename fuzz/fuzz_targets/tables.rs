@@ -6,8 +6,9 @@ use curve25519_dalek::{EdwardsPoint, Scalar, constants::EIGHT_TORSION};
 use ed25519_dalek::{Signer, Verifier};
 use sha2::{Digest, Sha512};
 use vitni::{
-    Algorithm, PublicKey, SigningKey,
+    PublicKey, SigningKey,
     bare::{self, Policy, Registry},
+    keys::Algorithm,
 };
 use vitni_fuzz::base64url;
 

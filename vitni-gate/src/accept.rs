@@ -1,6 +1,6 @@
 //! Signs a check's definition, or takes that back.
 
-use vitni::{Performer, SignedReceipt};
+use vitni::{Performer, signing::SignedReceipt};
 
 use crate::{
     Definition, GateError, Project, files,

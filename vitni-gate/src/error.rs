@@ -7,7 +7,7 @@ use std::{
 };
 
 use vitni::{
-    SignError,
+    signing::SignError,
     text::{Printable, Quoted},
 };
 

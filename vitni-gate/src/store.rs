@@ -6,8 +6,9 @@ use std::{
 };
 
 use vitni::{
-    Hash, Performer, SignedReceipt,
+    Hash, Performer,
     input::{self, MAX_RECORD_BYTES, Record},
+    signing::SignedReceipt,
 };
 use vitni_store::{ContentDir, Journal};
 

@@ -1,7 +1,7 @@
 //! What an HTTP request's headers say of its channel.
 
 use http::{HeaderMap, header};
-use vitni::{mcp::Channel, token_hash};
+use vitni::{mcp::Channel, members::token_hash};
 
 use crate::channels::unique;
 

@@ -3,9 +3,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use vitni::{
-    Hash, LogPolicy,
+    Hash,
     log::{Entry, PROOF_MEMBER, Proof, STARTED_PROOF_MEMBER},
     mcp::{Draft, Seal},
+    members::LogPolicy,
 };
 use vitni_store::{Error, LogWriter};
 

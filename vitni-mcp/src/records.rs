@@ -6,8 +6,8 @@ use std::{
 };
 
 use vitni::{
-    LogPolicy,
     mcp::{Draft, Kept},
+    members::LogPolicy,
 };
 use vitni_store::{ContentDir, Error, Journal, LogWriter};
 

@@ -6,9 +6,11 @@ use rmcp::{
     service::RequestContext,
 };
 use vitni::{
-    Expect, Keyring, Level, LogPolicy, Performer, SigningKey, Verifier, input,
+    Expect, Keyring, Performer, SigningKey, Verifier, input,
     log::{LogKey, Trust},
     mcp::Checking,
+    members::LogPolicy,
+    verdict::Level,
 };
 use vitni_mcp::{Call, Gateway};
 use vitni_store::{Journal, LogWriter};

@@ -1,6 +1,10 @@
 use std::{fs, io, path::PathBuf};
 
-use vitni::{ContentStore, Hash, content::ContentHash, input::MAX_RECORD_BYTES};
+use vitni::{
+    Hash,
+    content::{ContentHash, ContentStore},
+    input::MAX_RECORD_BYTES,
+};
 
 use crate::{Error, files};
 
@@ -60,11 +64,14 @@ impl ContentDir {
 }
 
 impl ContentStore for ContentDir {
-    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
+    fn get(
+        &self,
+        hash: &Hash,
+    ) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error + Send + Sync>> {
         for name in [hash.to_string(), format!("{hash}.json")] {
             match files::read_limited(&self.0.join(&name), MAX_RECORD_BYTES) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                read => return read.map(Some).map_err(|error| format!("{name}: {error}")),
+                read => return read.map(Some).map_err(|error| format!("{name}: {error}").into()),
             }
         }
         Ok(None)

@@ -26,7 +26,7 @@ pub enum Error {
         /// Which file.
         path: PathBuf,
         /// What is wrong with it.
-        cause: vitni::KeyError,
+        cause: vitni::keys::KeyError,
     },
     /// The file is not a keyring.
     #[error("{} is not a usable keyring: {cause}", path.display())]
@@ -34,7 +34,7 @@ pub enum Error {
         /// Which file.
         path: PathBuf,
         /// What is wrong with it.
-        cause: vitni::KeyringError,
+        cause: vitni::keys::KeyringError,
     },
     /// A file or folder is not fit for what was asked.
     #[error("cannot {action} {}: {cause}", path.display())]
@@ -56,7 +56,7 @@ pub enum Error {
     },
     /// A receipt for a journal could not be signed.
     #[error(transparent)]
-    Sign(#[from] vitni::SignError),
+    Sign(#[from] vitni::signing::SignError),
     /// An append failed, and with it all that shared its checkpoint.
     #[error(transparent)]
     Shared(Arc<Self>),

@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, fs, path::PathBuf, thread};
 
 use tempfile::TempDir;
 use vitni::{
-    Action, Binding, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash,
-    log::LogKey,
+    Action, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash, log::LogKey,
+    members::Binding,
 };
 use vitni_store::{ContentDir, Journal, LogWriter};
 

@@ -8,7 +8,12 @@ use std::{
     time::Duration,
 };
 
-use vitni::{Caveat, Expect, Method, Reason, Verdict, Verified, content::Form, text::Printable};
+use vitni::{
+    Expect, Method, Reason, Verified,
+    content::Form,
+    text::Printable,
+    verdict::{Caveat, Verdict},
+};
 
 use crate::{
     cli::example,

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Context;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use vitni::{Keyring, KeyringError, Performer, Status, input::MAX_RECORD_BYTES};
+use vitni::{Keyring, Performer, Status, input::MAX_RECORD_BYTES, keys::KeyringError};
 use vitni_store::{Error, KeyringFile};
 
 use crate::exit::advise;

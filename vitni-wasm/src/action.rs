@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 
 use vitni::{
-    Action, Cause, Cost, LogPolicy, Method, Parent, Receipt, Status, content::ContentHash,
-    json::Node,
+    Action, Cause, Cost, Method, Parent, Receipt, Status, content::ContentHash, json::Node,
+    members::LogPolicy,
 };
 
 use crate::{

@@ -3,7 +3,12 @@
 use alloc::{format, string::String};
 use core::fmt::Display;
 
-use vitni::{KeyError, KeyringError, SignError, content::ContentError, json};
+use vitni::{
+    content::ContentError,
+    json,
+    keys::{KeyError, KeyringError},
+    signing::SignError,
+};
 use wasm_bindgen::JsValue;
 
 pub type Result<T> = core::result::Result<T, Fault>;

@@ -7,10 +7,11 @@ use alloc::{
 use core::{mem, time::Duration};
 
 use vitni::{
-    Keyring, Verdict, input,
+    Keyring, input,
     json::Document,
     mcp::{self, Accepted, Channel, Checking, Forward, Seal, Signing},
-    token_hash,
+    members::token_hash,
+    verdict::Verdict,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -163,7 +164,7 @@ fn verdict_and_lines(Accepted { verified, journal_lines, .. }: &Accepted) -> Str
 
 /// A tool call that is under way.
 #[wasm_bindgen]
-pub struct Work(vitni::Work);
+pub struct Work(vitni::signing::Work);
 
 #[wasm_bindgen]
 impl Work {

@@ -3,8 +3,10 @@
 use alloc::string::String;
 
 use vitni::{
-    Algorithm, PublicKey, Signature, SigningKey, Stamp, UnsignedReceipt,
+    PublicKey, Signature, SigningKey, Stamp,
     json::{Document, Node},
+    keys::Algorithm,
+    signing::UnsignedReceipt,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 

@@ -6,7 +6,7 @@ use alloc::{
 };
 use core::fmt::Display;
 
-use vitni::{Verdict, json, unverified::Decoded};
+use vitni::{json, unverified::Decoded, verdict::Verdict};
 
 /// `[verdict, receipt]`. The receipt is null unless it is valid.
 pub fn with_receipt(verdict: &Verdict, signed: &str, source: &str) -> String {

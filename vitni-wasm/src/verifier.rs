@@ -4,7 +4,7 @@ use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::{fmt::Display, time::Duration};
 
 use vitni::{
-    Expect, Keyring, Method, Status, Verdict, Verified, input, json::Document, log::Trust,
+    Expect, Keyring, Method, Status, Verified, input, json::Document, log::Trust, verdict::Verdict,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 

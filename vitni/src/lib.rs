@@ -82,21 +82,39 @@ mod verify;
 
 #[cfg(feature = "audit")]
 pub use audit::{bundle, input};
-pub use crypto::{Algorithm, KeyError, PublicKey, Signature, Signer, SignerError, SigningKey};
-pub use encoding::{Hash, ParseHashError, ParseTimestampError, Timestamp, json, text};
-pub use receipt::{
-    Amount, Binding, Cause, Cost, Ext, LogPolicy, MAX_CHILDREN, MAX_RECEIPT_BYTES, Method, Parent,
-    ParseAmountError, ParseMethodError, Phase, RECEIPT_MEMBER, Reason, Receipt, Rejection, Status,
-    VERSION, content,
-};
-pub use sign::{
-    Action, MalformedParent, PARENT_MEMBER, Performer, SignError, SignedReceipt, Stamp,
-    UnsignedReceipt, Work, token_hash,
-};
-pub use verify::{
-    Added, Caveat, Check, ContentStore, Expect, ImportedKey, Keyring, KeyringError, Level,
-    Revocation, TrustedKey, Validity, Verdict, Verified, Verifier, bare, unverified,
-};
+pub use crypto::{PublicKey, Signature, Signer, SignerError, SigningKey};
+pub use encoding::{Hash, Timestamp, json};
+pub use receipt::{Cause, Cost, Method, Parent, Reason, Receipt, Rejection, Status, content};
+pub use sign::{Action, Performer, Stamp};
+pub use verify::{Expect, Keyring, Verified, Verifier, bare};
+#[doc(hidden)]
+pub use {encoding::text, verify::unverified};
+
+/// Algorithms, and the keys in a [`Keyring`] with their periods of validity.
+pub mod keys {
+    pub use crate::crypto::{Algorithm, KeyError};
+    pub use crate::verify::{Added, ImportedKey, KeyringError, Revocation, TrustedKey, Validity};
+}
+
+/// The rarer members of a [`Receipt`], and the names under which a receipt travels.
+pub mod members {
+    pub use crate::encoding::ParseError;
+    pub use crate::receipt::{
+        Amount, Binding, Ext, LogPolicy, MAX_CHILDREN, MAX_RECEIPT_BYTES, Phase, RECEIPT_MEMBER,
+        VERSION,
+    };
+    pub use crate::sign::{PARENT_MEMBER, token_hash};
+}
+
+/// The stages of a receipt that a [`Performer`] makes, from work under way to the signed text.
+pub mod signing {
+    pub use crate::sign::{SignError, SignedReceipt, UnsignedReceipt, Work};
+}
+
+/// What a [`Verified`] receipt shows, and what it does not.
+pub mod verdict {
+    pub use crate::verify::{Caveat, Check, Level, Verdict};
+}
 
 /// Makes the README's example a test.
 #[cfg(doctest)]

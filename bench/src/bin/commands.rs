@@ -11,7 +11,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use vitni::{Algorithm, Keyring, Performer, SignedReceipt};
+use vitni::{Keyring, Performer, keys::Algorithm, signing::SignedReceipt};
 use vitni_bench::{
     Target, heading,
     peers::{PlainStack, bare_signature},

@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
-use vitni::{Algorithm, Cost, Performer, SignedReceipt};
+use vitni::{Cost, Performer, keys::Algorithm, signing::SignedReceipt};
 use vitni_bench::{
     Target, content, heading,
     process::{run, vitni_verify},

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use vitni::{Binding, content::ContentHash};
+use vitni::{content::ContentHash, members::Binding};
 use vitni_bench::{
     Target,
     content::{SHAPES, result},

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use ed25519_dalek::Signer;
-use vitni::{Algorithm, Expect, Keyring, SignedReceipt, Verifier};
+use vitni::{Expect, Keyring, Verifier, keys::Algorithm, signing::SignedReceipt};
 use vitni_bench::{
     Target, heading,
     peers::{PlainStack, bare_signature},

@@ -14,7 +14,8 @@ use std::{
 };
 
 use vitni::{
-    Algorithm, Hash,
+    Hash,
+    keys::Algorithm,
     log::{Entry, LogKey},
 };
 use vitni_bench::{Target, heading, process, race, receipts, row, row_text, time};

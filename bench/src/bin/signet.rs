@@ -5,7 +5,7 @@ use std::hint::black_box;
 
 use serde_json::{Value, json};
 use signet_core::CompoundReceipt;
-use vitni::{Action, Algorithm, Expect, Verifier};
+use vitni::{Action, Expect, Verifier, keys::Algorithm};
 use vitni_bench::{Target, content, heading, race, receipts, row};
 
 const PEER: &str = "signet-core";

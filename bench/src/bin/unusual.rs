@@ -1,7 +1,7 @@
 //! Verifying through the Rust library, on receipts and keyrings that are not the usual ones.
 
 use serde_json::{Map, Value, json};
-use vitni::{Algorithm, Expect, Performer, Verifier};
+use vitni::{Expect, Performer, Verifier, keys::Algorithm};
 use vitni_bench::{Target, content, heading, peers::PlainStack, race, receipts, row};
 
 fn main() {

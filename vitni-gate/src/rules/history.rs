@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::Serialize;
 use vitni::{
-    Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verdict, Verifier, input::Found,
+    Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verifier, input::Found,
+    verdict::Verdict,
 };
 
 use super::{

@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, fmt::Display};
 
 use vitni::{
-    ContentStore, Hash,
+    Hash,
+    content::ContentStore,
     input::Found,
     json::{Document, Node},
     log::Entry,

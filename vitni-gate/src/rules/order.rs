@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use vitni::{
-    Binding, Hash, Receipt,
+    Hash, Receipt,
     json::{Document, Node},
+    members::Binding,
 };
 
 use super::{ACCEPT_METHOD, definition::is_name, json::words};

@@ -1,7 +1,7 @@
 //! The next receipt for a journal.
 
 use serde_json::json;
-use vitni::{Action, Binding, Hash, Method, SignError};
+use vitni::{Action, Hash, Method, members::Binding, signing::SignError};
 
 use super::{
     ACCEPT_METHOD, CheckSet, Definition, History, Manifest, RunOutcome, acceptance,

@@ -6,7 +6,7 @@ mod snapshot;
 
 use std::time::Instant;
 
-use vitni::{Cost, Performer, SignedReceipt, text::Quoted};
+use vitni::{Cost, Performer, signing::SignedReceipt, text::Quoted};
 
 use crate::{Definition, GateError, Project, rules::RunOutcome};
 use snapshot::Snapshot;

@@ -7,8 +7,8 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use vitni::{
-    Algorithm, ContentStore, Expect, Hash, Keyring, Performer, Receipt, SigningKey, Verifier,
-    bundle::Bundle, input, log::Entry,
+    Expect, Hash, Keyring, Performer, Receipt, SigningKey, Verifier, bundle::Bundle,
+    content::ContentStore, input, keys::Algorithm, log::Entry,
 };
 use vitni_gate::rules::{
     CheckSet, CheckState, Decision, Definition, Ending, Gate, GateReport, History, InputFile,
@@ -137,7 +137,10 @@ fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
 struct Kept([String; 2]);
 
 impl ContentStore for Kept {
-    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
+    fn get(
+        &self,
+        hash: &Hash,
+    ) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error + Send + Sync>> {
         Ok(self.0.iter().find(|text| Hash::of(text) == *hash).map(|text| text.clone().into()))
     }
 }

@@ -5,9 +5,9 @@ mod steps;
 use std::{fmt, marker::PhantomData, sync::Arc};
 
 use vitni::{
-    Keyring, Performer, SignError, Signature, Signer, SignerError, Stamp, Timestamp,
-    UnsignedReceipt, Verifier,
+    Keyring, Performer, Signature, Signer, SignerError, Stamp, Timestamp, Verifier,
     mcp::{Checking, Relay, Signing},
+    signing::{SignError, UnsignedReceipt},
 };
 use vitni_store::{ContentDir, Journal};
 

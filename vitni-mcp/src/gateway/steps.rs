@@ -10,8 +10,9 @@ use std::{
 use futures_util::FutureExt;
 use tokio::sync::watch;
 use vitni::{
-    Performer, SignError, SignedReceipt, Timestamp, UnsignedReceipt,
+    Performer, Timestamp,
     mcp::{Channel, Draft, Forward, Relay, Side, Step},
+    signing::{SignError, SignedReceipt, UnsignedReceipt},
 };
 
 use crate::{

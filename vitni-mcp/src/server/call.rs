@@ -7,7 +7,11 @@ use rmcp::{
     model::{CallToolRequestParams, CallToolResult},
 };
 use tokio::sync::OnceCell;
-use vitni::{PARENT_MEMBER, Parent, RECEIPT_MEMBER, Receipt, SignError, Stamp, Work};
+use vitni::{
+    Parent, Receipt, Stamp,
+    members::{PARENT_MEMBER, RECEIPT_MEMBER},
+    signing::{SignError, Work},
+};
 
 use crate::{
     gateway::{Core, Wait},

@@ -15,7 +15,7 @@ use rmcp::{
 };
 use serde::Serialize;
 use serde_json::Value;
-use vitni::{PARENT_MEMBER, Timestamp, mcp::Channel};
+use vitni::{Timestamp, mcp::Channel, members::PARENT_MEMBER};
 
 use crate::{
     Gateway, Signs,

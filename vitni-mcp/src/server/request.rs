@@ -5,8 +5,9 @@ use std::mem;
 use rmcp::{ErrorData, model::ErrorCode};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use vitni::{
-    Timestamp, Work,
+    Timestamp,
     mcp::{Channel, Forward, RequestId, Side, Step},
+    signing::Work,
 };
 
 use crate::{

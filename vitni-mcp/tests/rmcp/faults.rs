@@ -8,7 +8,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use vitni::{Action, Performer, RECEIPT_MEMBER, mcp::REJECTED_CODE};
+use vitni::{Action, Performer, mcp::REJECTED_CODE, members::RECEIPT_MEMBER};
 use vitni_mcp::http::Proxy;
 
 use crate::rig::{Client, Rig, error_of, listen, request, start};

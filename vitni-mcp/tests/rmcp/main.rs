@@ -17,7 +17,9 @@ use rmcp::{model::*, service::PeerRequestOptions};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tools::IN_FLIGHT;
-use vitni::{Cause, Expect, Hash, ImportedKey, Performer, RECEIPT_MEMBER, Signer, Status};
+use vitni::{
+    Cause, Expect, Hash, Performer, Signer, Status, keys::ImportedKey, members::RECEIPT_MEMBER,
+};
 use vitni_mcp::Gateway;
 use vitni_store::{ContentDir, Journal};
 

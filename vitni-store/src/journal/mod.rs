@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use vitni::{Action, Hash, Performer, SignedReceipt, Signer};
+use vitni::{Action, Hash, Performer, Signer, signing::SignedReceipt};
 
 use crate::Error;
 use file::{JournalFile, Torn, is_other_file};

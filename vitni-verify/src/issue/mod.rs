@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use vitni::{
-    Action, Amount, Binding, Cause, Cost, LogPolicy, Method, RECEIPT_MEMBER, Status,
-    content::ContentHash, input, json::Document,
+    Action, Cause, Cost, Method, Status,
+    content::ContentHash,
+    input,
+    json::Document,
+    members::{Amount, Binding, LogPolicy, RECEIPT_MEMBER},
 };
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use vitni::{Action, Binding, Performer, SignedReceipt, Signer, content::Kept};
+use vitni::{Action, Performer, Signer, content::Kept, members::Binding, signing::SignedReceipt};
 use vitni_store::{ContentDir, Journal};
 
 #[derive(clap::Args)]

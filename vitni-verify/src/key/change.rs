@@ -4,7 +4,11 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::Context;
 use clap::builder::NonEmptyStringValueParser;
-use vitni::{Algorithm, Performer, Revocation, SigningKey, Timestamp, TrustedKey, text::Printable};
+use vitni::{
+    Performer, SigningKey, Timestamp,
+    keys::{Algorithm, Revocation, TrustedKey},
+    text::Printable,
+};
 use vitni_store::KeyringFile;
 
 use super::{EXAMPLE, LIST_ADVICE, describe, keys_of, save_with_key};

@@ -7,7 +7,10 @@ use std::{
 
 use anyhow::{Context, ensure};
 use clap::builder::NonEmptyStringValueParser;
-use vitni::{Added, ImportedKey, Performer};
+use vitni::{
+    Performer,
+    keys::{Added, ImportedKey},
+};
 use vitni_store::MAX_KEY_FILE_BYTES;
 use zeroize::Zeroizing;
 

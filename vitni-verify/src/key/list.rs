@@ -2,7 +2,11 @@
 
 use std::io::Write;
 
-use vitni::{Revocation, Timestamp, TrustedKey, text::Printable};
+use vitni::{
+    Timestamp,
+    keys::{Revocation, TrustedKey},
+    text::Printable,
+};
 
 use crate::{
     cli::example,

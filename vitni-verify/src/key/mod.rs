@@ -7,7 +7,8 @@ mod list;
 use std::path::Path;
 
 use vitni::{
-    Keyring, Performer, PublicKey, TrustedKey,
+    Keyring, Performer, PublicKey,
+    keys::TrustedKey,
     text::{Printable, Quoted},
 };
 use vitni_store::KeyringFile;

@@ -14,7 +14,7 @@ use std::{
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use same_file::Handle;
-use vitni::{Amount, Status, text::Printable};
+use vitni::{Status, members::Amount, text::Printable};
 
 use crate::exit::advise;
 use colour::paint;

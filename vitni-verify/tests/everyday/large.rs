@@ -1,6 +1,6 @@
 //! Shapes that would break a recursive or quadratic audit.
 
-use vitni::{Action, Cost, SignedReceipt};
+use vitni::{Action, Cost, signing::SignedReceipt};
 
 use crate::Folder;
 

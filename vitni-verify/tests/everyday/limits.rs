@@ -211,7 +211,8 @@ fn a_wide_object_is_signed_and_compared() {
 fn add_keys(folder: &Folder, count: usize) {
     let mut keyring: Value = serde_json::from_str(&folder.read("keys.json")).unwrap();
     for kid in (0..count).map(|n| n.to_string()) {
-        let key = vitni::SigningKey::from_secret(vitni::Algorithm::EdDsa, Hash::of(&kid).digest());
+        let key =
+            vitni::SigningKey::from_secret(vitni::keys::Algorithm::EdDsa, Hash::of(&kid).digest());
         keyring["srv"][kid] = key.unwrap().public_key().to_jwk();
     }
     folder.write("keys.json", keyring.to_string());

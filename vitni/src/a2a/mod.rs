@@ -38,14 +38,14 @@ use core::ops::ControlFlow::{Break, Continue};
 
 pub use crate::gateway::{Accepted, Checking};
 use crate::{
-    encoding::{Timestamp, json::Json},
+    encoding::{ParseError, Timestamp, json::Json},
     receipt::{
         Binding, Method, Parent, RECEIPT_MEMBER, Status,
         carrier::STARTED_MEMBER,
         content::{Content, ContentError, ContentHash},
         shapes::{self, Output},
     },
-    sign::{Action, MalformedParent, SignedReceipt, Work},
+    sign::{Action, SignedReceipt, Work},
     verify::Keyring,
 };
 pub use check::{Checker, Sent};
@@ -64,7 +64,7 @@ pub fn card_extension(keys: &Keyring) -> String {
 #[derive(Debug)]
 pub struct Job {
     work: Work,
-    ignored_parent: Option<MalformedParent>,
+    ignored_parent: Option<ParseError>,
     chunks: Chunks,
 }
 
@@ -95,7 +95,7 @@ impl Job {
     }
 
     /// Why the parent that the message names is ignored, if it is. Tell the operator.
-    pub fn ignored_parent(&self) -> Option<MalformedParent> {
+    pub fn ignored_parent(&self) -> Option<ParseError> {
         self.ignored_parent
     }
 

@@ -11,6 +11,7 @@
 
 use alloc::{
     borrow::Cow,
+    boxed::Box,
     collections::{BTreeMap, BTreeSet},
     format,
     string::String,
@@ -25,8 +26,8 @@ use crate::{
         json::{self, Node, Object},
         text::is_unsafe,
     },
-    receipt::{Reason, Receipt, Rejection},
-    verify::{ContentStore, Contents, contents::Item},
+    receipt::{Reason, Receipt, Rejection, content::ContentStore},
+    verify::{Contents, contents::Item},
 };
 
 /// The member that marks a bundle, and holds its version.
@@ -44,7 +45,7 @@ pub struct Bundle {
 }
 
 /// Why something cannot go in a bundle.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BundleError {
     /// No verifier would read it.
@@ -52,7 +53,7 @@ pub enum BundleError {
     TooLarge,
     /// Content is there and cannot be read.
     #[error("cannot read the content {0}")]
-    Content(String),
+    Content(Box<dyn core::error::Error + Send + Sync>),
 }
 
 impl Bundle {

@@ -2,7 +2,7 @@ use core::{fmt, str::FromStr};
 use sha2::{Digest, Sha256};
 
 use crate::encoding::{
-    base64,
+    ParseError, base64,
     json::{self, Canonical, Writer},
 };
 
@@ -44,18 +44,16 @@ impl Hash {
     }
 }
 
-/// The text is not a hash string.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected a hash string: 47 characters of base64url that begin with uEi")]
-pub struct ParseHashError;
+const NOT_A_HASH: ParseError =
+    ParseError("expected a hash string: 47 characters of base64url that begin with uEi");
 
 impl FromStr for Hash {
-    type Err = ParseHashError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, ParseHashError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         match text.strip_prefix('u').and_then(base64::decode_url_array::<34>) {
             Some([code, length, digest @ ..]) if [code, length] == PREFIX => Ok(Self(digest)),
-            _ => Err(ParseHashError),
+            _ => Err(NOT_A_HASH),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The lowest layer: JSON, base64, hashes, times and text. Nothing here knows about receipts.
 
 pub(crate) mod base64;
+mod error;
 mod hash;
 pub mod json;
 pub(crate) mod sort;
@@ -8,5 +9,6 @@ pub mod text;
 pub(crate) mod time;
 pub(crate) mod words;
 
-pub use hash::{Hash, ParseHashError};
-pub use time::{ParseTimestampError, Timestamp};
+pub use error::ParseError;
+pub use hash::Hash;
+pub use time::Timestamp;

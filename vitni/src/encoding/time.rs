@@ -1,7 +1,10 @@
 use chrono::{DateTime, Datelike, SecondsFormat, Utc};
 use core::{fmt, str::FromStr, time::Duration};
 
-use crate::encoding::json::{self, Canonical, Writer};
+use crate::encoding::{
+    ParseError,
+    json::{self, Canonical, Writer},
+};
 
 /// A moment. It parses from any RFC 3339 form, and prints as RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,18 +61,16 @@ impl Timestamp {
     }
 }
 
-/// The text is not an RFC 3339 time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected an RFC 3339 time, such as 2026-05-28T14:30:00Z")]
-pub struct ParseTimestampError;
+const NOT_A_TIME: ParseError =
+    ParseError("expected an RFC 3339 time, such as 2026-05-28T14:30:00Z");
 
 impl FromStr for Timestamp {
-    type Err = ParseTimestampError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, ParseTimestampError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         // chrono would also take U+2212 for the offset's minus sign.
         let time = DateTime::parse_from_rfc3339(text).ok().filter(|_| text.is_ascii());
-        time.and_then(|time| Self::new(time.to_utc())).ok_or(ParseTimestampError)
+        time.and_then(|time| Self::new(time.to_utc())).ok_or(NOT_A_TIME)
     }
 }
 

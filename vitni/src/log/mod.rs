@@ -3,7 +3,7 @@
 //!
 //! A log is a Merkle tree of [`Entry`]s. It signs each state of the tree in a [`Checkpoint`], which
 //! witnesses may co-sign. A [`Proof`] leads from one entry to a checkpoint, and a verifier that
-//! has [`Trust`] in the signers then reaches [level L2](crate::Level::L2).
+//! has [`Trust`] in the signers then reaches [level L2](crate::verdict::Level::L2).
 //!
 //! ```
 //! # use vitni::{*, log::*};

@@ -12,7 +12,7 @@ pub struct Channel {
     pub session: String,
     /// Without sessions, a number for each HTTP request, since every client counts ids from 1.
     pub exchange: u64,
-    /// The [hash](crate::token_hash) of the client's bearer token.
+    /// The [hash](crate::members::token_hash) of the client's bearer token.
     pub token: Option<Hash>,
     /// The id of the server-sent event that carries the message.
     pub event: Option<String>,

@@ -5,7 +5,7 @@ use alloc::{borrow::Cow, string::String, vec::Vec};
 use crate::{
     crypto::jws,
     encoding::json::{self, Document, Edit, Json, Node, Sparse},
-    receipt::{Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection},
+    receipt::{Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection, content::ContentError},
 };
 
 /// The member beside [`RECEIPT_MEMBER`] in which a started receipt travels with the final one.
@@ -104,22 +104,11 @@ pub fn envelope(signed: &str, proof: Option<&str>) -> String {
     ]))
 }
 
-/// Why a receipt cannot be put inside an output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum AttachError {
-    /// The output is not a JSON object.
-    #[error("only a JSON object can carry a receipt")]
-    NotAnObject,
-    /// Its member of this name, which should hold the receipt, is neither an object nor null.
-    #[error("its {0} is not an object, so it cannot carry a receipt")]
-    HolderNotAnObject(&'static str),
-}
-
 /// A document's text, with `members` set where `binding` carries a receipt in the value `output`.
 /// Each is a name, such as [`RECEIPT_MEMBER`], and a string. Every other byte stays as it was.
 ///
 /// ```
-/// use vitni::{Binding, RECEIPT_MEMBER, input::attach, json::Document};
+/// use vitni::{input::attach, json::Document, members::{Binding, RECEIPT_MEMBER}};
 ///
 /// let result = Document::parse(br#"{"content": []}"#)?;
 /// let text = attach(&result, result.root(), Binding::Mcp, &[(RECEIPT_MEMBER, "a.b.c")])?;
@@ -135,17 +124,19 @@ pub fn attach(
     output: Node,
     binding: Binding,
     members: &[(&str, &str)],
-) -> Result<String, AttachError> {
+) -> Result<String, ContentError> {
     if !output.is_object() {
-        return Err(AttachError::NotAnObject);
+        return Err(ContentError::NotAnObject);
     }
     let holder = holder_name(binding);
-    let unfit = holder.map_or(AttachError::NotAnObject, AttachError::HolderNotAnObject);
+    let unfit =
+        || holder.map_or(ContentError::NotAnObject, |name| ContentError::WrongType(name.into()));
     let mut text = String::from(output.raw());
     for (name, value) in members {
-        let so_far = Document::parse(text.as_bytes()).map_err(|_| AttachError::NotAnObject)?;
+        let so_far = Document::parse(text.as_bytes())?;
         let path: Vec<_> = holder.into_iter().chain([*name]).collect();
-        let edit = Edit::nested(so_far.root(), &path, json::infallible_text(value)).ok_or(unfit)?;
+        let edit =
+            Edit::nested(so_far.root(), &path, json::infallible_text(value)).ok_or_else(unfit)?;
         text = edit.applied_to(&text);
     }
     let (whole, span) = (document.text(), output.span());

@@ -1,7 +1,10 @@
 use alloc::{boxed::Box, string::String};
 use core::{cmp::Ordering, fmt, str::FromStr};
 
-use crate::encoding::json::{self, Canonical, Object, Writer};
+use crate::encoding::{
+    ParseError,
+    json::{self, Canonical, Object, Writer},
+};
 
 /// What an action cost, by the performer's account.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -93,17 +96,15 @@ impl From<u64> for Amount {
     }
 }
 
-/// The text is not an amount.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected a whole number in decimal digits, with no sign")]
-pub struct ParseAmountError;
+const NOT_AN_AMOUNT: ParseError =
+    ParseError("expected a whole number in decimal digits, with no sign");
 
 impl FromStr for Amount {
-    type Err = ParseAmountError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, ParseAmountError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(ParseAmountError);
+            return Err(NOT_AN_AMOUNT);
         }
         Ok(Self(
             text.parse()

@@ -1,7 +1,7 @@
 use alloc::string::String;
 use core::{fmt, str::FromStr};
 
-use crate::encoding::words::words;
+use crate::encoding::{ParseError, words::words};
 
 words! {
     /// The protocol by which an action was requested. It decides what is hashed.
@@ -44,17 +44,14 @@ impl Method {
     }
 }
 
-/// The text is not a method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected mcp:NAME, a2a:NAME or local:NAME")]
-pub struct ParseMethodError;
+const NOT_A_METHOD: ParseError = ParseError("expected mcp:NAME, a2a:NAME or local:NAME");
 
 impl FromStr for Method {
-    type Err = ParseMethodError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, ParseMethodError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let binding = text.split_once(':').and_then(|(binding, _)| Binding::from_word(binding));
-        Ok(Self { binding: binding.ok_or(ParseMethodError)?, text: text.into() })
+        Ok(Self { binding: binding.ok_or(NOT_A_METHOD)?, text: text.into() })
     }
 }
 

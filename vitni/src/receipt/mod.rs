@@ -14,9 +14,9 @@ use alloc::{string::String, vec::Vec};
 
 use crate::encoding::{Hash, Timestamp, words::words};
 
-pub use cost::{Amount, Cost, ParseAmountError};
+pub use cost::{Amount, Cost};
 pub use ext::{Ext, MAX_CHILDREN, Phase};
-pub use method::{Binding, Method, ParseMethodError};
+pub use method::{Binding, Method};
 pub use rejection::{Reason, Rejection};
 pub use status::{Cause, Status};
 

@@ -30,7 +30,7 @@ words! {
         NonCanonicalPayload = "non_canonical_payload",
         /// The receipt is for another binding or method.
         ContextMismatch = "context_mismatch",
-        /// The signed receipt is over [`MAX_RECEIPT_BYTES`](crate::MAX_RECEIPT_BYTES), or what
+        /// The signed receipt is over [`MAX_RECEIPT_BYTES`](crate::members::MAX_RECEIPT_BYTES), or what
         /// holds it is over [`MAX_RECORD_BYTES`](crate::input::MAX_RECORD_BYTES).
         TooLarge = "too_large",
         /// The header has `crit`, which demands extensions that no verifier knows.

@@ -7,4 +7,4 @@ pub(crate) mod work;
 
 pub use action::{Action, token_hash};
 pub use performer::{Performer, SignError, SignedReceipt, Stamp, UnsignedReceipt};
-pub use work::{MalformedParent, PARENT_MEMBER, Work};
+pub use work::{PARENT_MEMBER, Work};

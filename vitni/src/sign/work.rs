@@ -6,7 +6,7 @@ use spin::Mutex;
 
 use crate::{
     encoding::{
-        Hash, Timestamp,
+        Hash, ParseError, Timestamp,
         json::{self, Document, Json, Sparse},
     },
     receipt::{Cost, MAX_CHILDREN, Method, Parent, Status, content::ContentHash},
@@ -104,7 +104,7 @@ impl Work {
         self.report(|report| report.requester = Some(id))
     }
 
-    /// Records the [hash](crate::token_hash) of the authorization token that came with it.
+    /// Records the [hash](crate::members::token_hash) of the authorization token that came with it.
     pub(crate) fn set_action_ref(&self, token: Hash) -> &Self {
         self.report(|report| report.token = Some(token))
     }
@@ -170,10 +170,9 @@ impl Report {
     }
 }
 
-/// A request's [`PARENT_MEMBER`] is not a parent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{PARENT_MEMBER} is not an object with a receipt_id hash and a performer_id string")]
-pub struct MalformedParent;
+const NOT_A_PARENT: ParseError = ParseError(
+    "dev.vitni/parent is not an object with a receipt_id hash and a performer_id string",
+);
 
 impl Parent {
     /// The value of [`PARENT_MEMBER`] that names this parent, as JSON text.
@@ -185,24 +184,24 @@ impl Parent {
     }
 
     /// The parent that a request's `_meta` or `metadata` names.
-    pub(crate) fn named_in(holder: Option<Json>) -> Result<Option<Self>, MalformedParent> {
+    pub(crate) fn named_in(holder: Option<Json>) -> Result<Option<Self>, ParseError> {
         holder.and_then(|holder| holder.present(PARENT_MEMBER)).map(Self::read).transpose()
     }
 
-    fn read(parent: Json) -> Result<Self, MalformedParent> {
+    fn read(parent: Json) -> Result<Self, ParseError> {
         let id = parent.get("receipt_id").and_then(|id| id.as_str()?.parse().ok());
         let name = |id: Json| id.as_str().filter(|id| id.len() <= MAX_NAME_BYTES).map(String::from);
-        let performer_id = parent.present("performer_id").map(|id| name(id).ok_or(MalformedParent));
-        Ok(Self { receipt_id: id.ok_or(MalformedParent)?, performer_id: performer_id.transpose()? })
+        let performer_id = parent.present("performer_id").map(|id| name(id).ok_or(NOT_A_PARENT));
+        Ok(Self { receipt_id: id.ok_or(NOT_A_PARENT)?, performer_id: performer_id.transpose()? })
     }
 }
 
 /// Reads what [`Parent::to_json`] writes.
 impl FromStr for Parent {
-    type Err = MalformedParent;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, MalformedParent> {
-        Self::read((&Document::parse(text.as_bytes()).map_err(|_| MalformedParent)?).into())
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        Self::read((&Document::parse(text.as_bytes()).map_err(|_| NOT_A_PARENT)?).into())
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
     verified::{Compared, InLog},
 };
 use crate::{
-    receipt::{Reason, Receipt, Rejection, Status},
+    receipt::{Cause, Reason, Receipt, Rejection, Status},
     verify::{Validity, bare::SignedPayload},
 };
 
@@ -111,15 +111,19 @@ fn check_token(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
 }
 
 fn check_status(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
-    let found = receipt.outcome().map(Status::as_str);
-    match expect.status.as_deref() {
-        Some(expected) if Some(expected) != found => Err(Rejection::mismatch(
-            Reason::StatusMismatch,
-            "status",
-            expected,
-            found.or(Some("started")),
-        )),
-        expected => Ok(expected.is_some()),
+    let Some(expected) = &expect.status else { return Ok(false) };
+    let mismatch = |member, expected, found| {
+        Err(Rejection::mismatch(Reason::StatusMismatch, member, expected, found))
+    };
+    let (word, cause) = (receipt.outcome().map(Status::as_str), receipt.status.cause());
+    match expected.cause {
+        _ if word != Some(&expected.word) => {
+            mismatch("status", &expected.word, word.or(Some("started")))
+        }
+        Some(expected) if Some(expected) != cause => {
+            mismatch("reason", expected.as_str(), cause.map(Cause::as_str))
+        }
+        _ => Ok(true),
     }
 }
 

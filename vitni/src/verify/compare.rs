@@ -3,13 +3,13 @@
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::fmt::Display;
 
-use super::{ContentStore, Contents, Expect};
+use super::{Contents, Expect};
 use crate::{
     encoding::Hash,
     receipt::{
         Reason, Receipt, Rejection,
         carrier::Carrier,
-        content::{Content, ContentError, ContentHash, Form, Hashes},
+        content::{Content, ContentError, ContentHash, ContentStore, Form, Hashes},
     },
 };
 

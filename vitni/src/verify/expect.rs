@@ -6,8 +6,8 @@ use crate::{
     encoding::{Hash, Timestamp},
     log::{self, Proof, ProofStore},
     receipt::{
-        Binding, Method,
-        content::{Content, ContentHash},
+        Binding, Cause, Method, Status,
+        content::{Content, ContentHash, ContentStore},
     },
     sign::token_hash,
     verify::bare::Policy,
@@ -32,7 +32,7 @@ pub struct Expect<'a> {
     pub(super) store: Option<&'a dyn ContentStore>,
     pub(super) already_rounded: bool,
     pub(super) token: Option<Hash>,
-    pub(super) status: Option<Cow<'a, str>>,
+    pub(super) status: Option<ExpectedStatus<'a>>,
     pub(super) max_age: Option<(Duration, Clock)>,
     pub(super) requires_log: bool,
     pub(super) requires_trust: bool,
@@ -41,14 +41,23 @@ pub struct Expect<'a> {
     pub(super) is_for_companions: bool,
 }
 
-/// Inputs and outputs that were kept under their hashes.
-pub trait ContentStore: Sync {
-    /// What is kept under `hash`, if anything is.
-    ///
-    /// # Errors
-    ///
-    /// With the cause, if it is there and cannot be read. The receipt is then rejected.
-    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String>;
+/// What [`Expect::status`] takes. Callers convert into it, and never name it.
+#[allow(unreachable_pub)]
+pub struct ExpectedStatus<'a> {
+    pub(super) word: Cow<'a, str>,
+    pub(super) cause: Option<Cause>,
+}
+
+impl From<Status> for ExpectedStatus<'_> {
+    fn from(status: Status) -> Self {
+        Self { word: status.as_str().into(), cause: status.cause() }
+    }
+}
+
+impl<'a, T: Into<Cow<'a, str>>> From<T> for ExpectedStatus<'a> {
+    fn from(word: T) -> Self {
+        Self { word: word.into(), cause: None }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -153,8 +162,14 @@ impl<'a> Expect<'a> {
         Self { token: Some(token_hash(token)), ..self }
     }
 
-    /// With this status, one of [`Status::WORDS`](crate::Status::WORDS).
-    pub fn status(self, status: impl Into<Cow<'a, str>>) -> Self {
+    /// With this [`Status`] and its cause, or with one of [`Status::WORDS`] and any cause.
+    ///
+    /// ```
+    /// # use vitni::{Expect, Status};
+    /// let succeeded = Expect::mcp("add").status(Status::Ok);
+    /// let failed_somehow = Expect::mcp("add").status("FAILED");
+    /// ```
+    pub fn status(self, status: impl Into<ExpectedStatus<'a>>) -> Self {
         Self { status: Some(status.into()), ..self }
     }
 

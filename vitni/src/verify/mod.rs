@@ -29,7 +29,7 @@ use bare::{
 };
 pub use caveat::Caveat;
 pub(crate) use contents::Contents;
-pub use expect::{ContentStore, Expect};
+pub use expect::Expect;
 pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, TrustedKey, Validity};
 pub use verdict::Verdict;
 pub use verified::{Check, Level, Verified};

@@ -3,11 +3,11 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use vitni::{
-    Action,
-    Algorithm::EdDsa,
-    Cost, Expect, Hash, Keyring, Parent, Performer, Reason, SignedReceipt, Status, Verdict,
-    Verifier,
+    Action, Cost, Expect, Hash, Keyring, Parent, Performer, Reason, Status, Verifier,
     audit::{Audit, Report},
+    keys::Algorithm::EdDsa,
+    signing::SignedReceipt,
+    verdict::Verdict,
 };
 
 use crate::support::{action, config, key, stamp};

@@ -3,8 +3,10 @@
 
 use proptest::{collection, prelude::*, sample::select};
 use vitni::{
-    Algorithm, Hash, Parent, Reason, Rejection, SignedReceipt,
+    Hash, Parent, Reason, Rejection,
     bare::{self, ChainRejection, Policy, SignedPayload},
+    keys::Algorithm,
+    signing::SignedReceipt,
 };
 
 use crate::support::{action, config, performer, registry, sign_text, stamp};

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use vitni::{
-    Action, Algorithm::EdDsa, Keyring, RECEIPT_MEMBER, Reason, Verifier, a2a::Checker,
-    json::Document, mcp::Checking,
+    Action, Keyring, Reason, Verifier, a2a::Checker, json::Document, keys::Algorithm::EdDsa,
+    mcp::Checking, members::RECEIPT_MEMBER,
 };
 
 use crate::support::{nested, performer, stamp};

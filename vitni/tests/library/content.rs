@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use vitni::{
-    Action, Algorithm, Binding, Cause, Hash, Receipt, Status,
+    Action, Cause, Hash, Receipt, Status,
     content::{ContentError, ContentHash},
-    token_hash,
+    keys::Algorithm,
+    members::{Binding, token_hash},
 };
 
 use crate::support::{performer, stamp};

@@ -3,11 +3,11 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use vitni::{
-    Action,
-    Algorithm::EdDsa,
-    Binding, Expect, Keyring, MAX_RECEIPT_BYTES, RECEIPT_MEMBER, Verifier,
+    Action, Expect, Keyring, Verifier,
     input::{self, Record, STARTED_MEMBER, Splitter},
     json::Document,
+    keys::Algorithm::EdDsa,
+    members::{Binding, MAX_RECEIPT_BYTES, RECEIPT_MEMBER},
 };
 
 use crate::support::{action, config, performer};
@@ -343,7 +343,7 @@ fn a_long_array_that_is_cut_short_is_never_all_valid() {
 fn a_bundle_takes_no_more_receipts_than_are_read_from_one() {
     let mut bundle = vitni::bundle::Bundle::new();
     (0..input::MAX_RECORD_RECEIPTS).for_each(|_| bundle.add("a", None).unwrap());
-    assert_eq!(bundle.add("a", None), Err(vitni::bundle::BundleError::TooLarge));
+    assert!(matches!(bundle.add("a", None), Err(vitni::bundle::BundleError::TooLarge)));
 }
 
 #[test]

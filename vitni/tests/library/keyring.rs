@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 use vitni::{
-    Added,
-    Algorithm::{EdDsa, Es256},
-    Expect, ImportedKey, Keyring, KeyringError, Performer, Reason, Revocation, Timestamp, Validity,
-    Verifier,
+    Expect, Keyring, Performer, Reason, Timestamp, Verifier,
     bare::{self, Policy, Registry},
+    keys::{
+        Added,
+        Algorithm::{EdDsa, Es256},
+        ImportedKey, KeyringError, Revocation, Validity,
+    },
 };
 
 use crate::support::{action, key, performer, stamp};

@@ -4,11 +4,13 @@ use base64ct::{Base64UrlUnpadded, Encoding};
 use proptest::{prelude::*, sample::select};
 use serde_json::json;
 use vitni::{
-    Action, Algorithm, Cause, Cost, Hash, KeyError, MAX_CHILDREN, MAX_RECEIPT_BYTES, Performer,
-    PublicKey, Receipt, SignError, Signature, Signer, SignerError, SigningKey, Status,
-    UnsignedReceipt,
+    Action, Cause, Cost, Hash, Performer, PublicKey, Receipt, Signature, Signer, SignerError,
+    SigningKey, Status,
     bare::{self, Policy, Registry},
     json::MAX_DEPTH,
+    keys::{Algorithm, KeyError},
+    members::{MAX_CHILDREN, MAX_RECEIPT_BYTES},
+    signing::{SignError, UnsignedReceipt},
 };
 
 use crate::support::{action, config, key, nested, performer, registry, stamp};

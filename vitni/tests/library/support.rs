@@ -2,7 +2,7 @@
 
 use base64ct::{Base64UrlUnpadded, Encoding};
 use proptest::test_runner::{Config, RngSeed};
-use vitni::{Action, Algorithm, Performer, Signer, SigningKey, bare::Registry};
+use vitni::{Action, Performer, Signer, SigningKey, bare::Registry, keys::Algorithm};
 
 /// The same cases on every run, and no file written when one fails.
 pub(crate) fn config(cases: u32) -> Config {

@@ -64,7 +64,7 @@ impl Client {
     }
 
     pub fn got_a_receipt(&self) -> bool {
-        String::from_utf8_lossy(&self.reply).contains(vitni::RECEIPT_MEMBER)
+        String::from_utf8_lossy(&self.reply).contains(vitni::members::RECEIPT_MEMBER)
     }
 
     fn request(&mut self, tool: &str, bytes: usize) -> String {

@@ -19,7 +19,7 @@ mod verify;
 
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 
-pub use crate::receipt::carrier::{AttachError, STARTED_MEMBER, attach, attached_receipt};
+pub use crate::receipt::carrier::{STARTED_MEMBER, attach, attached_receipt};
 use crate::{
     encoding::{Hash, json::Document},
     receipt::{Reason, Rejection, carrier::Carrier},

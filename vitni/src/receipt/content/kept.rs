@@ -1,12 +1,26 @@
 //! Content that is stored under its hash.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
+use core::error::Error;
 
 use super::{ContentError, ContentHash, Form};
 use crate::{
-    encoding::json::{Document, Options, Writer},
+    encoding::{
+        Hash,
+        json::{Document, Options, Writer},
+    },
     receipt::Binding,
 };
+
+/// Inputs and outputs that were kept under their hashes.
+pub trait ContentStore: Sync {
+    /// What is kept under `hash`, if anything is.
+    ///
+    /// # Errors
+    ///
+    /// With the cause, if the content is there and cannot be read. The receipt is then rejected.
+    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, Box<dyn Error + Send + Sync>>;
+}
 
 /// An action's inputs or outputs in the form to store, and the hash to store them under.
 ///

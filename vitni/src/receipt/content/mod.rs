@@ -23,6 +23,7 @@ use crate::{
     receipt::{Binding, RECEIPT_MEMBER, shapes},
 };
 pub use error::ContentError;
+pub use kept::ContentStore;
 #[doc(hidden)]
 pub use kept::Kept;
 

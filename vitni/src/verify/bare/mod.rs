@@ -26,7 +26,7 @@ use crate::{
 };
 pub use chain::{ChainRejection, verify_chain};
 use registry::Keys;
-pub use registry::{Registry, RegistryError};
+pub use registry::Registry;
 
 /// The binding and method that a receipt must have. The default asks for neither.
 #[derive(Clone, Debug, Default)]

@@ -10,6 +10,7 @@ use crate::{
         json::{Document, Node},
         text::Quoted,
     },
+    verify::KeyringError,
 };
 
 /// Where the verification steps look keys up.
@@ -49,22 +50,21 @@ impl From<PublicKey> for Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Registry(BTreeMap<String, BTreeMap<String, Entry>>);
 
-/// Why JSON is not a registry.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct RegistryError(pub(crate) String);
-
 impl Registry {
     /// Reads `{performer_id: {kid: JWK}}`.
     ///
     /// # Errors
     ///
     /// If it is not strict JSON, or anything in it has the wrong type.
-    pub fn parse(json: &[u8]) -> Result<Self, RegistryError> {
-        Self::read(Document::parse(json).map_err(|error| RegistryError(error.to_string()))?.root())
+    pub fn parse(json: &[u8]) -> Result<Self, KeyringError> {
+        Self::read(
+            Document::parse(json)
+                .map_err(|error| KeyringError::Unreadable(error.to_string()))?
+                .root(),
+        )
     }
 
-    pub(crate) fn read(registry: Node) -> Result<Self, RegistryError> {
+    pub(crate) fn read(registry: Node) -> Result<Self, KeyringError> {
         let mut read = Self::default();
         for_each_key(registry, |performer_id, kid, _, jwk| {
             read.insert_entry(performer_id, kid, (&jwk).into());
@@ -94,16 +94,16 @@ impl Keys for Registry {
 pub(crate) fn for_each_key<'a>(
     registry: Node<'a>,
     mut visit: impl FnMut(&str, &str, Node<'a>, Jwk<'a>) -> Result<(), String>,
-) -> Result<(), RegistryError> {
+) -> Result<(), KeyringError> {
     if !registry.is_object() {
-        return Err(RegistryError(
+        return Err(KeyringError::Unreadable(
             "expected an object of the form {performer_id: {kid: JWK}}".into(),
         ));
     }
     for (performer_id, keys) in registry.sorted_members().0 {
         let performer = Quoted(&performer_id);
         if !keys.is_object() && !keys.is_null() {
-            return Err(RegistryError(format!(
+            return Err(KeyringError::Unreadable(format!(
                 "the performer {performer} is not an object of keys"
             )));
         }
@@ -114,7 +114,7 @@ pub(crate) fn for_each_key<'a>(
                 Err(member) => Err(format!("its {member} is not a string")),
             };
             visited.map_err(|problem| {
-                RegistryError(format!(
+                KeyringError::Unreadable(format!(
                     "the key {} of the performer {performer}: {problem}",
                     Quoted(&kid)
                 ))

@@ -5,9 +5,10 @@ mod turns;
 
 use serde_json::{Value, json};
 use vitni::{
-    Action, Hash, ImportedKey, Keyring, PARENT_MEMBER, Parent, Performer, Reason, Rejection,
-    SigningKey, Timestamp, Verifier,
+    Action, Hash, Keyring, Parent, Performer, Reason, Rejection, SigningKey, Timestamp, Verifier,
     a2a::{self, Accepted, Checker, Checking, Job, Sent},
+    keys::ImportedKey,
+    members::PARENT_MEMBER,
 };
 
 struct Rig {

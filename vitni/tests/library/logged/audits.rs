@@ -1,8 +1,8 @@
 //! What an audit learns from a log and from proofs.
 
 use vitni::{
-    Verdict,
     audit::{Audit, CAVEATS, ComparedLog, Report},
+    verdict::Verdict,
 };
 
 use super::*;

@@ -5,7 +5,10 @@ use super::*;
 struct Kept;
 
 impl ContentStore for Kept {
-    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
+    fn get(
+        &self,
+        hash: &Hash,
+    ) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error + Send + Sync>> {
         Ok([&b"in\n"[..], b"\xff"]
             .into_iter()
             .find(|bytes| Hash::of(bytes) == *hash)

@@ -7,15 +7,18 @@ mod checkpoints;
 use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 use vitni::{
-    Action, Algorithm, Caveat, Check, ContentStore, Expect, Hash, Keyring, Level, LogPolicy,
-    Performer, RECEIPT_MEMBER, Reason, Receipt, Rejection, Revocation, Timestamp, Verified,
+    Action, Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Timestamp, Verified,
     Verifier,
     bundle::Bundle,
+    content::ContentStore,
     input::{self, STARTED_MEMBER},
+    keys::{Algorithm, Revocation},
     log::{
         Checkpoint, Entry, LogKey, Proof, ProofStore, STARTED_PROOF_MEMBER, Trust, WitnessKey,
         merkle,
     },
+    members::{LogPolicy, RECEIPT_MEMBER},
+    verdict::{Caveat, Check, Level},
 };
 
 use crate::support;
@@ -306,8 +309,8 @@ fn a_proof_is_found_in_a_result_and_in_a_journal_line() {
 #[test]
 fn a_receipt_has_an_entry_up_to_the_size_limit() {
     let reason = |size| Entry::of(&"x".repeat(size)).unwrap_err().reason();
-    assert_eq!(reason(vitni::MAX_RECEIPT_BYTES), Reason::Malformed);
-    assert_eq!(reason(vitni::MAX_RECEIPT_BYTES + 1), Reason::TooLarge);
+    assert_eq!(reason(vitni::members::MAX_RECEIPT_BYTES), Reason::Malformed);
+    assert_eq!(reason(vitni::members::MAX_RECEIPT_BYTES + 1), Reason::TooLarge);
 }
 
 /// Answers every question with the same proof, or the same failure.

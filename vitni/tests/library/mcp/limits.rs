@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use vitni::{
-    RECEIPT_MEMBER,
     mcp::{Outline, Side},
+    members::RECEIPT_MEMBER,
 };
 
 use super::{Rig, UNDELIVERED, call, cancel, parse, reason, reply, request};

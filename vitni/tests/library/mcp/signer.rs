@@ -2,7 +2,8 @@
 
 use serde_json::json;
 use vitni::{
-    Cause, Expect, Hash, ImportedKey, Parent, Performer, RECEIPT_MEMBER, Status, Verifier, Work,
+    Cause, Expect, Hash, Parent, Performer, Status, Verifier, keys::ImportedKey,
+    members::RECEIPT_MEMBER, signing::Work,
 };
 
 use super::{RESULT, Rig, UNDELIVERED, call, cancel, parse, reply, request};

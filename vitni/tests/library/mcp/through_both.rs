@@ -1,6 +1,6 @@
 //! A signer and a checker in a row: tasks, streams, batches and delegation.
 
-use vitni::{Action, Hash, RECEIPT_MEMBER, Status, mcp::Channel};
+use vitni::{Action, Hash, Status, mcp::Channel, members::RECEIPT_MEMBER};
 
 use super::{RESULT, Rig, call, parse, reason, reply, request};
 

@@ -6,7 +6,10 @@ use super::*;
 struct Kept(Result<Option<&'static str>, String>);
 
 impl ContentStore for Kept {
-    fn get(&self, hash: &Hash) -> Result<Option<Vec<u8>>, String> {
+    fn get(
+        &self,
+        hash: &Hash,
+    ) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error + Send + Sync>> {
         Ok(self.0.clone()?.filter(|_| *hash == Hash::of(RESULT)).map(Vec::from))
     }
 }
@@ -150,4 +153,17 @@ fn content_can_be_compared_before_a_receipt_is_passed_on_without_it() {
     };
     assert_eq!(compare(json!([])), Ok(()));
     assert_eq!(compare(json!([1])).unwrap_err().reason(), Reason::OutputsMismatch);
+}
+
+#[test]
+fn a_typed_status_is_compared_with_its_cause_and_a_word_without() {
+    use vitni::{Cause::*, Status::*};
+    let signed = sign(action().status(Failed(Timeout)));
+    let judge = |status| reason(&signed, Expect::any().status(status));
+    assert_eq!(judge(Failed(Timeout)), None);
+    for other in [Ok, Failed(RateLimited), Rejected(Timeout)] {
+        assert_eq!(judge(other), Some(Reason::StatusMismatch), "{other}");
+    }
+    assert_eq!(reason(&signed, Expect::any().status("FAILED")), None);
+    assert_eq!(reason(&sign(action()), Expect::any().status(Ok)), None);
 }

@@ -7,14 +7,17 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use vitni::{
-    Action,
-    Algorithm::{self, EdDsa},
-    Cause, Caveat, Check, ContentStore, Expect, Hash, Keyring, LogPolicy, MAX_RECEIPT_BYTES,
-    Parent, RECEIPT_MEMBER, Reason, Status, Timestamp, Validity, Verifier,
+    Action, Cause, Expect, Hash, Keyring, Parent, Reason, Status, Timestamp, Verifier,
     bare::{self, ChainRejection},
-    content::Form,
+    content::{ContentStore, Form},
     json::Document,
+    keys::{
+        Algorithm::{self, EdDsa},
+        Validity,
+    },
+    members::{LogPolicy, MAX_RECEIPT_BYTES, RECEIPT_MEMBER},
     unverified::Decoded,
+    verdict::{Caveat, Check},
 };
 
 use crate::support::{self, action, encode, key, performer, sign_text, stamp};
