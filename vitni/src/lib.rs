@@ -48,6 +48,8 @@
 //! The crate is `no_std` with `alloc`, and does no I/O. No feature changes a verdict.
 //!
 //! - `std` (default) supplies the time and randomness, which are otherwise arguments.
+//! - `tables` (on with `std`) makes checks about twice as fast for keys in regular use, and keeps up
+//!   to 70 MiB of memory for that. Without it, verifying keeps nothing between calls.
 //! - `audit`, `mcp`, `a2a` and `contract` (default) each add the module of that name. `audit` also
 //!   adds [`input`] and [`bundle`]. Signing and verifying need none of them.
 //! - `serde` (default) implements `Serialize` for receipts, verdicts and reports.

@@ -34,6 +34,10 @@ pub(crate) struct Prepared<C: Curve> {
 }
 
 impl<C: Curve> Prepared<C> {
+    fn new(point: C::Point, tables: Option<(Arc<Table<C>>, Table<C>)>) -> Arc<Self> {
+        Arc::new(Self { point, is_weak: C::is_weak(&point), tables })
+    }
+
     /// `[a]G + [b]P`.
     pub(super) fn combine(&self, a: &C::Scalar, b: &C::Scalar) -> C::Point {
         let Some((generator, key)) = &self.tables else { return C::combine(a, b, &self.point) };
@@ -77,6 +81,9 @@ impl<C: Curve> Cache<C> {
 
     /// Counts `uses` of a key and readies it, unless it is no point on the curve.
     pub(super) fn prepare(&self, key: &C::Key, uses: usize) -> Option<Arc<Prepared<C>>> {
+        if !cfg!(feature = "tables") {
+            return C::decode(key).map(|point| Prepared::new(point, None));
+        }
         let (known, earned) = self.state.lock().count(key, uses);
         let point = match (known, earned) {
             (Some(known), None) => return Some(known),
@@ -94,7 +101,7 @@ impl<C: Curve> Cache<C> {
                 .call_once(|| Arc::new(Table::new(C::GENERATOR, generator_bits)));
             (generator.clone(), Table::new(point, key_bits))
         });
-        let prepared = Arc::new(Prepared { point, is_weak: C::is_weak(&point), tables });
+        let prepared = Prepared::new(point, tables);
         if let Some(slot) = self.state.lock().slots.get_mut(key)
             && slot.tier == earned
         {

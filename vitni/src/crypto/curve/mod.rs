@@ -4,6 +4,8 @@
 //! Receipts come from few keys, so once a key has been seen often enough both points get a table
 //! of multiples, and the sum takes about sixty additions and no doublings. It is the same equation
 //! either way, so the verdict is the same. All of this is variable-time, and sees only public data.
+//!
+//! Tables take megabytes, which a small device does not have, so they need the `tables` feature.
 
 mod cache;
 mod ed25519;
