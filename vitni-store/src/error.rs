@@ -4,29 +4,36 @@ use std::{
     sync::Arc,
 };
 
-use vitni::text::looks_secret;
-
-/// Why a file could not be read or written. It names the file, and never holds a secret.
+/// Why a file could not be read or written. It never holds a secret, and so names the file
+/// unless that was given as a [`KeyPath`](crate::KeyPath).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The operating system refused.
     #[error("cannot {action} {}: {cause}", path.display())]
     Io {
-        /// What was being done, such as `read the keyring`.
+        /// What was being done, such as `read the journal`.
         action: &'static str,
         /// To which file.
         path: PathBuf,
         /// What the system said.
         cause: io::Error,
     },
-    /// The file is not a private key file.
-    #[error("{} is not a private key file: {cause}", path.display())]
+    /// The operating system refused, on a file of keys.
+    #[error("cannot {action}: {cause}; the path is not repeated, in case it is a key itself")]
+    KeyIo {
+        /// What was being done, such as `read the private key`.
+        action: &'static str,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file does not hold the kind of key that was needed.
+    #[error("cannot {action}: {cause}")]
     Key {
-        /// Which file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: vitni::keys::KeyError,
+        /// What was being done, such as `read the private key`.
+        action: &'static str,
+        /// What is wrong with the file.
+        cause: String,
     },
     /// The file is not a keyring.
     #[error("{} is not a usable keyring: {cause}", path.display())]
@@ -65,11 +72,7 @@ pub enum Error {
 impl Error {
     /// For `map_err`.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
-        move |cause| {
-            let is_key = path.to_str().is_some_and(looks_secret) && !path.exists();
-            let path = if is_key { Path::new("(a key, given in place of a path)") } else { path };
-            Self::Io { action, path: path.into(), cause }
-        }
+        move |cause| Self::Io { action, path: path.into(), cause }
     }
 
     pub(crate) fn bad_log(path: impl Into<PathBuf>, problem: impl ToString) -> Self {
@@ -79,7 +82,7 @@ impl Error {
     /// The kind of the system's error, if it is one.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
         match self {
-            Self::Io { cause, .. } => Some(cause.kind()),
+            Self::Io { cause, .. } | Self::KeyIo { cause, .. } => Some(cause.kind()),
             Self::Shared(error) => error.io_kind(),
             _ => None,
         }

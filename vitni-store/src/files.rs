@@ -10,7 +10,6 @@ use std::{
 };
 
 use tempfile::NamedTempFile;
-use zeroize::Zeroizing;
 
 /// Reads a whole file.
 ///
@@ -31,28 +30,36 @@ pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// Reads a [text file](crate::read_text) that may hold a secret, into memory that is wiped when dropped.
-///
-/// # Errors
-///
-/// As for [`read_limited`], with a limit of [`MAX_KEY_FILE_BYTES`](crate::MAX_KEY_FILE_BYTES).
-pub fn read_secret(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
-    crate::read_text(path, crate::MAX_KEY_FILE_BYTES)
+/// Creates a file that only its owner can read, and fails if the file exists. The bytes are never
+/// under a temporary name, where a process that is killed would leave them.
+pub(crate) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Not every file system has unnamed files. Any other failure comes again below.
+    #[cfg(target_os = "linux")]
+    if write_and_then_name(path, bytes).is_ok() {
+        return Ok(());
+    }
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create_new(true).open(path)?;
+    let restricted = if cfg!(windows) { restrict_to_owner(path) } else { Ok(()) };
+    let written = restricted.and_then(|()| file.write_all(bytes)).and_then(|()| file.sync_all());
+    written.inspect_err(|_| _ = fs::remove_file(path))
 }
 
-/// Creates a key's file, that only its owner can read. It fails if the file exists.
-pub(crate) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = fs::canonicalize(folder_of(path))?;
-    if folder.ancestors().any(crate::log::is_log) {
-        return Err(io::Error::other("it would be inside a log's folder, which gets published"));
-    }
-    // On Unix a temporary file starts out private.
-    let file = NamedTempFile::new_in(folder_of(path))?;
-    if cfg!(windows) {
-        restrict_to_owner(file.path())?;
-    }
-    written(file, bytes)?.persist_noclobber(path)?;
-    sync_folder(folder_of(path))
+/// Writes a private file that has no name until it is whole and on disk.
+#[cfg(target_os = "linux")]
+fn write_and_then_name(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let mut file = File::from(open(folder_of(path), flags, Mode::RUSR | Mode::WUSR)?);
+    file.write_all(bytes)?;
+    file.sync_all()?;
+    let unnamed = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, unnamed, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 /// On Windows a file inherits its folder's access list, and safe Rust has no call to change that.
@@ -74,12 +81,17 @@ pub(crate) fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Replaces a file in one step, keeping its permissions; or creates it with the usual ones.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path)?;
+    sync_folder(folder_of(path))
+}
+
+/// Writes what is to [`replace`] a file, under a temporary name beside it.
+pub(crate) fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let file = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
     if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;
     }
-    written(file, bytes)?.persist(path)?;
-    sync_folder(folder_of(path))
+    written(file, bytes)
 }
 
 /// Windows may refuse to replace a file that is being read, so there this tries for two seconds.

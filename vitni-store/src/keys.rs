@@ -3,37 +3,35 @@
 use std::{
     fs::{self, File},
     io,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
+use tempfile::NamedTempFile;
 use vitni::{Keyring, Performer};
 
-use crate::{Error, files};
+use crate::{Error, KeyPath, MAX_KEY_FILE_BYTES, files, key_path::failed};
 
-/// The largest key file or keyring that is read: room for about 400,000 keys.
-pub const MAX_KEY_FILE_BYTES: usize = 64 << 20;
+const READ_KEYRING: &str = "read the keyring";
+const WRITE_KEYRING: &str = "write the keyring";
 
 /// Reads a private key file.
 ///
 /// # Errors
 ///
 /// If it cannot be read, or is not a JWK with `d`, `kid` and `performer_id`.
-pub fn read_key(path: impl AsRef<Path>) -> Result<Performer, Error> {
-    let path = path.as_ref();
-    let file = files::read_secret(path).map_err(Error::io("read the private key", path))?;
-    Performer::from_key_file(&file).map_err(|cause| Error::Key { path: path.into(), cause })
+pub fn read_key(path: impl Into<KeyPath>) -> Result<Performer, Error> {
+    path.into().parse("read the private key", MAX_KEY_FILE_BYTES, Performer::from_key_file)
 }
 
-/// Writes a private key file that only its owner can read (mode 0600 on Unix).
+/// Writes a private key file that only its owner can read (mode 0600 on Unix). The key is never
+/// under any other name, so a process that is killed leaves no copy of it.
 ///
 /// # Errors
 ///
 /// If the file exists, since a key is never overwritten, is inside a log's folder, or cannot be
 /// written.
-pub fn create_key(path: impl AsRef<Path>, performer: &Performer) -> Result<(), Error> {
-    let path = path.as_ref();
-    files::create_private(path, performer.to_key_file().as_bytes())
-        .map_err(Error::io("create the private key", path))
+pub fn create_key(path: impl Into<KeyPath>, performer: &Performer) -> Result<(), Error> {
+    path.into().create(&performer.to_key_file())
 }
 
 /// Reads a keyring. This takes no lock, since a keyring is only ever replaced whole.
@@ -41,10 +39,10 @@ pub fn create_key(path: impl AsRef<Path>, performer: &Performer) -> Result<(), E
 /// # Errors
 ///
 /// If it cannot be read, or is not a keyring.
-pub fn read_keyring(path: impl AsRef<Path>) -> Result<Keyring, Error> {
-    let path = path.as_ref();
-    let file = files::read_secret(path).map_err(Error::io("read the keyring", path))?;
-    Keyring::parse(&file).map_err(|cause| Error::Keyring { path: path.into(), cause })
+pub fn read_keyring(path: impl Into<KeyPath>) -> Result<Keyring, Error> {
+    let path = path.into();
+    let file = path.read(READ_KEYRING)?;
+    Keyring::parse(&file).map_err(|cause| Error::Keyring { path: path.expose().into(), cause })
 }
 
 /// A keyring that is being changed. Others who would change it wait until this is dropped.
@@ -64,9 +62,9 @@ impl KeyringFile {
     /// # Errors
     ///
     /// If it cannot be locked or read, or is not a keyring.
-    pub fn lock(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        fs::metadata(path).map_err(Error::io("read the keyring", path))?;
+    pub fn lock(path: impl Into<KeyPath>) -> Result<Self, Error> {
+        let path = path.into();
+        fs::metadata(path.expose()).map_err(failed(READ_KEYRING))?;
         Self::lock_or_create(path)
     }
 
@@ -75,10 +73,11 @@ impl KeyringFile {
     /// # Errors
     ///
     /// If it cannot be locked or read, or is not a keyring.
-    pub fn lock_or_create(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn lock_or_create(path: impl Into<KeyPath>) -> Result<Self, Error> {
         // Replacing a link instead of its target would leave the real keyring as it was.
-        let path = fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
-        let lock = files::lock_beside(&path).map_err(Error::io("lock the keyring", &path))?;
+        let path = path.into();
+        let path = fs::canonicalize(path.expose()).unwrap_or_else(|_| path.expose().into());
+        let lock = files::lock_beside(&path).map_err(failed("lock the keyring"))?;
         let keyring = match read_keyring(&path) {
             Err(error) if error.io_kind() == Some(io::ErrorKind::NotFound) => Keyring::new(),
             read => read?,
@@ -92,25 +91,51 @@ impl KeyringFile {
     ///
     /// If it cannot be written, or would be too large to read. The old keyring is then intact.
     pub fn save(self) -> Result<(), Error> {
-        let (text, failed) = (self.keyring.to_json(), Error::io("write the keyring", &self.path));
+        self.replace_with(self.stage()?)?;
+        self.sync_name()
+    }
+
+    /// [Creates a private key file](create_key) and [saves](Self::save) the keyring: both, or
+    /// neither. All that takes time is done before either gets its name.
+    ///
+    /// # Errors
+    ///
+    /// As for those two, and if both have the same path.
+    pub fn save_with_key(
+        self,
+        path: impl Into<KeyPath>,
+        performer: &Performer,
+    ) -> Result<(), Error> {
+        let (path, staged, existed) = (path.into(), self.stage()?, self.path.exists());
+        // The key goes first, so that the keyring never lists a key that nobody has.
+        path.create_unsynced(&performer.to_key_file())?;
+        let replaced = match !existed && self.path.exists() {
+            true => Err(failed(WRITE_KEYRING)(io::Error::other(
+                "it and the private key would be the same file",
+            ))),
+            false => self.replace_with(staged),
+        };
+        replaced.inspect_err(|_| _ = fs::remove_file(path.expose()))?;
+        path.sync_name().and_then(|()| self.sync_name())
+    }
+
+    fn stage(&self) -> Result<NamedTempFile, Error> {
+        let text = self.keyring.to_json();
         if text.len() > MAX_KEY_FILE_BYTES {
             let problem = format!("it would be over {} MiB", MAX_KEY_FILE_BYTES >> 20);
-            return Err(failed(io::Error::new(io::ErrorKind::FileTooLarge, problem)));
+            return Err(failed(WRITE_KEYRING)(io::Error::new(
+                io::ErrorKind::FileTooLarge,
+                problem,
+            )));
         }
-        files::replace(&self.path, text.as_bytes()).map_err(failed)
+        files::stage(&self.path, text.as_bytes()).map_err(failed(WRITE_KEYRING))
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use vitni::{Performer, SigningKey};
+    fn replace_with(&self, staged: NamedTempFile) -> Result<(), Error> {
+        staged.persist(&self.path).map(drop).map_err(|error| failed(WRITE_KEYRING)(error.into()))
+    }
 
-    #[test]
-    fn a_key_given_in_place_of_its_path_stays_out_of_the_error() {
-        let file = Performer::new("srv", "k1", SigningKey::generate()).to_key_file();
-        let secret = &file.split_once(r#""d":""#).unwrap().1[..43];
-        let error = super::read_key(&*file).unwrap_err();
-        let shown = format!("{error} {error:?}");
-        assert!(!shown.contains(secret) && shown.contains("in place of a path"), "{shown}");
+    fn sync_name(&self) -> Result<(), Error> {
+        files::sync_folder(files::folder_of(&self.path)).map_err(failed(WRITE_KEYRING))
     }
 }

@@ -21,6 +21,7 @@ mod content;
 mod error;
 mod files;
 mod journal;
+mod key_path;
 mod keys;
 mod log;
 mod program;
@@ -30,9 +31,10 @@ mod text;
 
 pub use content::ContentDir;
 pub use error::Error;
-pub use files::{lock_file, read_limited, read_secret};
+pub use files::{lock_file, read_limited};
 pub use journal::Journal;
-pub use keys::{KeyringFile, MAX_KEY_FILE_BYTES, create_key, read_key, read_keyring};
+pub use key_path::{KeyPath, MAX_KEY_FILE_BYTES};
+pub use keys::{KeyringFile, create_key, read_key, read_keyring};
 pub use log::{
     Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_log_key, read_trust,
     read_witness_key,

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Context;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use vitni::{Keyring, Performer, Status, input::MAX_RECORD_BYTES, keys::KeyringError};
-use vitni_store::{Error, KeyringFile};
+use vitni_store::{Error, KeyPath, KeyringFile};
 
 use crate::exit::advise;
 
@@ -44,7 +44,7 @@ fn explain_keyring(error: Error) -> anyhow::Error {
             "Correct the file, or build a new keyring with `vitni-verify key import`."
         }
         _ if error.io_kind() == Some(ErrorKind::NotFound) => {
-            "Check the path, or make a keyring with `vitni-verify key new` or `vitni-verify key import`."
+            "Give --keys or VITNI_KEYS the path of its file, or make a keyring with `vitni-verify key new` or `vitni-verify key import`."
         }
         _ => return error.into(),
     };
@@ -55,13 +55,13 @@ fn explain_keyring(error: Error) -> anyhow::Error {
 pub(crate) struct KeyFlag {
     /// The private key file to sign with
     #[arg(long, value_name = "KEY", env = "VITNI_KEY", hide_env_values = true)]
-    pub(crate) key: PathBuf,
+    pub(crate) key: KeyPath,
 }
 
 impl KeyFlag {
     pub(crate) fn read(&self) -> anyhow::Result<Performer> {
         vitni_store::read_key(&self.key).map_err(|error| {
-            advise(error, "Make a private key file with `vitni-verify key new`, or `vitni-verify key import --out`.")
+            advise(error, "Give --key or VITNI_KEY the path of its file. Make one with `vitni-verify key new`, or `vitni-verify key import --out`.")
         })
     }
 }
@@ -109,10 +109,10 @@ pub(crate) fn status() -> impl TypedValueParser<Value = String> {
 }
 
 /// Where to write a private key.
-pub(crate) fn new_key_path() -> impl TypedValueParser<Value = PathBuf> {
+pub(crate) fn new_key_path() -> impl TypedValueParser<Value = KeyPath> {
     PathBufValueParser::new().try_map(|path| match path == Path::new("-") {
         true => Err("a private key is never printed, so name a file for it"),
-        false => Ok(path),
+        false => Ok(path.into()),
     })
 }
 

@@ -16,27 +16,24 @@ mod manual;
 mod output;
 mod protocol;
 mod proxy;
-mod secrets;
 mod show;
 mod verification;
 mod whole_message;
 
 use std::{env, process::ExitCode};
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use vitni::contract::{self, ErrorCode};
 
 use exit::{Exit, is_closed_pipe, tell};
-use secrets::Given;
 
 fn main() -> ExitCode {
     let arguments: Vec<_> =
         env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
-    let given = Given::new(&arguments);
     let run_with_flags = || {
-        given.refuse_keys()?;
         log::silence_index_panics();
         let parsed = commands::parser().try_get_matches();
-        parsed.map_or_else(|usage| print_usage(&usage, &given), commands::run)
+        commands::run(parsed.unwrap_or_else(|usage| exit_with_usage(usage)))
     };
     // The protocol's contract covers no argument and a lone one, and wants an answer on stdout even
     // to a name that is no command. Any other slip is for clap to refuse.
@@ -51,25 +48,39 @@ fn main() -> ExitCode {
             .map_or_else(run_with_flags, |command| protocol::run(command, true)),
         _ => run_with_flags(),
     };
-    report(result, &given).into()
+    report(result).into()
 }
 
 /// Prints the error, if there is one.
-fn report(result: anyhow::Result<Exit>, given: &Given) -> Exit {
+fn report(result: anyhow::Result<Exit>) -> Exit {
     result.unwrap_or_else(|error| {
         if !error.downcast_ref().is_some_and(is_closed_pipe) {
-            tell(given.withhold(format!("error: {error:#}")));
+            tell(format_args!("error: {error:#}"));
         }
         Exit::Unchecked
     })
 }
 
 /// Prints what clap has to say in place of running a command: an error, the help or the version.
-fn print_usage(usage: &clap::Error, given: &Given) -> anyhow::Result<Exit> {
-    let withheld = given.withhold(usage.to_string());
-    if withheld == usage.to_string() {
-        usage.exit();
+///
+/// A key's path, or the key itself, becomes an unexpected argument when its flag is forgotten or is
+/// joined to it by a space. So of such an argument only the name of a flag is repeated.
+fn exit_with_usage(mut usage: clap::Error) -> ! {
+    if usage.kind() == ErrorKind::UnknownArgument
+        && let Some(ContextValue::String(argument)) = usage.get(ContextKind::InvalidArg)
+    {
+        let is_flag = |word: &&str| {
+            let is_name = |name: &str| name.bytes().all(|it| it.is_ascii_lowercase() || it == b'-');
+            word.strip_prefix('-').is_some_and(|name| name.len() == 1 || is_name(name))
+        };
+        let flag = argument.split(' ').next().filter(is_flag);
+        if flag != Some(argument) {
+            let shown = flag.map_or("...".into(), |flag| format!("{flag} ..."));
+            let tip = "the argument is not repeated, in case it is a key; each flag and each value \
+                is an argument of its own";
+            usage.insert(ContextKind::InvalidArg, ContextValue::String(shown));
+            usage.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
     }
-    tell(withheld.trim_end());
-    Ok(Exit::Unchecked)
+    usage.exit()
 }

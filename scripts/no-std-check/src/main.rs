@@ -8,7 +8,7 @@ use std::{
 };
 
 use vitni::{
-    Action, Algorithm, Expect, Keyring, Performer, SigningKey, Stamp, Timestamp, Verifier,
+    Action, Expect, Keyring, Performer, SigningKey, Stamp, Timestamp, Verifier, keys::Algorithm,
 };
 
 /// With the `tables` feature, a key of either algorithm has a table after so many checks.

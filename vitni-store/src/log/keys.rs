@@ -4,15 +4,15 @@ use std::path::Path;
 
 use vitni::log::{self, Checkpoint, LogKey, Trust, WitnessKey};
 
-use crate::{Error, files};
+use crate::{Error, KeyPath};
 
 /// Reads a log's private key file.
 ///
 /// # Errors
 ///
 /// If it cannot be read, or is something else.
-pub fn read_log_key(path: impl AsRef<Path>) -> Result<LogKey, Error> {
-    read(path.as_ref(), "read the log's private key", LogKey::parse)
+pub fn read_log_key(path: impl Into<KeyPath>) -> Result<LogKey, Error> {
+    path.into().parse("read the log's private key", log::MAX_PROOF_BYTES, LogKey::parse)
 }
 
 /// Reads a witness's private key file.
@@ -20,8 +20,8 @@ pub fn read_log_key(path: impl AsRef<Path>) -> Result<LogKey, Error> {
 /// # Errors
 ///
 /// If it cannot be read, or is something else.
-pub fn read_witness_key(path: impl AsRef<Path>) -> Result<WitnessKey, Error> {
-    read(path.as_ref(), "read the witness's private key", WitnessKey::parse)
+pub fn read_witness_key(path: impl Into<KeyPath>) -> Result<WitnessKey, Error> {
+    path.into().parse("read the witness's private key", log::MAX_PROOF_BYTES, WitnessKey::parse)
 }
 
 /// Writes a witness's private key file that only its owner can read (mode 0600 on Unix).
@@ -29,10 +29,8 @@ pub fn read_witness_key(path: impl AsRef<Path>) -> Result<WitnessKey, Error> {
 /// # Errors
 ///
 /// If the file exists, since a key is never overwritten, or cannot be written.
-pub fn create_witness_key(path: impl AsRef<Path>, key: &WitnessKey) -> Result<(), Error> {
-    let path = path.as_ref();
-    files::create_private(path, key.to_file().as_bytes())
-        .map_err(Error::io("create the private key", path))
+pub fn create_witness_key(path: impl Into<KeyPath>, key: &WitnessKey) -> Result<(), Error> {
+    path.into().create(&key.to_file())
 }
 
 /// Reads the vkeys of trusted logs and witnesses.

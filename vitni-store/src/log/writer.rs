@@ -22,7 +22,7 @@ use super::{
     durable,
     reader::Prover,
 };
-use crate::{Error, files};
+use crate::{Error, KeyPath, files};
 
 /// How many requests may wait, and so share a checkpoint, before callers are held up.
 const QUEUE: usize = 1024;
@@ -109,9 +109,9 @@ impl LogWriter {
     pub fn create(
         folder: impl AsRef<Path>,
         key: &LogKey,
-        key_path: impl AsRef<Path>,
+        key_path: impl Into<KeyPath>,
     ) -> Result<(), Error> {
-        let (folder, key_path) = (folder.as_ref(), key_path.as_ref());
+        let (folder, key_path) = (folder.as_ref(), key_path.into());
         let refuse = |cause: &str| {
             Err(Error::Refused {
                 action: "make a log in",
@@ -121,7 +121,7 @@ impl LogWriter {
         };
         let real = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
         let real = real.map_err(Error::io("make the folder", folder))?;
-        if files::is_inside(key_path, folder) {
+        if files::is_inside(key_path.expose(), folder) {
             return refuse("its private key would be inside it, and be published with it");
         }
         let is_other = |entry: fs::DirEntry| {
@@ -137,9 +137,14 @@ impl LogWriter {
         if [CHECKPOINT, HISTORY, "tile"].iter().any(|name| folder.join(name).exists()) {
             return refuse("it has a log already");
         }
-        files::create_private(key_path, key.to_file().as_bytes())
-            .map_err(Error::io("create the private key", key_path))?;
-        durable::publish(folder, &key.sign(0, merkle::empty(), Timestamp::now()), HISTORY)?;
+        key_path.create(&key.to_file())?;
+        let first = key.sign(0, merkle::empty(), Timestamp::now());
+        // A key whose log was never made is of no use, and would be in the way of another try.
+        let published = durable::publish(folder, &first, HISTORY);
+        if published.is_err() && !folder.join(HISTORY).exists() {
+            _ = fs::remove_file(key_path.expose());
+        }
+        published?;
         durable::sync(&[files::folder_of(&real).into()])
     }
 

@@ -1,6 +1,6 @@
 //! `key new`, `key rotate` and `key revoke`.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::builder::NonEmptyStringValueParser;
@@ -9,7 +9,7 @@ use vitni::{
     keys::{Algorithm, Revocation, TrustedKey},
     text::Printable,
 };
-use vitni_store::KeyringFile;
+use vitni_store::{KeyPath, KeyringFile};
 
 use super::{EXAMPLE, LIST_ADVICE, describe, keys_of, save_with_key};
 use crate::{
@@ -27,7 +27,7 @@ pub(crate) struct NewArgs {
     performer: String,
     /// Where to write the private key. A file that exists is never overwritten
     #[arg(long, value_name = "KEY", value_parser = flags::new_key_path())]
-    out: PathBuf,
+    out: KeyPath,
     #[command(flatten)]
     keys: KeyringFlag,
     /// The new key's id [default: made from its thumbprint]
@@ -49,11 +49,11 @@ fn add_new_key(mut file: KeyringFile, args: &NewArgs, default: Algorithm) -> any
     file.keyring
         .trust(&performer)
         .map_err(|error| advise(error, "Choose another --kid, or leave it out."))?;
-    save_with_key(file, &args.keys.keys, &args.out, &performer)?;
+    save_with_key(file, &args.out, &performer)?;
 
     let (key, out, keys) = (
         describe(performer.id(), performer.kid(), performer.public_key()),
-        args.out.display(),
+        args.out.expose().display(),
         args.keys.keys.display(),
     );
     output::print(format_args!(

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Read},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use anyhow::{Context, ensure};
@@ -11,7 +11,7 @@ use vitni::{
     Performer,
     keys::{Added, ImportedKey},
 };
-use vitni_store::MAX_KEY_FILE_BYTES;
+use vitni_store::{KeyPath, MAX_KEY_FILE_BYTES};
 use zeroize::Zeroizing;
 
 use super::{describe, save_with_key};
@@ -27,7 +27,7 @@ use crate::{
 pub(crate) struct Args {
     /// PEM (PKCS#8, SEC1 or SPKI), a JWK or JWKS, a base64 Ed25519 seed, another keyring, or a
     /// saved MCP reply or agent card; - for stdin
-    file: PathBuf,
+    file: KeyPath,
     /// Whose keys to take. Any others in the file are ignored
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     performer: String,
@@ -38,12 +38,12 @@ pub(crate) struct Args {
     kid: Option<String>,
     /// If the file holds a private key, also write it here as a key file to sign with
     #[arg(long, value_name = "KEY", value_parser = flags::new_key_path())]
-    out: Option<PathBuf>,
+    out: Option<KeyPath>,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let name = args.file.display();
-    let mut keys = ImportedKey::read_all(&read(&args.file)?, &args.performer)
+    let (text, name) = (read(&args.file)?, args.file.expose().display());
+    let mut keys = ImportedKey::read_all(&text, &args.performer)
         .with_context(|| format!("cannot import {name}"))?;
     if args.out.is_none() && keys.iter().any(|key| key.may_be_public) {
         return Err(advise(
@@ -92,7 +92,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     }
 
     match (&args.out, &signers[..]) {
-        (Some(out), [performer]) => save_with_key(file, &args.keys.keys, out, performer)?,
+        (Some(out), [performer]) => save_with_key(file, out, performer)?,
         (Some(_), []) => {
             return Err(advise(
                 format_args!("{name} holds no private key"),
@@ -116,10 +116,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     output::print(report)
 }
 
-fn read(path: &Path) -> anyhow::Result<Zeroizing<Vec<u8>>> {
-    if path != Path::new("-") {
-        return vitni_store::read_secret(path)
-            .with_context(|| format!("cannot read {}", path.display()));
+fn read(path: &KeyPath) -> anyhow::Result<Zeroizing<Vec<u8>>> {
+    if path.expose() != Path::new("-") {
+        let advice = "Give the path of its file, or - for stdin.";
+        return path.read("read the key to import").map_err(|error| advise(error, advice));
     }
     let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
     vitni_store::text_stream(io::stdin())

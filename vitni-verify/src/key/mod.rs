@@ -3,17 +3,19 @@
 mod change;
 mod import;
 mod list;
+mod uninterrupted;
 
-use std::path::Path;
+use std::io::ErrorKind;
 
 use vitni::{
     Keyring, Performer, PublicKey,
     keys::TrustedKey,
     text::{Printable, Quoted},
 };
-use vitni_store::KeyringFile;
+use vitni_store::{KeyPath, KeyringFile};
 
 use crate::exit::{Exit, advise};
+pub(crate) use uninterrupted::uninterrupted;
 
 pub(crate) const EXAMPLE: &str =
     "vitni-verify key new --performer srv --out srv.key --keys keys.json";
@@ -58,37 +60,15 @@ fn keys_of<'a>(
     Ok(keys)
 }
 
-/// Writes a private key and then the keyring that lists it: both, or neither.
-fn save_with_key(
-    file: KeyringFile,
-    keys: &Path,
-    out: &Path,
-    performer: &Performer,
-) -> anyhow::Result<()> {
-    let keyring_existed = keys.exists();
-    vitni_store::create_key(out, performer).map_err(|error| match error.io_kind() {
-        Some(std::io::ErrorKind::AlreadyExists) => advise(
-            format_args!("{} exists, and a key is never overwritten", out.display()),
+/// Writes a private key and the keyring that lists it: both, or neither.
+fn save_with_key(file: KeyringFile, out: &KeyPath, performer: &Performer) -> anyhow::Result<()> {
+    uninterrupted(|| file.save_with_key(out, performer))?.map_err(|error| match error.io_kind() {
+        Some(ErrorKind::AlreadyExists) => advise(
+            "--out names a file that exists, and a key is never overwritten",
             "Give --out another path.",
         ),
         _ => error.into(),
-    })?;
-    let saved = match !keyring_existed && keys.exists() {
-        true => Err(advise(
-            "--out and --keys name the same file",
-            "The private key and the keyring are two files.",
-        )),
-        false => file.save().map_err(Into::into),
-    };
-    // A keyring that failed late may list the key after all, and then it must not be lost.
-    let is_listed = || {
-        vitni_store::read_keyring(keys)
-            .is_ok_and(|keyring| keyring.get(performer.id(), performer.kid()).is_some())
-    };
-    if saved.is_err() && !is_listed() {
-        _ = std::fs::remove_file(out);
-    }
-    saved
+    })
 }
 
 /// `the key ed-1 of srv (EdDSA, thumbprint …)`.

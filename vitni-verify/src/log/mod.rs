@@ -12,12 +12,13 @@ use std::{
 };
 
 use vitni::{Timestamp, log::LogKey, text::Printable};
-use vitni_store::{Error, LogWriter};
+use vitni_store::{Error, KeyPath, LogWriter};
 
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
     flags::new_key_path,
+    key::uninterrupted,
     output::{self, bad, grouped},
 };
 pub(crate) use check::{LogCheck, SinceFlag};
@@ -38,7 +39,7 @@ pub(crate) enum Command {
         origin: String,
         /// The private key file to create, outside DIR
         #[arg(long, value_name = "KEY", value_parser = new_key_path())]
-        out: PathBuf,
+        out: KeyPath,
     },
     /// Append receipts, without verifying them; adding one again changes nothing
     Add(add::Args),
@@ -54,7 +55,7 @@ pub(crate) enum Command {
         name: String,
         /// The private key file to create
         #[arg(long, value_name = "KEY", value_parser = new_key_path())]
-        out: PathBuf,
+        out: KeyPath,
     },
     /// As a witness, co-sign the log's checkpoint if it extends the last one seen
     Cosign(witness::CosignArgs),
@@ -71,16 +72,16 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
     }
 }
 
-fn init(dir: &Path, origin: &str, out: &Path) -> anyhow::Result<Exit> {
+fn init(dir: &Path, origin: &str, out: &KeyPath) -> anyhow::Result<Exit> {
     let key = LogKey::generate(origin)
         .map_err(|error| advise(error, "Give --origin such as example.com/log."))?;
-    LogWriter::create(dir, &key, out).map_err(|error| {
+    uninterrupted(|| LogWriter::create(dir, &key, out))?.map_err(|error| {
         advise(error, "Give a new folder, and for --out a new file outside it.")
     })?;
     tell(format_args!(
         "Made the log in {}. Keep {} secret, and give verifiers these vkeys.",
         dir.display(),
-        out.display()
+        out.expose().display()
     ));
     print(&key.vkeys())
 }

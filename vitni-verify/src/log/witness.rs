@@ -1,8 +1,9 @@
 //! `log witness-key` and `log cosign`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use vitni::log::WitnessKey;
+use vitni_store::KeyPath;
 
 use super::{explain, print, read_trust};
 use crate::{
@@ -11,11 +12,11 @@ use crate::{
     output::grouped,
 };
 
-pub(super) fn new_key(name: &str, out: &Path) -> anyhow::Result<Exit> {
+pub(super) fn new_key(name: &str, out: &KeyPath) -> anyhow::Result<Exit> {
     let key = WitnessKey::generate(name)
         .map_err(|error| advise(error, "Give --name such as auditor.example."))?;
     vitni_store::create_witness_key(out, &key)?;
-    tell(format_args!("Keep {} secret, and give verifiers this vkey.", out.display()));
+    tell(format_args!("Keep {} secret, and give verifiers this vkey.", out.expose().display()));
     print(&key.vkey())
 }
 
@@ -26,7 +27,7 @@ pub(crate) struct CosignArgs {
     dir: PathBuf,
     /// The witness's private key file
     #[arg(long)]
-    key: PathBuf,
+    key: KeyPath,
     /// A file with the log's vkeys
     #[arg(long, value_name = "FILE")]
     trust: PathBuf,

@@ -175,27 +175,6 @@ fn a_finished_receipt_is_for_the_action_that_started_and_carries_it() {
 }
 
 #[test]
-fn a_key_is_not_printed_however_it_is_misplaced() {
-    let folder = Folder::new();
-    let pem = "-----BEGIN PRIVATE KEY-----\nSECRET\n-----END PRIVATE KEY-----";
-    let (jwk, encoded) = (r#"{"kty":"OKP","d":"SECRET"}"#, format!("eyJ{}", "SECRET".repeat(30)));
-    for key in [pem, jwk, &encoded] {
-        for ran in [
-            Ran::of(folder.command("key import --performer x").arg(key)),
-            Ran::of(folder.command("check -h").env("VITNI_KEYS", key)),
-            Ran::of(folder.command("check in.json").env("VITNI_KEYS", key)),
-            Ran::of(
-                folder
-                    .command("issue --method mcp:x --input in.json --started")
-                    .env("VITNI_KEY", key),
-            ),
-        ] {
-            assert!(!format!("{:?}", ran.expect(2, "path of its file")).contains("SECRET"));
-        }
-    }
-}
-
-#[test]
 fn receipts_in_a_journal_are_linked_and_their_content_is_kept() {
     let folder = Folder::new();
     folder.write("pretty.json", "{ \"n\": 9007199254740993, \"_meta\": {} }");

@@ -1,6 +1,6 @@
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
-use crate::Folder;
+use crate::{Folder, Ran};
 
 #[test]
 fn a_key_is_never_overwritten_and_a_failure_leaves_nothing_behind() {
@@ -130,31 +130,103 @@ fn a_new_key_goes_neither_into_a_log_nor_to_stdout() {
 }
 
 #[test]
-fn a_key_of_an_unknown_form_is_not_repeated_in_an_error() {
+fn a_key_given_in_place_of_its_path_is_never_repeated() {
     let folder = crate::log::with_log();
-    let hex = "9d61b19deffd5a60".repeat(4);
-    for key in [&hex, &format!("ed25519:{hex}"), &format!("/{}/{}", &hex[..21], &hex[..21])] {
+    let (hex, long) = ("9d61b19deffd5a60".repeat(4), "9d61".repeat(2000));
+    let pem = "-----BEGIN PRIVATE KEY-----\n9d61\n-----END PRIVATE KEY-----";
+    for key in [&hex, &long, pem, r#"{"kty":"OKP","d":"9d61"}"#, "/9d61/9d61", "9d61.key"] {
+        let is_withheld = |command: &mut Command| {
+            let ran = Ran::of(command).expect(2, "not repeated");
+            assert!(!format!("{ran:?}").contains("9d61"), "{command:?} {ran:?}");
+        };
         for words in [
-            "run unit --key KEY",
-            "run unit --key=KEY",
-            "key list --keys KEY",
-            "key import KEY --performer p",
-            "log add log --key KEY",
-            "check KEY",
-            "key list KEY",
+            "issue --method local:x --input in.json --started --key",
+            "proxy sign --listen 0 --upstream http://127.0.0.1:1 --log log --log-key",
+            "key list --keys",
+            "key import --performer p",
+            "log add log --key",
+            "log cosign log --trust trust --state state --key",
+            "key list",
         ] {
-            let ran = folder.run(&words.replace("KEY", key)).expect(2, "not repeated");
-            assert!(!ran.stderr.contains("9d61"), "{ran:?}");
+            is_withheld(folder.command(words).arg(key));
         }
-        let joined = crate::Ran::of(folder.command("proxy sign").arg(format!("--key {key}")));
-        assert!(!joined.expect(2, "not repeated").stderr.contains("9d61"));
-        for (words, variable) in [("run unit", "VITNI_KEY"), ("check --help", "VITNI_KEYS")] {
-            let ran = crate::Ran::of(folder.command(words).env(variable, key));
-            assert!(format!("{ran:?}").contains(variable) && !format!("{ran:?}").contains("9d61"));
+        is_withheld(folder.command("run unit").arg(format!("--key={key}")));
+        is_withheld(folder.command("proxy sign").arg(format!("--key {key}")));
+        is_withheld(folder.command("run unit").env("VITNI_KEY", key));
+        is_withheld(folder.command("check in.json").env("VITNI_KEYS", key));
+        let help = Ran::of(folder.command("check --help").env("VITNI_KEYS", key));
+        assert!(!help.expect(0, "VITNI_KEYS").stdout.contains("9d61"));
+    }
+    folder.run("key list --perfomer srv").expect(2, "'--perfomer'");
+}
+
+#[test]
+fn a_value_that_looks_like_a_key_is_an_ordinary_value() {
+    let folder = Folder::new();
+    let hash = "47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=";
+    folder.issue("r", &format!("--rail-ref {hash} --requester {hash}"));
+    folder.run("show r").expect(0, hash);
+    folder.run(&format!("check {hash}")).expect(2, hash);
+}
+
+/// Sends a signal to each command that writes a private key, at moments spread over its run.
+#[cfg(unix)]
+fn interrupt_commands(signal: rustix::process::Signal) -> Folder {
+    const MOMENTS: u32 = 25;
+    let folder = Folder::new();
+    for words in [
+        "key new --performer srv --kid new-N --out new-N.key",
+        "key rotate --performer srv --kid rotate-N --out rotate-N.key",
+        "key import srv.key --performer srv --kid import-N --out import-N.key",
+        "log init log-N --origin log --out log-N.key",
+        "log witness-key --name witness --out witness-N.key",
+    ] {
+        let start = std::time::Instant::now();
+        folder.ok(&words.replace('N', "whole"));
+        let whole = start.elapsed();
+        for moment in 0..MOMENTS {
+            let mut command = folder.command(&words.replace('N', &moment.to_string()));
+            let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(whole * moment / MOMENTS);
+            rustix::process::kill_process(rustix::process::Pid::from_child(&child), signal)
+                .unwrap();
+            child.wait().unwrap();
         }
     }
-    let long_name = "journal-of-the-second-server-2027-01-02.jsonl";
-    folder.run(&format!("check {long_name}")).expect(2, long_name);
+    folder
+}
+
+/// The name of each file that holds a private key.
+#[cfg(unix)]
+fn private_keys(folder: &Folder) -> Vec<String> {
+    let files =
+        std::fs::read_dir(&folder.0).unwrap().flatten().filter(|file| file.path().is_file());
+    let names = files.map(|file| file.file_name().into_string().unwrap());
+    let is_private = |text: String| text.contains(r#""d":"#) || text.contains("PRIVATE+KEY");
+    names.filter(|name| name != "srv.key" && is_private(folder.read(name))).collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn a_killed_command_leaves_no_private_key_but_the_one_that_was_asked_for() {
+    let folder = interrupt_commands(rustix::process::Signal::KILL);
+    let names = private_keys(&folder);
+    assert!(names.len() >= 5 && names.iter().all(|name| name.ends_with(".key")), "{names:?}");
+    for (_, kid, _) in vitni_store::read_keyring(folder.path("keys.json")).unwrap().iter() {
+        assert!(kid == "k1" || vitni_store::read_key(folder.path(&format!("{kid}.key"))).is_ok());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_command_leaves_no_private_key_without_its_keyring_entry_or_its_log() {
+    let folder = interrupt_commands(rustix::process::Signal::TERM);
+    let keyring = vitni_store::read_keyring(folder.path("keys.json")).unwrap();
+    for name in private_keys(&folder) {
+        let name = name.strip_suffix(".key").unwrap();
+        let has_log = folder.path(name).join("checkpoint").exists();
+        assert!(has_log || name.starts_with("witness") || keyring.get("srv", name).is_some());
+    }
 }
 
 #[test]

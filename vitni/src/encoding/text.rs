@@ -8,20 +8,6 @@ pub fn is_unsafe(character: char) -> bool {
         || matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
-/// Whether text seems to be a private key, and so must not be shown: a JWK, PEM or a log's key; a
-/// seed; or one of the first three in base64, as secrets are often stored.
-pub fn looks_secret(text: &str) -> bool {
-    let text = text.trim();
-    let is_base64 =
-        || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte));
-    let is_seed = text.len() == 44 && text.ends_with('=');
-    let is_encoded = text.len() > 100
-        && ["ey", "ew", "LS0t", "UFJJ"].iter().any(|start| text.starts_with(start));
-    (text.contains("\"d\"") && text.contains("\"kty\""))
-        || ["PRIVATE KEY", "PRIVATE+KEY", "private_key_b64"].iter().any(|mark| text.contains(mark))
-        || ((is_seed || is_encoded) && is_base64())
-}
-
 /// Displays text with every [unsafe](is_unsafe) character escaped.
 ///
 /// ```
