@@ -44,7 +44,7 @@ pub struct Sent {
     chunks: Chunks,
     is_answered: bool,
     allows_drafts: bool,
-    /// The first rejection, so that a caller who reads on past it cannot finish with success.
+    /// The first rejection is kept, so that a caller who ignores it cannot finish with success.
     rejection: Option<Rejection>,
 }
 

@@ -22,14 +22,15 @@ pub const MAX_STREAMED_BYTES: usize = 128 << 20;
 /// The most artifacts of one request that may be unfinished.
 const MAX_UNFINISHED: usize = 10_000;
 
-/// The parts so far of each unfinished artifact, by its id, as JSON with commas between.
+/// The artifacts of one request that are being streamed. Each unfinished artifact's parts so far
+/// are kept under its id, as JSON text with commas between the parts.
 #[derive(Debug, Default)]
 pub(super) struct Chunks {
     unfinished: BTreeMap<String, String>,
     bytes: usize,
     /// The hash of the id of each artifact that has had its last chunk.
     finished: BTreeSet<Hash>,
-    /// An artifact whose parts gave way to others before it was finished.
+    /// The id of an artifact whose unsigned parts were replaced by different parts.
     pub(super) redrafted: Option<String>,
 }
 
@@ -43,7 +44,7 @@ impl Chunks {
     pub(super) fn add(&mut self, id: &str, chunk: Json, appends: bool) -> Result<(), ContentError> {
         let new = chunk.get("parts").into_iter().flat_map(Json::items).map(text);
         let new: Vec<_> = new.collect::<Result<_, _>>()?;
-        // A client would join these to the parts that it has, and no receipt covers the two together.
+        // A client would join the new parts to the signed parts, and no receipt covers the whole.
         if appends && self.is_finished(id) {
             return Err(ContentError::AppendedAfterLast);
         }
@@ -90,7 +91,7 @@ impl Chunks {
     }
 }
 
-/// Long integers keep their digits, so that the receipt can pin them.
+/// Writes canonical JSON in which long integers keep their digits, so that a receipt can sign them.
 pub(super) fn text(value: impl Canonical) -> Result<String, ContentError> {
     Ok(Writer::text(&value, Options { exact_integers: true, ..Options::STRICT })?)
 }

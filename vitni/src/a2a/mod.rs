@@ -94,7 +94,8 @@ impl Job {
         &self.work
     }
 
-    /// Why the parent that the message names is ignored, if it is. Tell the operator.
+    /// The error, if the message names a parent in a form that cannot be read. The job then has no
+    /// parent, so tell the operator.
     pub fn ignored_parent(&self) -> Option<ParseError> {
         self.ignored_parent
     }
@@ -103,7 +104,7 @@ impl Job {
     ///
     /// # Errors
     ///
-    /// If it has no `parts`, or a part that cannot be described.
+    /// If the artifact has no `parts`, or a part that cannot be described.
     pub fn artifact<'a>(
         &self,
         artifact: impl Into<Content<'a>>,
@@ -112,13 +113,13 @@ impl Job {
         Ok(self.work.end(ContentHash::of_outputs(Binding::A2a, artifact)?, Status::Ok, now))
     }
 
-    /// Takes an artifact update event. If it has `lastChunk`, gives the action to sign for all the
-    /// artifact's parts, whose receipt goes in that chunk's artifact.
+    /// Takes an artifact update event. If the event has `lastChunk`, this gives the action to sign
+    /// for all of the artifact's parts. Put the receipt in that last chunk's artifact.
     ///
     /// # Errors
     ///
-    /// If it has no artifact with `parts`, a part cannot be described, or unfinished artifacts
-    /// come to more than [`MAX_STREAMED_BYTES`] or number over 10,000.
+    /// If the event is not an artifact update with only A2A's members, a part cannot be described,
+    /// or unfinished artifacts come to more than [`MAX_STREAMED_BYTES`] or number over 10,000.
     pub fn chunk<'a>(
         &mut self,
         update: impl Into<Content<'a>>,
@@ -136,7 +137,7 @@ impl Job {
         whole.map(|whole| self.artifact(&whole, now)).transpose()
     }
 
-    /// The members to set in the artifact's `metadata`: the receipt, and the started one if the
+    /// The members to set in the artifact's `metadata`: the receipt, and the started receipt if the
     /// work was delegated.
     pub fn metadata(&self, signed: &SignedReceipt) -> Vec<(&'static str, String)> {
         let started = self.work.started().map(|started| (STARTED_MEMBER, started.into()));

@@ -1,7 +1,7 @@
 //! The protocol's commands, as functions from the bytes on stdin to the line on stdout.
 //!
-//! Every implementation has these commands and prints the same bytes. They live here so that each
-//! program built on this crate does too.
+//! Every implementation has these commands and prints the same bytes. The commands live in this
+//! crate so that the command line and the npm package share them.
 //!
 //! ```
 //! use vitni::contract::{self, Command};
@@ -26,7 +26,7 @@ use input::Input;
 /// The most bytes that a command reads.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
 
-/// The most questions in one `verify-batch`.
+/// The most questions in one `verify-batch`. A question is one receipt with its keys and policy.
 pub const MAX_QUESTIONS: usize = 65_536;
 
 words! {
@@ -56,7 +56,7 @@ words! {
         Sign = "sign",
         /// Makes an Ed25519 key.
         Keygen = "keygen",
-        /// The features that this implementation has. It takes no input.
+        /// The features that this implementation has. This command takes no input.
         Profiles = "profiles",
     }
 }
@@ -66,7 +66,7 @@ words! {
     pub enum ErrorCode {
         /// No command was named.
         MissingCommand = "missing_command",
-        /// The name is no command.
+        /// No command has this name.
         UnsupportedCommand = "unsupported_command",
         /// Stdin could not be read.
         StdinReadError = "stdin_read_error",
@@ -74,11 +74,11 @@ words! {
         InvalidInput = "invalid_input",
         /// A receipt has a `receipt_id` member.
         ReceiptIdMustBeAbsent = "receipt_id_must_be_absent",
-        /// A cost's magnitude is not a string.
+        /// A cost's `tokens`, `usd_micros` or `wall_ms` is not a string.
         CostMustBeStringInt = "cost_must_be_string_int",
         /// An A2A part is of no known kind.
         UnsupportedPart = "unsupported_part",
-        /// A batch has more than [`MAX_QUESTIONS`].
+        /// A batch has more than [`MAX_QUESTIONS`] questions.
         BatchTooLarge = "batch_too_large",
         /// `sign` was given no key id.
         KidRequired = "kid_required",
@@ -91,18 +91,18 @@ words! {
     }
 }
 
-/// What a command has to say.
+/// What a command prints, and how the command ended.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Answer {
-    /// One line of canonical JSON, without its line end. `keygen`'s holds a private key.
+    /// One line of canonical JSON, without its line end. The line of `keygen` holds a private key.
     pub line: String,
-    /// What the line amounts to.
+    /// Whether the line reports success, a rejection or an error.
     pub outcome: Outcome,
-    /// Why it is an error or a rejection, for a person. It never holds a secret.
+    /// The cause of an error or a rejection, for a person. The cause never holds a secret.
     pub cause: Option<String>,
 }
 
-/// What an [`Answer`] amounts to. Of two outcomes, the greater is the worse.
+/// How a command ended. Of two outcomes, the greater is the worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     /// The command did its work, and any receipts were valid.
@@ -121,7 +121,7 @@ impl Answer {
     }
 }
 
-/// An answer either way. The `Err` side lets a command stop early.
+/// Both sides hold an answer. The `Err` side lets a command stop early with `?`.
 type Reply = Result<Answer, Answer>;
 
 /// Runs a command. Only `keygen` calls `random`, and only when it is given no seed.
@@ -166,7 +166,8 @@ fn invalid(cause: impl core::fmt::Display) -> Answer {
     Answer::error(ErrorCode::InvalidInput, cause)
 }
 
-/// Where the protocol refuses repeated names, [`parse`] already has.
+/// Of repeated member names, the last wins here. For the commands that have to refuse repeated
+/// names, [`parse`] has refused them already.
 fn canonical(value: &dyn Canonical) -> Result<String, Answer> {
     Writer::text(value, Options::LAST_NAME_WINS).map_err(invalid)
 }

@@ -76,7 +76,7 @@ struct Typed<'a> {
     policy: Policy<'a>,
 }
 
-/// The text of a question's `keys`, and what it was read as.
+/// The text of the previous question's `keys`, and the registry that was parsed from that text.
 type LastRegistry<'a> = Option<(Option<&'a str>, Arc<Registry>)>;
 
 fn answer_each(questions: &[Node]) -> Vec<Answer> {
@@ -109,7 +109,7 @@ fn read_question<'a>(question: Node<'a>, last: &mut LastRegistry<'a>) -> Result<
         return Err(invalid("the question is not an object"));
     }
     let input = Input(question);
-    // Each question carries the registry, and in a batch it is nearly always the same one.
+    // Each question carries the registry, and in a batch the registries are nearly always equal.
     let keys = question.get("keys").map(Node::raw);
     let registry = match last {
         Some((same, registry)) if *same == keys => registry.clone(),

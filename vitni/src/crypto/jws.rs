@@ -31,7 +31,7 @@ pub(crate) struct Damage {
 }
 
 impl<'a> Jws<'a> {
-    /// The protocol's first step.
+    /// Splits and decodes a JWS, which is the first of the protocol's verification steps.
     pub(crate) fn parse(text: &'a str) -> Result<Self, Damage> {
         let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
         let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
@@ -53,7 +53,8 @@ impl<'a> Jws<'a> {
     }
 }
 
-/// The id of whatever payload is there, even if the signature is damaged.
+/// The receipt id of a JWS, even if its header or signature is damaged. A rejection uses the id to
+/// say which receipt failed.
 pub(crate) fn payload_id(text: &str) -> Option<Hash> {
     let payload = object("payload", text.split('.').nth(1)?).ok()?;
     Some(Hash::of(payload.text()))
@@ -77,17 +78,17 @@ fn malformed(detail: impl Display) -> Damage {
     Damage { detail: detail.to_string(), member: None }
 }
 
-/// The first segment of every receipt that a key signs.
+/// The encoded header. It is the same in every receipt that one key signs.
 pub(crate) fn encode_header(algorithm: Algorithm, kid: &str) -> String {
     base64::encode_url(
         json::infallible_text(&Object(&[("alg", &algorithm), ("kid", &kid)])).as_bytes(),
     )
 }
 
-/// How much [`append_signature`] adds.
+/// How many bytes [`append_signature`] adds: a dot, and 64 bytes in base64url.
 pub(crate) const SIGNATURE_LENGTH: usize = 87;
 
-/// The text to sign.
+/// The text to sign, `header.payload`, with room for the signature to follow.
 pub(crate) fn signing_input(encoded_header: &str, payload: &str) -> String {
     let payload = base64::encode_url(payload.as_bytes());
     let mut text =

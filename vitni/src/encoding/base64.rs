@@ -15,7 +15,7 @@ pub(crate) fn encode_url(bytes: &[u8]) -> String {
     URL.encode(bytes)
 }
 
-/// Fills `text`, which has exactly the encoded length.
+/// Encodes `bytes` into `text`, which must have exactly the encoded length.
 pub(crate) fn encode_url_into(bytes: &[u8], text: &mut [u8]) {
     URL.encode_slice(bytes, text).expect("the caller made room");
 }
@@ -31,7 +31,7 @@ pub(crate) fn decode_url_array<const N: usize>(text: &str) -> Option<[u8; N]> {
     (URL.decode_slice(text, &mut bytes).ok()? == N).then_some(bytes)
 }
 
-/// The standard alphabet, either fully padded or not at all.
+/// Decodes the standard alphabet. The text is either fully padded or not padded at all.
 pub(crate) fn decode_standard(text: &str) -> Option<Vec<u8>> {
     let engine = if text.ends_with('=') { &engines::STANDARD } else { &engines::STANDARD_NO_PAD };
     engine.decode(text).ok()

@@ -29,7 +29,7 @@ impl Hash {
         Self(digest)
     }
 
-    /// The bare digest.
+    /// The 32 bytes of the digest, without the hash string's prefix.
     pub const fn digest(&self) -> &[u8; 32] {
         &self.0
     }

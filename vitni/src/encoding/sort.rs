@@ -1,5 +1,5 @@
-//! Sorting. The standard sorts are compiled afresh for each type and order, at over 10 kB a time.
-//! WebAssembly is downloaded, so there they all share one.
+//! Sorting. The standard sorts are compiled afresh for each type and order, at over 10 kB a time. A
+//! WebAssembly module has to be downloaded, so in that build every caller shares one sort.
 
 use alloc::vec::Vec;
 use core::{cmp::Ordering, mem};

@@ -1,4 +1,4 @@
-//! Showing other people's text safely.
+//! Shows text from a receipt or a peer so that the text cannot act on a terminal.
 
 use core::fmt::{self, Write};
 

@@ -6,12 +6,12 @@ use crate::encoding::{
     json::{self, Canonical, Writer},
 };
 
-/// A moment. It parses from any RFC 3339 form, and prints as RFC 3339 in UTC.
+/// A point in time. It parses from any RFC 3339 form, and prints as RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(DateTime<Utc>);
 
 impl Timestamp {
-    /// Any other year has no RFC 3339 form in UTC.
+    /// Refuses a year outside 0 to 9999, since RFC 3339 cannot write such a year.
     fn new(time: DateTime<Utc>) -> Option<Self> {
         (0..=9999).contains(&time.year()).then_some(Self(time))
     }
@@ -46,7 +46,7 @@ impl Timestamp {
         )
     }
 
-    /// How long after `earlier` this is; zero if it is before.
+    /// The time from `earlier` to `self`, or zero if `self` comes first.
     pub fn since(self, earlier: Self) -> Duration {
         (self.0 - earlier.0).to_std().unwrap_or_default()
     }

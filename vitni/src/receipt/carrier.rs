@@ -1,4 +1,4 @@
-//! Where each binding carries a receipt inside its output.
+//! Finds and places a receipt inside the output that it is for. That output is called the carrier.
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
 
@@ -8,25 +8,25 @@ use crate::{
     receipt::{Binding, RECEIPT_MEMBER, Reason, Receipt, Rejection, content::ContentError},
 };
 
-/// The member beside [`RECEIPT_MEMBER`] in which a started receipt travels with the final one.
-/// It is this implementation's own.
+/// The member beside [`RECEIPT_MEMBER`] in which a started receipt travels with the final receipt.
+/// This member is this implementation's own.
 pub const STARTED_MEMBER: &str = "dev.vitni/started";
 
-/// The member beside [`RECEIPT_MEMBER`] in which the receipt's proof
-/// travels. It is this implementation's own.
+/// The member beside [`RECEIPT_MEMBER`] in which the receipt's proof travels. This member is this
+/// implementation's own.
 pub const PROOF_MEMBER: &str = "dev.vitni/proof";
 
-/// The same for the [started receipt](crate::input::STARTED_MEMBER).
+/// The member in which the proof of the started receipt travels.
 pub const STARTED_PROOF_MEMBER: &str = "dev.vitni/started-proof";
 
-/// The output that a receipt arrived in, and so has to be for.
+/// The output that a receipt arrived in. The receipt has to match this output.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Carrier<'a> {
     pub(crate) binding: Binding,
     pub(crate) content: Json<'a>,
 }
 
-/// The member of an output that holds its receipt, unless that is at the top level.
+/// The member of an output that holds its receipt, or `None` if the receipt is at the top level.
 fn holder_name(binding: Binding) -> Option<&'static str> {
     match binding {
         Binding::Mcp => Some("_meta"),
@@ -36,22 +36,22 @@ fn holder_name(binding: Binding) -> Option<&'static str> {
 }
 
 impl<'a> Carrier<'a> {
-    /// The output, if it has a receipt where some binding puts one.
+    /// Takes `content` as a carrier, if it has a receipt in the place that any binding uses.
     pub(crate) fn of(content: Json<'a>) -> Option<Self> {
         let carriers =
             [Binding::Local, Binding::Mcp, Binding::A2a].map(|binding| Self { binding, content });
         carriers.into_iter().find(|carrier| carrier.member(RECEIPT_MEMBER).is_some())
     }
 
-    /// The receipt's member, or one beside it.
+    /// A member of the object that holds the receipt, such as `_meta`.
     pub(crate) fn member(self, name: &str) -> Option<Json<'a>> {
         holder_name(self.binding)
             .map_or(Some(self.content), |holder| self.content.get(holder))?
             .present(name)
     }
 
-    /// The started receipt in `member`, unless it is not the parent of the output's own. If either
-    /// is damaged, verifying it will say so.
+    /// Reads the started receipt in `member`, and fails if it is not the parent of this output's
+    /// receipt. A damaged receipt passes here, since verification will report the damage.
     pub(crate) fn as_started(self, member: Json<'a>) -> Result<Cow<'a, str>, Rejection> {
         let started = as_signed(member)?;
         let own = self.member(RECEIPT_MEMBER).and_then(Json::as_str);
@@ -72,7 +72,7 @@ pub(crate) fn as_signed(member: Json) -> Result<Cow<str>, Rejection> {
     member.as_str().ok_or_else(|| Rejection::new(Reason::Malformed, "the receipt is not a string"))
 }
 
-/// A member that is not a string fails as any other bad proof does.
+/// A member that is not a string becomes an empty proof, which then fails like any bad proof.
 pub(crate) fn as_proof(member: Json) -> Cow<str> {
     member.as_str().unwrap_or_default()
 }
@@ -81,7 +81,7 @@ pub(crate) fn refuse_repeats(content: Json) -> Result<(), Rejection> {
     content.refuse_repeats().map_err(|error| Rejection::new(Reason::AmbiguousContent, error))
 }
 
-/// The receipt inside one output.
+/// Finds the receipt inside one output, and refuses an output that repeats a member name.
 pub(crate) fn attached(content: Json) -> Result<(Cow<str>, Carrier), Rejection> {
     refuse_repeats(content)?;
     let found =
@@ -96,7 +96,7 @@ pub fn attached_receipt<'a>(output: impl Into<Json<'a>>) -> Option<Cow<'a, str>>
     attached(output.into()).ok().map(|(signed, _)| signed)
 }
 
-/// A receipt and its proof as one line of JSON, which is how a bundle or a journal holds them.
+/// A receipt and its proof as one line of JSON, which is the form that bundles and journals use.
 pub fn envelope(signed: &str, proof: Option<&str>) -> String {
     json::infallible_text(&Sparse(&[
         ("proof", json::if_some(&proof)),
@@ -105,7 +105,8 @@ pub fn envelope(signed: &str, proof: Option<&str>) -> String {
 }
 
 /// A document's text, with `members` set where `binding` carries a receipt in the value `output`.
-/// Each is a name, such as [`RECEIPT_MEMBER`], and a string. Every other byte stays as it was.
+/// Each member is a name, such as [`RECEIPT_MEMBER`], and a string. Every other byte stays as it
+/// was.
 ///
 /// ```
 /// use vitni::{input::attach, json::Document, members::{Binding, RECEIPT_MEMBER}};
@@ -118,7 +119,7 @@ pub fn envelope(signed: &str, proof: Option<&str>) -> String {
 ///
 /// # Errors
 ///
-/// If there is no object to put them in.
+/// If the output, or the member that should hold the receipt, is not an object.
 pub fn attach(
     document: &Document,
     output: Node,

@@ -51,12 +51,12 @@ pub struct Amount(Digits);
 #[derive(Clone, PartialEq, Eq)]
 enum Digits {
     Small(u64),
-    /// Beyond `u64`, with no leading zero.
+    /// The digits of an amount too large for `u64`, with no leading zero.
     Large(Box<str>),
 }
 
 impl Amount {
-    /// The amount, if it fits.
+    /// The amount, if it fits in a `u64`.
     pub fn to_u64(&self) -> Option<u64> {
         match self.0 {
             Digits::Small(amount) => Some(amount),

@@ -24,19 +24,20 @@ pub const MAX_CHILDREN: usize = 10_000;
 
 /// A receipt's extensions.
 ///
-/// The typed ones are this implementation's own, under `dev.vitni/…` names. Others ignore them.
+/// Each field but `other` is an extension of this implementation's own, under a `dev.vitni/…` name.
+/// Other implementations ignore these extensions.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ext {
     /// `dev.vitni/exact`: the [exact](crate::content::ContentHash::exact) hash of the inputs.
     pub exact_inputs: Option<Hash>,
-    /// `dev.vitni/exact`: the same for the outputs.
+    /// `dev.vitni/exact`: the exact hash of the outputs.
     pub exact_outputs: Option<Hash>,
     /// `dev.vitni/phase`: set when an action that delegates has two receipts.
     pub phase: Option<Phase>,
     /// `dev.vitni/children`: the receipts that came back from delegated calls.
     pub children: Vec<Hash>,
-    /// `dev.vitni/corrects`: an earlier receipt of the same performer that this one withdraws.
+    /// `dev.vitni/corrects`: an earlier receipt of the same performer that this receipt withdraws.
     pub corrects: Option<Hash>,
     /// `dev.vitni/previous`: the receipt that the signer journalled before this one. It is
     /// `Some(None)` in a journal's first receipt, and `None` if the signer links no receipts.
@@ -52,7 +53,7 @@ pub struct Ext {
 }
 
 words! {
-    /// Which of a delegating action's two receipts this is.
+    /// An action that delegates has two receipts. The phase tells them apart.
     pub enum Phase {
         /// Signed before delegating, so that the delegated calls have a parent to name.
         Started = "started",

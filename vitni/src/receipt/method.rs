@@ -4,7 +4,7 @@ use core::{fmt, str::FromStr};
 use crate::encoding::{ParseError, words::words};
 
 words! {
-    /// The protocol by which an action was requested. It decides what is hashed.
+    /// The protocol by which an action was requested. The binding decides what is hashed.
     pub enum Binding {
         /// A tool call in the Model Context Protocol.
         Mcp = "mcp",
@@ -33,12 +33,12 @@ impl Method {
         self.binding
     }
 
-    /// The part after it.
+    /// The name of the tool or skill, which follows the first colon.
     pub fn name(&self) -> &str {
         &self.text[self.binding.as_str().len() + 1..]
     }
 
-    /// Both, as a receipt has them.
+    /// The whole method, such as `mcp:add`, as a receipt has it.
     pub fn as_str(&self) -> &str {
         &self.text
     }

@@ -35,11 +35,11 @@ pub const MAX_RECEIPT_BYTES: usize = 1 << 20;
 pub struct Receipt {
     /// The hash of the payload as it was signed. It covers neither the header nor the signature.
     pub id: Hash,
-    /// The `v` member, if it is a string. Verification never looks at it.
+    /// The `v` member, if it is a string. No verdict depends on the version.
     pub version: Option<String>,
     /// The binding, and the tool or skill.
     pub method: Method,
-    /// Who signed.
+    /// The name of the performer that signed.
     pub performer_id: String,
     /// Who asked, as far as the performer knew.
     pub requester_id: Option<String>,
@@ -49,30 +49,31 @@ pub struct Receipt {
     pub inputs_hash: Hash,
     /// The hash of the result.
     pub outputs_hash: Hash,
-    /// What the performer says that it cost.
+    /// What the performer says that the action cost.
     pub cost: Cost,
-    /// How the performer says that it ended. A valid receipt may record a failure.
+    /// How the performer says that the action ended. A valid receipt may record a failure.
     pub status: Status,
     /// The receipt for the action that caused this one.
     pub parent: Option<Parent>,
     /// Whether the receipt may be accepted without proof that a log holds it.
     pub log_policy: LogPolicy,
-    /// When, by the performer's own clock.
+    /// When the receipt was made, by the performer's own clock.
     pub ts: Timestamp,
     /// Random text that makes the receipt unique.
     pub nonce: String,
-    /// Extensions.
+    /// Members that implementations and users add to the protocol's.
     pub ext: Ext,
     /// The names of any members that the protocol does not define.
     pub unknown_members: Vec<String>,
 }
 
 impl Receipt {
-    /// Reads a signed receipt **without checking its signature**. Anyone could have written it.
+    /// Reads a signed receipt **without checking its signature**. Anyone could have written what
+    /// this returns.
     ///
     /// # Errors
     ///
-    /// If it is not a JWS, or its payload is not a well-formed receipt in canonical form.
+    /// If the text is not a JWS, or its payload is not a well-formed receipt in canonical form.
     pub fn read_unverified(signed: &str) -> Result<Self, Rejection> {
         let payload = read::open(signed)?.payload;
         read::require_canonical(&payload)?;
@@ -84,13 +85,13 @@ impl Receipt {
         (!self.is_started()).then_some(self.status)
     }
 
-    /// Whether this only announces an action that has begun, and so records no outcome.
+    /// Whether this receipt only announces an action that has begun, and so records no outcome.
     pub fn is_started(&self) -> bool {
         self.ext.phase == Some(Phase::Started)
     }
 
-    /// Fails unless the started receipt that came along is its parent. Nothing signs the member in
-    /// which that travels, so anyone could have put any receipt there.
+    /// Fails unless the started receipt with this id is this receipt's parent. A started receipt
+    /// travels in an unsigned member of the output, so anyone could have put any receipt there.
     pub(crate) fn require_parent(&self, started: Hash) -> Result<(), Rejection> {
         if self.parent.as_ref().is_some_and(|parent| parent.receipt_id == started) {
             return Ok(());
@@ -103,9 +104,9 @@ impl Receipt {
 /// The receipt for the action that caused another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parent {
-    /// Its id.
+    /// The id of the parent receipt.
     pub receipt_id: Hash,
-    /// Who must have signed it. `None` claims nothing.
+    /// Who must have signed the parent receipt. With `None`, any performer may have.
     pub performer_id: Option<String>,
 }
 
@@ -118,9 +119,9 @@ impl From<&Receipt> for Parent {
 words! {
     /// Whether a receipt stands without a transparency log.
     pub enum LogPolicy {
-        /// It does.
+        /// The receipt counts whether or not a log holds it.
         BestEffort = "best_effort",
-        /// It is not to be accepted without proof that a log holds it.
+        /// The receipt is not to be accepted without proof that a log holds it.
         LoggedRequired = "logged_required",
     }
 }
@@ -146,5 +147,5 @@ pub(crate) const MEMBERS: [&str; 17] = [
     "v",
 ];
 
-/// The members of `cost` that are decimal strings.
+/// The members of `cost` that are decimal strings, which the protocol calls magnitudes.
 pub(crate) const MAGNITUDES: [&str; 3] = ["tokens", "usd_micros", "wall_ms"];

@@ -1,4 +1,4 @@
-//! Holds a payload to the protocol's table of members.
+//! Reads a payload into a [`Receipt`], and checks each member against the protocol's table.
 
 use alloc::{
     borrow::Cow,
@@ -87,7 +87,8 @@ pub(crate) fn receipt(payload: &Document) -> Result<Receipt, Rejection> {
     })
 }
 
-/// Picks out the members called `names`, which are in canonical order as the object's own are.
+/// Picks out the members called `names`. One pass is enough, since `names` and the object's members
+/// are both in canonical order.
 fn members<'a, const N: usize>(
     object: Node<'a>,
     names: [&'static str; N],
@@ -137,7 +138,8 @@ fn status(status: Member, reason: Member) -> Result<Status, Rejection> {
     })
 }
 
-/// A hash string, or the 16 bytes that the published TypeScript middleware writes.
+/// Reads a nonce, which is either a hash string or the 16 bytes that the published TypeScript
+/// middleware writes.
 fn nonce(nonce: Member) -> Result<String, Rejection> {
     let text = nonce.string()?;
     let is_short_form =
@@ -149,7 +151,7 @@ fn nonce(nonce: Member) -> Result<String, Rejection> {
     }
 }
 
-/// A member that may be absent, with its name for the rejection.
+/// A member's value, if the member is there, and the name that a rejection will give it.
 #[derive(Clone, Copy)]
 pub(super) struct Member<'a> {
     name: &'static str,
@@ -198,7 +200,7 @@ impl<'a> Member<'a> {
             .ok_or_else(|| self.invalid("expected an array"))
     }
 
-    /// The member must be there, but may be null.
+    /// Reads a member that must be there, but may be null.
     fn nullable<T>(
         self,
         read: impl FnOnce(Self) -> Result<T, Rejection>,
@@ -206,7 +208,7 @@ impl<'a> Member<'a> {
         if self.value.is_some_and(Node::is_null) { Ok(None) } else { read(self).map(Some) }
     }
 
-    /// The member may be absent.
+    /// Reads a member that may be absent.
     pub(super) fn optional<T>(
         self,
         read: impl FnOnce(Self) -> Result<T, Rejection>,

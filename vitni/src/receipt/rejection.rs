@@ -14,9 +14,9 @@ words! {
     /// Why a receipt was rejected. The words are stable.
     #[non_exhaustive]
     pub enum Reason {
-        /// It is not a compact JWS whose header and payload are strict JSON objects.
+        /// The text is not a compact JWS whose header and payload are strict JSON objects.
         Malformed = "malformed",
-        /// The header carries a key, or says where to fetch one.
+        /// The header carries a key, or says where to fetch a key.
         HeaderKeyMaterial = "header_key_material",
         /// No trusted key has this performer and key id.
         UnknownKey = "unknown_key",
@@ -30,43 +30,46 @@ words! {
         NonCanonicalPayload = "non_canonical_payload",
         /// The receipt is for another binding or method.
         ContextMismatch = "context_mismatch",
-        /// The signed receipt is over [`MAX_RECEIPT_BYTES`](crate::members::MAX_RECEIPT_BYTES), or what
-        /// holds it is over [`MAX_RECORD_BYTES`](crate::input::MAX_RECORD_BYTES).
+        /// The signed receipt is over [`MAX_RECEIPT_BYTES`](crate::members::MAX_RECEIPT_BYTES), or
+        /// the line or document that holds the receipt is over
+        /// [`MAX_RECORD_BYTES`](crate::input::MAX_RECORD_BYTES).
         TooLarge = "too_large",
         /// The header has `crit`, which demands extensions that no verifier knows.
         UnsupportedHeader = "unsupported_header",
-        /// The key is of small order, so that anyone can sign for it.
+        /// The key is of small order, so anyone can make a signature that the key verifies.
         WeakKey = "weak_key",
         /// A member is missing, or is not what the protocol says that it is.
         InvalidReceipt = "invalid_receipt",
         /// The receipt is dated outside its key's `not_before` and `not_after`.
         KeyOutOfWindow = "key_out_of_window",
-        /// Another performer than the expected one signed it.
+        /// The receipt was signed by a performer other than the expected one.
         PerformerMismatch = "performer_mismatch",
-        /// It is for other inputs.
+        /// The receipt is for other inputs.
         InputsMismatch = "inputs_mismatch",
-        /// It is for other outputs.
+        /// The receipt is for other outputs.
         OutputsMismatch = "outputs_mismatch",
-        /// It names another authorization token, or none.
+        /// The receipt names another authorization token, or none.
         TokenMismatch = "token_mismatch",
-        /// It records another status.
+        /// The receipt records another status.
         StatusMismatch = "status_mismatch",
-        /// It is too old, or dated more than five minutes ahead.
+        /// The receipt is too old, or dated more than five minutes ahead.
         Stale = "stale",
-        /// It came before, for another call.
+        /// The receipt has been accepted before, for another call.
         Replayed = "replayed",
         /// A result or artifact that should carry a receipt has none.
         MissingReceipt = "missing_receipt",
-        /// The content repeats a member name, or holds an integer that canonical JSON would round
-        /// and the receipt does not pin, so that readers may disagree on what was signed.
+        /// Readers may disagree on what was signed. The content repeats a member name, has a member
+        /// that its protocol does not allow, or holds a long integer whose exact digits are not
+        /// signed.
         AmbiguousContent = "ambiguous_content",
-        /// Proof that a log holds the receipt is required, and there is none.
+        /// Proof that a log holds the receipt is required, and no proof was given.
         ProofRequired = "proof_required",
         /// The proof that a log holds the receipt fails.
         BadProof = "bad_proof",
         /// In an audit: the receipt's parent is not among the input.
         MissingParent = "missing_parent",
-        /// In an audit: another performer signed the parent than the receipt says.
+        /// In an audit: the parent was signed by a performer other than the one that the receipt
+        /// names.
         ParentIdentityMismatch = "parent_identity_mismatch",
         /// In an audit: a child that the receipt lists is not among the input.
         MissingChild = "missing_child",
@@ -79,12 +82,12 @@ words! {
 
 /// A receipt was rejected: a stable [`Reason`] for programs, and the particulars for people.
 ///
-/// It is safe to print: whatever it quotes from the receipt is escaped and cut short.
+/// A rejection is safe to print: whatever it quotes from the receipt is escaped and cut short.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {}", .0.reason, .0.detail)]
 pub struct Rejection(Box<Particulars>);
 
-/// This is what `main` and `unwrap` print, so it leaves out the unverified receipt.
+/// `main` and `unwrap` print the `Debug` form, so that form leaves out the unverified receipt.
 impl fmt::Debug for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Rejection({self})")
@@ -126,7 +129,8 @@ impl Rejection {
         }))
     }
 
-    /// A member of the header or the receipt is not the string that it has to be.
+    /// The rejection for a member of the header or the receipt that differs from the expected
+    /// string.
     #[cold]
     pub(crate) fn mismatch(
         reason: Reason,
@@ -152,7 +156,7 @@ impl Rejection {
         self
     }
 
-    /// Adds what can be read of the rejected receipt.
+    /// Adds the id and the members of the rejected receipt, as far as they can be read.
     pub(crate) fn of(mut self, signed: &str) -> Self {
         let is_padding = |character: char| character.is_whitespace() || character == '\u{feff}';
         if self.0.reason == Reason::Malformed && signed.trim_matches(is_padding) != signed {
@@ -176,7 +180,8 @@ impl Rejection {
         self.0.receipt_id
     }
 
-    /// What that receipt says, if it is well formed. Anyone could have written it.
+    /// What the rejected receipt says, if it is well formed. Anyone could have written that
+    /// receipt.
     pub fn unverified_receipt(&self) -> Option<&Receipt> {
         self.0.receipt.as_deref()
     }
@@ -191,17 +196,18 @@ impl Rejection {
         &self.0.detail
     }
 
-    /// The member of the header or the receipt that is at fault, if one is.
+    /// The member of the header or the receipt that is at fault, if any member is.
     pub fn member(&self) -> Option<&'static str> {
         self.0.member
     }
 
-    /// What the member should have been, if it had to be one value.
+    /// What the member at fault should have been, if only one value would do.
     pub fn expected(&self) -> Option<&str> {
         self.0.expected.as_deref()
     }
 
-    /// What it was instead, if it was a string. This is the receipt's own text, not escaped.
+    /// What the member at fault was instead, if it was a string. This is the receipt's own text,
+    /// not escaped.
     pub fn found(&self) -> Option<&str> {
         self.0.found.as_deref()
     }

@@ -5,13 +5,13 @@ use crate::encoding::{json::Json, words::words};
 /// How an action ended, by the performer's account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Status {
-    /// It was carried out.
+    /// The action was carried out.
     Ok,
-    /// It was carried out in part.
+    /// The action was carried out in part.
     Partial(Cause),
-    /// It was attempted, and failed.
+    /// The action was attempted, and failed.
     Failed(Cause),
-    /// It was refused.
+    /// The performer refused the action.
     Rejected(Cause),
 }
 
@@ -19,7 +19,7 @@ impl Status {
     /// Every value of a receipt's `status`.
     pub const WORDS: [&'static str; 4] = ["OK", "PARTIAL", "FAILED", "REJECTED"];
 
-    /// The status for a receipt's `status` and `reason`, if they go together.
+    /// The status for a receipt's `status` and `reason`, unless the protocol forbids that pair.
     pub fn from_parts(status: &str, cause: Option<Cause>) -> Option<Self> {
         let Some(cause) = cause else { return (status == Self::Ok.as_str()).then_some(Self::Ok) };
         [Self::Partial(cause), Self::Failed(cause), Self::Rejected(cause)]
@@ -27,7 +27,7 @@ impl Status {
             .find(|candidate| candidate.as_str() == status)
     }
 
-    /// What an MCP tool result says of itself.
+    /// The status that an MCP tool result implies: a failure if the result has `isError`.
     pub(crate) fn of_mcp_result(result: Json) -> Self {
         let is_error = result.get("isError").is_some_and(Json::is_true);
         if is_error { Self::Failed(Cause::UpstreamError) } else { Self::Ok }
@@ -68,7 +68,7 @@ impl fmt::Display for Status {
 words! {
     /// Why an action did not end well: a receipt's `reason` member.
     pub enum Cause {
-        /// It took too long.
+        /// The action took too long.
         Timeout = "TIMEOUT",
         /// Too many requests were made.
         RateLimited = "RATE_LIMITED",
@@ -94,7 +94,8 @@ words! {
 }
 
 impl Cause {
-    /// Whether this is the performer's own judgement, which must be shown as such.
+    /// Whether this cause is the performer's opinion and not an event. The protocol asks that such
+    /// a cause be shown as the performer's own judgement.
     pub fn is_judgement(self) -> bool {
         matches!(self, Self::MandateExceeded | Self::MandateExpired | Self::IntentMismatch)
     }

@@ -15,7 +15,7 @@ use crate::{
 
 /// Something that a performer did, ready to be signed.
 ///
-/// It starts with no cost and no parent. Only hashes of its inputs and outputs are kept.
+/// An action starts with no cost and no parent. Only hashes of its inputs and outputs are kept.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Action {
@@ -38,7 +38,7 @@ impl Action {
     ///
     /// # Errors
     ///
-    /// If either has no canonical form.
+    /// If the arguments or the result have no canonical form.
     pub fn mcp<'a>(
         tool: &str,
         arguments: impl Into<Content<'a>>,
@@ -51,7 +51,7 @@ impl Action {
     ///
     /// # Errors
     ///
-    /// If either has no `parts`, or a part that cannot be described.
+    /// If the message or the artifact has no `parts`, or a part that cannot be described.
     pub fn a2a<'a>(
         skill: &str,
         message: impl Into<Content<'a>>,
@@ -64,7 +64,8 @@ impl Action {
     ///
     /// # Errors
     ///
-    /// If either is a value in memory that has no canonical form. Bytes never fail.
+    /// If the input or the output is a value in memory that has no canonical form. Bytes never
+    /// fail.
     pub fn local<'a>(
         name: &str,
         input: impl Into<Content<'a>>,
@@ -129,8 +130,9 @@ impl Action {
 
     /// An action that has begun and will delegate.
     ///
-    /// A parent must exist before its child is signed. So sign this first, name it as the parent
-    /// of each delegated call, and end with a receipt that [`finishes`](Self::finishes) it.
+    /// A parent must exist before its child is signed. So sign this action first, name its receipt
+    /// as the parent of each delegated call, and end with a receipt that
+    /// [`finishes`](Self::finishes) the action.
     pub fn started(method: Method, inputs: impl Into<ContentHash>) -> Self {
         let mut action = Self::from_hashes(method, inputs, Hash::of(b""));
         action.ext.phase = Some(Phase::Started);
@@ -138,7 +140,8 @@ impl Action {
     }
 
     /// Makes this the outcome of a [started](Self::started) action, and lists the ids of the
-    /// receipts that came back from its delegated calls, so that an audit can tell if one is lost.
+    /// receipts that came back from its delegated calls, so that an audit can tell if a child is
+    /// lost.
     pub fn finishes(
         mut self,
         started: impl Into<Parent>,
@@ -197,17 +200,19 @@ impl Action {
         Self { log_policy, ..self }
     }
 
-    /// Adds an extension. Give it a name in a namespace of your own, such as `com.example/model`.
+    /// Adds an extension. Give the extension a name in a namespace of your own, such as
+    /// `com.example/model`.
     ///
     /// # Errors
     ///
-    /// If another method sets that name, if the value has no canonical form, or if that form would
-    /// change the digits of an integer in it.
+    /// If the name is reserved for another of these methods, if the value has no canonical form, or
+    /// if that form would change the digits of an integer in the value.
     pub fn ext<'a>(mut self, name: &str, value: impl Into<Json<'a>>) -> Result<Self, SignError> {
         if Ext::TYPED_NAMES.contains(&name) {
             return Err(SignError::ReservedExtension(name.into()));
         }
-        // The value will sit two levels down, and those count towards the limit on nesting.
+        // The value will sit two levels down in the receipt, and those levels count towards the
+        // limit on nesting.
         let nested = vec![vec![value.into()]];
         let text = Writer::text(&nested, Options::STRICT)?;
         if Writer::text(&nested, Options { exact_integers: true, ..Options::STRICT })? != text {

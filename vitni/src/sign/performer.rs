@@ -90,27 +90,28 @@ impl Performer<()> {
 }
 
 impl<S> Performer<S> {
-    /// The `performer_id` of its receipts.
+    /// The `performer_id` of this performer's receipts.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// The id of its key.
+    /// The id of this performer's key.
     pub fn kid(&self) -> &str {
         &self.kid
     }
 
-    /// The key that its receipts verify with.
+    /// The key that verifies this performer's receipts.
     pub fn public_key(&self) -> PublicKey {
         self.public_key
     }
 
-    /// What holds its private key.
+    /// The [`Signer`] that holds this performer's private key.
     pub fn signer(&self) -> &S {
         &self.signer
     }
 
-    /// The first of the two steps of signing.
+    /// Builds the receipt for an action, which is the first of the two steps of signing. The second
+    /// is [`complete`](Self::complete), or [`UnsignedReceipt::finish`] for a key that is elsewhere.
     ///
     /// # Errors
     ///
@@ -119,12 +120,12 @@ impl<S> Performer<S> {
         self.prepare_text(action.payload(&self.id, &stamp)?)
     }
 
-    /// The same for a receipt that was put together elsewhere. It is made canonical and is not
-    /// checked in any other way, so prefer [`prepare`](Self::prepare).
+    /// Prepares a receipt whose members were put together elsewhere. The receipt is made canonical
+    /// and is not checked in any other way, so prefer [`prepare`](Self::prepare).
     ///
     /// # Errors
     ///
-    /// If it has no canonical form, or would pass a limit.
+    /// If the receipt has no canonical form, or would pass a limit.
     pub fn prepare_unchecked<'a>(
         &self,
         receipt: impl Into<json::Json<'a>>,
@@ -144,7 +145,7 @@ impl<S> Performer<S> {
     }
 }
 
-/// A signer's own `Debug` is left out, since it might show a secret.
+/// A signer's own `Debug` is left out, since that output might show a secret.
 impl<S> fmt::Debug for Performer<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { id, kid, public_key, .. } = self;
@@ -156,7 +157,7 @@ impl<S> fmt::Debug for Performer<S> {
     }
 }
 
-/// The time and the randomness that go into one receipt. Make a new one for each.
+/// The time and the randomness that go into one receipt. Make a new stamp for each receipt.
 #[derive(Debug)]
 pub struct Stamp {
     /// When the action ended.
@@ -192,7 +193,7 @@ impl UnsignedReceipt {
         self.signing_input.as_bytes()
     }
 
-    /// The second of the two steps of signing.
+    /// Checks and adds the signature, which is the second of the two steps of signing.
     ///
     /// # Errors
     ///

@@ -1,9 +1,10 @@
 use alloc::vec::Vec;
 
-/// Enough signatures to make their shared inversion cheap, and few enough to stay in cache.
+/// The signatures of a batch share one field inversion. This many make that inversion cheap, and
+/// still fit in the processor's cache.
 const BATCH: usize = 128;
 
-/// Maps `items` a batch at a time and in order; on every core with the `parallel` feature.
+/// Maps `items` a batch at a time, and keeps their order. The `parallel` feature uses every core.
 pub(crate) fn in_batches<T: Sync, R: Send>(
     items: &[T],
     run: impl Fn(&[T]) -> Vec<R> + Sync,

@@ -6,17 +6,17 @@ use crate::encoding::text::Quoted;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Caveat<'a> {
-    /// No performer was expected.
+    /// No performer was expected, so any performer in the keyring would have passed.
     PerformerNotCompared,
-    /// No inputs were at hand.
+    /// No inputs were given, so the receipt's `inputs_hash` was not compared.
     InputsNotCompared,
-    /// No outputs were at hand.
+    /// No outputs were given, so the receipt's `outputs_hash` was not compared.
     OutputsNotCompared,
     /// An MCP result's `_meta` is outside the hash.
     MetaNotCovered,
     /// Only an A2A artifact's parts are inside the hash.
     OnlyPartsCovered,
-    /// The receipt pins long integers, and the content had been rounded already.
+    /// The receipt signs the exact digits of long integers, but JavaScript had rounded the content.
     ExactIntegersNotCompared,
     /// The key's period of validity was compared with the performer's own date.
     WindowByOwnClock,
@@ -26,18 +26,18 @@ pub enum Caveat<'a> {
     OwnJudgement,
     /// A proof came with the receipt, and no log is trusted.
     ProofNotChecked,
-    /// The key is revoked, and the receipt counts because it was logged before that.
+    /// The key is revoked, and the receipt counts because it was logged before the revocation.
     LoggedBeforeRevocation,
-    /// Only the log's own timestamp says so.
+    /// Only the log's own timestamp, and no witness's, shows that logging came before revocation.
     SavedByLogClock,
-    /// The receipt's time of record is after its key's `not_after`.
+    /// The receipt was logged after its key's `not_after`.
     LoggedAfterWindow,
     /// The receipt has a member of this name, which the protocol does not define.
     UnknownMember(&'a str),
 }
 
 impl Caveat<'_> {
-    /// A stable word for it.
+    /// The stable word for this caveat, as in a verdict's JSON.
     pub fn code(self) -> &'static str {
         self.words().0
     }

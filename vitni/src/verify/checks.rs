@@ -56,7 +56,8 @@ impl Verifier {
             already_rounded: expect.already_rounded,
             has_unchecked_proof: matches!(evidence, Evidence::Unchecked),
         };
-        // Otherwise leaving out the proof would be a way around the witnesses.
+        // Demanding witnesses demands a proof, or else leaving the proof out would avoid the
+        // witnesses.
         let demands_witnesses = self.trust.as_ref().is_some_and(|trust| trust.quorum() > 0);
         let lacks_trust = expect.requires_trust && self.trust.is_none();
         let is_required = expect.requires_log || demands_witnesses || lacks_trust;
@@ -66,7 +67,7 @@ impl Verifier {
     }
 }
 
-// Each check below says whether there was anything to check.
+// Each check below returns `true` if it had something to compare, which the verdict then reports.
 
 fn check_window(receipt: &Receipt, validity: Validity) -> Result<bool, Rejection> {
     let outside = |side, limit| {

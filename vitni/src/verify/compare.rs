@@ -16,7 +16,7 @@ use crate::{
 type Hashed = Result<ContentHash, ContentError>;
 
 pub(super) enum Expected<'a> {
-    /// Content, and its hash in each form that some receipt has called for so far.
+    /// Content, and a cache of its hashes.
     Content(Content<'a>, Box<Hashes>),
     Hash(ContentHash),
 }
@@ -40,7 +40,7 @@ pub(crate) enum Side {
     Outputs,
 }
 
-/// One side of a receipt.
+/// What a receipt says of its inputs, or of its outputs.
 struct Commitment {
     what: &'static str,
     member: &'static str,
@@ -50,8 +50,8 @@ struct Commitment {
     already_rounded: bool,
 }
 
-/// Compares all the content that is at hand for one side, and says which form matched, if there
-/// was any content.
+/// Compares the receipt's inputs or outputs with every copy of them that is at hand. Returns the
+/// form of hashing that matched, or `None` if there was nothing to compare.
 pub(crate) fn content(
     receipt: &Receipt,
     side: Side,
@@ -118,7 +118,8 @@ impl Commitment {
         Self { what, member, mismatch, hash, exact, already_rounded }
     }
 
-    /// Contents that differ only in rounded digits share a hash, so the exact one is tried first.
+    /// Contents that differ only in rounded digits share a hash, so content is looked up by its
+    /// exact hash first.
     fn names(&self) -> impl Iterator<Item = &Hash> {
         self.exact.iter().chain([&self.hash])
     }
@@ -133,7 +134,7 @@ impl Commitment {
         })
     }
 
-    /// Finds the form whose hash is the receipt's.
+    /// Finds the form in which the content has the hash that the receipt gives.
     fn compare<'f>(
         &self,
         forms: impl IntoIterator<Item = &'f Form>,

@@ -9,7 +9,7 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct Contents<'a>(pub(crate) BTreeMap<Hash, Item<'a>>);
 
-/// One input or output, and its hash in each form that some receipt has called for so far.
+/// One input or output, and a cache of its hashes.
 #[derive(Debug)]
 pub(crate) struct Item<'a> {
     pub(crate) bytes: Cow<'a, [u8]>,

@@ -121,27 +121,28 @@ impl<'a> Expect<'a> {
         }
     }
 
-    /// From this performer. Otherwise any performer in the keyring can answer for any other.
+    /// Expects this performer to have signed. Otherwise any performer in the keyring can answer for
+    /// any other.
     pub fn performer(self, id: impl Into<Cow<'a, str>>) -> Self {
         Self { performer_id: Some(id.into()), ..self }
     }
 
-    /// For these inputs, hashed as the receipt's binding says.
+    /// Expects these inputs, hashed as the receipt's binding says.
     pub fn inputs(self, inputs: impl Into<Content<'a>>) -> Self {
         Self { inputs: Some(Expected::content(inputs.into())), ..self }
     }
 
-    /// For inputs that were hashed earlier, such as when the request was sent.
+    /// Expects inputs that were hashed earlier, such as when the request was sent.
     pub fn inputs_hash(self, hash: impl Into<ContentHash>) -> Self {
         Self { inputs: Some(Expected::Hash(hash.into())), ..self }
     }
 
-    /// For these outputs, hashed in any form that the receipt's binding allows.
+    /// Expects these outputs, hashed in any form that the receipt's binding allows.
     pub fn outputs(self, outputs: impl Into<Content<'a>>) -> Self {
         Self { outputs: Some(Expected::content(outputs.into())), ..self }
     }
 
-    /// For outputs that were hashed elsewhere, such as a stream's.
+    /// Expects outputs that were hashed elsewhere, such as a stream's.
     pub fn outputs_hash(self, hash: impl Into<ContentHash>) -> Self {
         Self { outputs: Some(Expected::Hash(hash.into())), ..self }
     }
@@ -152,17 +153,17 @@ impl<'a> Expect<'a> {
     }
 
     /// Says that the content passed through JavaScript values, whose long integers are rounded
-    /// already. A receipt's exact integers then give a caveat instead of being compared.
+    /// already. The exact digits that a receipt signs are then not compared, and a caveat says so.
     pub fn already_rounded(self) -> Self {
         Self { already_rounded: true, ..self }
     }
 
-    /// Naming this authorization token, by its [hash](token_hash).
+    /// Expects the receipt to name this authorization token, by its [hash](token_hash).
     pub fn token(self, token: impl AsRef<[u8]>) -> Self {
         Self { token: Some(token_hash(token)), ..self }
     }
 
-    /// With this [`Status`] and its cause, or with one of [`Status::WORDS`] and any cause.
+    /// Expects this [`Status`] and its cause, or one of [`Status::WORDS`] with any cause.
     ///
     /// ```
     /// # use vitni::{Expect, Status};
@@ -173,42 +174,46 @@ impl<'a> Expect<'a> {
         Self { status: Some(status.into()), ..self }
     }
 
-    /// Dated at most this long before it is verified, and at most five minutes after.
+    /// Expects the receipt to be dated at most this long before it is verified, and at most five
+    /// minutes after.
     #[cfg(feature = "std")]
     pub fn max_age(self, max_age: Duration) -> Self {
         Self { max_age: Some((max_age, Clock::System)), ..self }
     }
 
-    /// Dated at most this long before `now`, and at most five minutes after.
+    /// Expects the receipt to be dated at most this long before `now`, and at most five minutes
+    /// after.
     pub fn max_age_at(self, max_age: Duration, now: Timestamp) -> Self {
         Self { max_age: Some((max_age, Clock::Fixed(now))), ..self }
     }
 
-    /// With proof that a log holds it.
+    /// Demands proof that a log holds the receipt.
     pub fn require_log(self) -> Self {
         Self { requires_log: true, ..self }
     }
 
-    /// With this `.tlog-proof`. Of several, and of any that came with the receipt, one has to be good.
-    /// None is, to a verifier that [trusts no log](crate::Verifier::trusting_logs).
+    /// Checks the text of this `.tlog-proof` file. If there are several proofs, counting any that
+    /// came with the receipt, one good proof is enough. A verifier that [trusts no
+    /// log](crate::Verifier::trusting_logs) rejects the receipt, since it cannot check a proof.
     pub fn proof(self, proof: impl AsRef<[u8]>) -> Self {
         Self { requires_trust: true, ..self.offered_proof(proof) }
     }
 
-    /// Like [`proof`](Self::proof), for one that you did not ask for. A verifier that trusts no log
-    /// leaves it unchecked, with a caveat.
+    /// Like [`proof`](Self::proof), for a proof that you did not ask for. A verifier that trusts no
+    /// log leaves this proof unchecked, and says so in a caveat.
     pub fn offered_proof(mut self, proof: impl AsRef<[u8]>) -> Self {
         self.proofs.push(Proof::parse(proof.as_ref()));
         self
     }
 
-    /// Also looks for a proof in `store`. A receipt that it lacks stays at level L1.
+    /// Also looks for a proof in `store`. A receipt that the store lacks stays at level L1.
     pub fn proofs_in(mut self, store: &'a dyn ProofStore) -> Self {
         self.proof_stores.push(store);
         self
     }
 
-    /// What still applies to the receipts that come along with the expected one.
+    /// The expectations that also apply to a started receipt or an ancestor: kept content and
+    /// proofs.
     pub(crate) fn for_companions(&self) -> Self {
         Self {
             store: self.store,

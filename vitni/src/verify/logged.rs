@@ -1,6 +1,7 @@
 //! Level L2: what the proofs at hand show of each receipt.
 //!
-//! This runs before the protocol's steps, because a time of record can excuse a revocation there.
+//! Proofs are checked before the protocol's steps. Those steps reject a revoked key, and a proof
+//! can show that the receipt was logged while the key was still safe.
 
 use alloc::{boxed::Box, vec::Vec};
 
@@ -19,13 +20,13 @@ pub(super) enum Evidence {
     Absent,
     /// There is a proof, and no log is trusted.
     Unchecked,
-    /// Every proof fails. This is why one did.
+    /// Every proof fails. The error is that of the first proof that was tried.
     Bad(Error),
-    /// Of the good proofs, the one with the earliest time of record.
+    /// The good proof that shows the receipt to have been logged earliest.
     Good(Box<Logged>),
 }
 
-/// The evidence for each request, with the keyring that it bears on.
+/// Checks the proofs for each request, and pairs each result with the keyring.
 pub(super) fn gather<'a>(
     requests: &[Request],
     keyring: &'a Keyring,
@@ -48,7 +49,8 @@ pub(super) fn gather<'a>(
             let proof = Proof::parse(proof.as_bytes());
             standing.evidence.add(proof.and_then(|proof| proof.verify(&entry, trust)));
         }
-        // The failure of the receipt's own proof says more than that the others are not for it.
+        // The receipt's own proof is tried first, since its error is more useful than hearing that
+        // some other proof is for another receipt.
         let is_own = |proof: &&Result<Proof, _>| proof.as_ref().is_ok_and(|p| p.is_for(&entry));
         let others = proofs.iter().take(usize::from(!request.expect.is_for_companions));
         for proof in proofs.iter().filter(is_own).chain(others) {
@@ -58,7 +60,8 @@ pub(super) fn gather<'a>(
         entries.push(entry);
         evidence.push(&mut standing.evidence);
     }
-    // The requests of one batch have the same stores, which answer faster for many at once.
+    // The requests of one batch have the same stores, and a store finds many proofs at once faster
+    // than one at a time.
     let Some((first, trust)) = requests.first().zip(trust) else { return all };
     for store in &first.expect.proof_stores {
         let proofs = store.proofs(&entries, trust);
@@ -103,7 +106,7 @@ impl Evidence {
         }
     }
 
-    /// The last check of all.
+    /// Gives the good proof, if any. Fails if every proof is bad, or a required proof is missing.
     pub(super) fn require(
         self,
         receipt: &Receipt,
@@ -127,7 +130,7 @@ impl Evidence {
 }
 
 /// The keyring as it stands for one receipt: a key that was revoked only after the receipt was
-/// logged is not revoked for it. Nothing else is excused.
+/// logged does not count as revoked for that receipt. A proof excuses no other fault.
 pub(super) struct Standing<'a> {
     keyring: &'a Keyring,
     pub(super) evidence: Evidence,

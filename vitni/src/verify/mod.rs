@@ -1,4 +1,5 @@
-//! Full verification: the protocol's steps, and then everything that they leave to the caller.
+//! Full verification: the protocol's eight steps, and then the checks that the protocol leaves to
+//! the caller, such as comparing content, dates and log proofs.
 
 pub mod bare;
 pub(crate) mod bulk;
@@ -34,10 +35,10 @@ pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, Trusted
 pub use verdict::Verdict;
 pub use verified::{Check, Level, Verified};
 
-/// Verifies receipts against a keyring. Make one and share it: it is `Send` and `Sync`.
+/// Verifies receipts against a keyring. A verifier is `Send` and `Sync`, so make one and share it.
 #[derive(Clone, Debug)]
 pub struct Verifier {
-    /// Shared, since each connection that is checked takes a clone.
+    /// The keyring is shared, since each connection that is checked clones the verifier.
     keyring: alloc::sync::Arc<Keyring>,
     trust: Option<Trust>,
 }
@@ -69,7 +70,7 @@ impl Verifier {
         Self { trust: Some(trust), ..self }
     }
 
-    /// The keys that it trusts.
+    /// The keys that this verifier trusts.
     pub fn keyring(&self) -> &Keyring {
         &self.keyring
     }
@@ -83,12 +84,14 @@ impl Verifier {
         self.run(&[Request::bare(signed, expect)]).swap_remove(0)
     }
 
-    /// Verifies the receipt inside an MCP result, an A2A artifact or a local output, and that it
-    /// is for that very content. A started receipt or a proof beside it is verified too.
+    /// Verifies the receipt inside an MCP result, an A2A artifact or a local output, and compares
+    /// the receipt with that output. A started receipt or a proof beside the receipt is verified
+    /// too.
     ///
     /// # Errors
     ///
-    /// With [`MissingReceipt`](crate::Reason::MissingReceipt) if there is none, or the first check that fails.
+    /// With [`MissingReceipt`](crate::Reason::MissingReceipt) if the output has no receipt, and
+    /// otherwise with the first check that fails.
     pub fn verify_attached<'a>(
         &self,
         output: impl Into<Json<'a>>,
@@ -97,7 +100,8 @@ impl Verifier {
         self.verify_with_started(output.into(), expect, || expect.for_companions())
     }
 
-    /// [`verify_attached`](Self::verify_attached), given what is expected of a started receipt.
+    /// Like [`verify_attached`](Self::verify_attached). `of_started` says what to expect of a
+    /// started receipt, if the output has one.
     pub(crate) fn verify_with_started<'a>(
         &self,
         output: Json,
@@ -138,7 +142,8 @@ impl Verifier {
     ///
     /// # Errors
     ///
-    /// With the first check that fails. Each runs over the whole path before the next begins.
+    /// With the first check that fails. Each check runs over the whole path before the next check
+    /// begins.
     pub fn verify_chain<T: AsRef<str> + Sync>(
         &self,
         receipts: &[T],

@@ -23,7 +23,7 @@ impl Decoded {
     ///
     /// # Errors
     ///
-    /// If it is not a JWS whose header and payload are JSON objects.
+    /// If the text is not a JWS whose header and payload are JSON objects.
     pub fn new(signed: &str) -> Result<Self, Rejection> {
         let Jws { header, payload, .. } = read::open(signed)?;
         Ok(Self { header, payload })
@@ -48,7 +48,7 @@ impl Decoded {
     ///
     /// # Errors
     ///
-    /// If it is not a well-formed receipt in canonical form.
+    /// If the payload is not a well-formed receipt in canonical form.
     pub fn receipt(&self) -> Result<Receipt, Rejection> {
         read::require_canonical(&self.payload)?;
         read::receipt(&self.payload)

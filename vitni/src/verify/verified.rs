@@ -9,10 +9,12 @@ use crate::{
     verify::Validity,
 };
 
-/// A receipt that passed full verification. Only a [`Verifier`](crate::Verifier) can make one.
+/// A receipt that passed full verification. Only a [`Verifier`](crate::Verifier) can make this
+/// value.
 ///
-/// It shows what the performer said, not that it was right: look at the [`status`](Receipt::status),
-/// which may be a failure, and at the [`caveats`](Self::caveats). It derefs to the [`Receipt`].
+/// A verified receipt shows what the performer said, not that the result was right: look at the
+/// [`status`](Receipt::status), which may be a failure, and at the [`caveats`](Self::caveats).
+/// `Verified` derefs to the [`Receipt`].
 #[derive(Clone, Debug)]
 pub struct Verified {
     pub(super) receipt: Receipt,
@@ -36,7 +38,8 @@ pub(super) struct Compared {
     pub(super) has_unchecked_proof: bool,
 }
 
-/// A good proof, and how its time stands to the key's.
+/// A good proof, and how the time of logging compares with the key's revocation and last valid
+/// date.
 #[derive(Clone, Debug)]
 pub(super) struct InLog {
     logged: Box<Logged>,
@@ -52,11 +55,11 @@ impl InLog {
 }
 
 words! {
-    /// How much was shown.
+    /// How much verification showed: the signature alone, or also a place in a log.
     pub enum Level {
         /// The receipt verifies offline.
         L1 = "L1",
-        /// A trusted log also holds it.
+        /// The receipt verifies, and a trusted log holds it.
         L2 = "L2",
     }
 }
@@ -99,17 +102,17 @@ impl Verified {
         self.receipt
     }
 
-    /// The id of the key that signed it.
+    /// The id of the key that signed the receipt.
     pub fn kid(&self) -> &str {
         &self.kid
     }
 
-    /// How much was shown.
+    /// How much verification showed: the signature alone, or also a place in a log.
     pub fn level(&self) -> Level {
         if self.logged.is_some() { Level::L2 } else { Level::L1 }
     }
 
-    /// Which log holds it and since when, at level L2.
+    /// Which log holds the receipt and since when, at level L2.
     pub fn logged(&self) -> Option<&Logged> {
         self.logged.as_ref().map(|in_log| &*in_log.logged)
     }

@@ -12,7 +12,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ContentError {
-    /// It is not strict JSON, or has no canonical form.
+    /// The content is not strict JSON, or has no canonical form.
     #[error(transparent)]
     Json(#[from] json::Error),
     /// An A2A message or artifact has no `parts` array.
@@ -42,7 +42,7 @@ pub enum ContentError {
     /// A chunk is appended to a streamed artifact that has its receipt already.
     #[error("a chunk is appended to an artifact after its last one")]
     AppendedAfterLast,
-    /// It has to be a JSON object.
+    /// The content has to be a JSON object, and is not.
     #[error("it is not a JSON object")]
     NotAnObject,
     /// Streamed artifacts pass [`MAX_STREAMED_BYTES`](crate::a2a::MAX_STREAMED_BYTES), or are too many.

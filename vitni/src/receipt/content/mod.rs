@@ -71,7 +71,7 @@ impl ContentHash {
         let outputs = outputs.into();
         match binding {
             Binding::Mcp => Form::McpResult.hash(outputs),
-            // The hash would miss a member that it does not know, such as a misspelt media type.
+            // The hash would leave out an unknown member, such as a misspelt media type.
             Binding::A2a => outputs.with_json(|artifact| {
                 let hash = Form::A2aParts.hash_json(artifact)?;
                 shapes::require_known_parts(artifact).map(|()| hash)
@@ -106,7 +106,7 @@ impl ContentHash {
 ///
 /// # Errors
 ///
-/// If it has no `parts`, or a part that cannot be described.
+/// If the message or artifact has no `parts`, or a part that cannot be described.
 pub fn describe_parts<'a>(holder: impl Into<Json<'a>>) -> Result<String, ContentError> {
     Ok(Writer::text(&parts::describe_any(holder.into())?, Options::STRICT)?)
 }
@@ -130,13 +130,14 @@ words! {
         A2aParts = "a2a_parts",
         /// A JSON object without the member that carries its receipt.
         LocalJson = "canonical_json",
-        /// The bytes themselves. Those of a value in memory are its canonical form.
+        /// The bytes themselves. For a value in memory, these are the bytes of its canonical form.
         Bytes = "raw_bytes",
     }
 }
 
 impl Form {
-    /// The forms in use for a binding's inputs. We sign with the first.
+    /// The forms in use for a binding's inputs. This crate signs with the first form, and verifies
+    /// any.
     pub(crate) fn of_inputs(binding: Binding) -> &'static [Self] {
         match binding {
             Binding::Mcp => &[Self::McpArguments],
@@ -145,7 +146,8 @@ impl Form {
         }
     }
 
-    /// The forms in use for a binding's outputs. We sign with the first.
+    /// The forms in use for a binding's outputs. This crate signs with the first form, and verifies
+    /// any.
     pub(crate) fn of_outputs(binding: Binding) -> &'static [Self] {
         match binding {
             Binding::Mcp => &[Self::McpResult, Self::McpResultWithType],
@@ -197,7 +199,8 @@ impl Form {
     }
 }
 
-/// The hash of one piece of content in each form that has been asked for so far.
+/// Caches the hashes of one piece of content, since many receipts may be compared with that
+/// content.
 #[derive(Debug, Default)]
 pub(crate) struct Hashes([Once<Result<ContentHash, ContentError>>; Form::ALL.len()]);
 

@@ -1,4 +1,5 @@
-//! The descriptors that stand for an A2A message's or artifact's parts in its hash.
+//! Describes the parts of an A2A message or artifact for hashing. A part's descriptor is a small
+//! JSON object with the part's content, in which a file's bytes are replaced by their hash.
 
 use alloc::{borrow::Cow, vec::Vec};
 
@@ -32,7 +33,8 @@ pub(crate) enum Part<'a> {
 
 type Checked<T> = Result<T, &'static str>;
 
-/// Describes parts in the form of A2A 0.3, which is the only one that the protocol defines.
+/// Describes parts in the form of A2A 0.3, which is the only form that the receipt protocol
+/// defines.
 pub(crate) fn describe(holder: Json) -> Result<Descriptors, ContentError> {
     describe_with(holder, read_v0_3)
 }
@@ -57,7 +59,7 @@ fn read_any(part: Json) -> Checked<Part> {
     Ok(if has_other || part.get("file").is_some_and(has_both) { Part::Unsupported } else { read })
 }
 
-/// Every part's types are checked first; then the first faulty part decides.
+/// The protocol fixes which error wins: a wrong type in any part, and then the first other fault.
 fn describe_with(
     holder: Json,
     read: fn(Json) -> Checked<Part>,

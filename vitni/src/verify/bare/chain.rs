@@ -17,39 +17,39 @@ pub enum ChainRejection {
     /// A receipt fails on its own.
     #[error("receipt_invalid: hop {hop}: {rejection}")]
     ReceiptInvalid {
-        /// Which receipt.
+        /// The hop of the receipt that is at fault.
         hop: usize,
-        /// Why.
+        /// Why that receipt failed.
         rejection: Rejection,
     },
     /// The last receipt names a parent.
     #[error("malformed_chain: hop {hop} is the last, but it names a parent")]
     RootHasParent {
-        /// Which receipt.
+        /// The hop of the receipt that is at fault.
         hop: usize,
     },
     /// A receipt before the last names no parent.
     #[error("malformed_chain: hop {hop} names no parent, but it is not the last")]
     NoParent {
-        /// Which receipt.
+        /// The hop of the receipt that is at fault.
         hop: usize,
     },
-    /// A receipt names another parent than the next receipt.
+    /// A receipt names a parent that is not the next receipt.
     #[error("link_mismatch: hop {hop} names the parent {}, but the next receipt is {found}", Quoted(.expected))]
     LinkMismatch {
-        /// Which receipt.
+        /// The hop of the receipt that is at fault.
         hop: usize,
-        /// Its `parent_receipt_hash`.
+        /// That receipt's `parent_receipt_hash`.
         expected: String,
         /// The next receipt's id.
         found: Hash,
     },
-    /// A receipt's parent was signed by another performer than it says.
+    /// A receipt's parent was signed by a performer other than the one that the receipt names.
     #[error("parent_identity_mismatch: hop {hop} expects a parent by {}, but it is by {}", Quoted(.expected), Quoted(.found))]
     ParentIdentityMismatch {
-        /// Which receipt.
+        /// The hop of the receipt that is at fault.
         hop: usize,
-        /// Its `parent_performer_id`.
+        /// That receipt's `parent_performer_id`.
         expected: String,
         /// The next receipt's `performer_id`.
         found: String,
@@ -57,13 +57,13 @@ pub enum ChainRejection {
     /// A receipt appears twice. Short of a hash collision, an earlier check always fails first.
     #[error("cycle: hop {hop} repeats an earlier receipt")]
     Cycle {
-        /// The second appearance.
+        /// The hop at which the receipt appears for the second time.
         hop: usize,
     },
 }
 
 impl ChainRejection {
-    /// The protocol's word for it.
+    /// The protocol's word for this rejection.
     pub fn reason(&self) -> &'static str {
         match self {
             Self::Empty => "empty_chain",
@@ -81,7 +81,8 @@ impl ChainRejection {
 ///
 /// # Errors
 ///
-/// With the first check that fails. Each runs over the whole path before the next begins.
+/// With the first check that fails. Each check runs over the whole path before the next check
+/// begins.
 pub fn verify_chain<T: AsRef<str> + Sync>(
     receipts: &[T],
     registry: &Registry,
@@ -112,7 +113,8 @@ pub(crate) struct Link {
     pub(crate) parent_performer_id: Option<Claimed>,
 }
 
-/// A member that is there and not null: its string, or else its JSON, which matches nothing.
+/// What a receipt claims of its parent. `Ok` holds a string. `Err` holds the JSON text of any other
+/// value, which matches no parent and is kept only for the message.
 pub(crate) type Claimed = Result<String, String>;
 
 impl Link {
@@ -129,7 +131,8 @@ impl Link {
     }
 }
 
-/// Verifies each receipt of a path, a stretch at a time, and stops at the first that fails.
+/// Verifies each receipt of a path, some thousands at a time, and stops at the first receipt that
+/// fails.
 pub(crate) fn all_valid<T, V>(
     receipts: &[T],
     verify_leaf: impl FnOnce(&[T]) -> Vec<Result<V, Rejection>>,
@@ -145,7 +148,7 @@ pub(crate) fn all_valid<T, V>(
     verdicts.enumerate().map(at_hop).collect()
 }
 
-/// The chain's checks, on receipts that are each valid.
+/// Checks that receipts which are each valid form one path from leaf to root.
 pub(crate) fn check_links(path: &[Link]) -> Result<(), ChainRejection> {
     let (root, descendants) = path.split_last().ok_or(ChainRejection::Empty)?;
     if let Some(hop) = descendants.iter().position(|link| link.parent_id.is_none()) {
@@ -175,7 +178,7 @@ pub(crate) fn check_links(path: &[Link]) -> Result<(), ChainRejection> {
         .map_or(Ok(()), |hop| Err(ChainRejection::Cycle { hop }))
 }
 
-/// The text of a claim, if there is one and it does not hold.
+/// The text of a claim that does not hold. An absent claim always holds.
 fn unmet(claim: &Option<Claimed>, holds: impl Fn(&str) -> bool) -> Option<String> {
     match claim.as_ref()? {
         Ok(text) if holds(text) => None,

@@ -1,9 +1,9 @@
 //! The protocol's bare verification steps, exactly as every implementation runs them.
 //!
-//! They answer one question: did a key in the registry sign this canonical payload? They accept
-//! a signed `{"performer_id":"x"}`, and a key whose status is `"Revoked"`, and they do not compare
-//! the receipt with any request or result. A [`Verifier`](crate::Verifier) runs these same steps
-//! and then goes on; use it unless you need the protocol's exact verdict.
+//! The steps answer one question: did a key in the registry sign this canonical payload? They
+//! accept a signed `{"performer_id":"x"}`, and a key whose status is `"Revoked"`, and they do not
+//! compare the receipt with any request or result. A [`Verifier`](crate::Verifier) runs these same
+//! steps and then goes on. Use a `Verifier` unless you need the protocol's exact verdict.
 
 pub(crate) mod chain;
 pub(crate) mod registry;
@@ -37,7 +37,7 @@ pub struct Policy<'a> {
     pub method: Option<Cow<'a, str>>,
 }
 
-/// A payload that passed the bare steps. It need not be a well-formed receipt.
+/// A payload that passed the bare steps. The payload need not be a well-formed receipt.
 #[derive(Debug)]
 pub struct SignedPayload {
     pub(crate) header: Document<'static>,
@@ -60,7 +60,7 @@ impl SignedPayload {
     ///
     /// # Errors
     ///
-    /// With [`Reason::InvalidReceipt`], if it is not a well-formed one.
+    /// With [`Reason::InvalidReceipt`], if the payload is not a well-formed receipt.
     pub fn receipt(&self) -> Result<Receipt, Rejection> {
         crate::receipt::read::receipt(&self.payload)
     }
@@ -97,14 +97,14 @@ fn verify_batch(
     run(&batch.iter().map(|signed| question(signed.as_ref())).collect::<Vec<_>>())
 }
 
-/// One receipt, and what to judge it by.
+/// One receipt, with the keys and the policy by which it is judged.
 pub(crate) struct Question<'a> {
     pub(crate) signed: &'a str,
     pub(crate) keys: &'a dyn Keys,
     pub(crate) policy: &'a Policy<'a>,
 }
 
-/// A receipt that has passed the steps before the signature's.
+/// A receipt that has passed the steps that come before checking the signature.
 struct Opened<'a> {
     jws: Jws<'a>,
     key: PublicKey,
@@ -167,7 +167,7 @@ fn refuse_key_material(header: Node) -> Result<(), Rejection> {
     }
 }
 
-/// Steps 3 and 4.
+/// Finds the key that the receipt names, and refuses a revoked key. These are steps 3 and 4.
 fn find_key(header: Node, payload: Node, keys: &dyn Keys) -> Result<registry::Entry, Rejection> {
     let unnamed = |member| {
         Rejection::new(Reason::UnknownKey, format_args!("the receipt names no {member}"))
@@ -202,7 +202,7 @@ fn require_algorithm(
     require_member(header, "alg", of_key.as_str(), Reason::AlgNotAllowed)
 }
 
-/// Passes on whether the key is weak.
+/// Fails unless the signature is valid. Returns whether the key is weak.
 fn require_signature(outcome: Outcome) -> Result<bool, Rejection> {
     match outcome {
         Outcome::Valid => Ok(false),

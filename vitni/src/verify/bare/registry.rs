@@ -18,7 +18,7 @@ pub(crate) trait Keys: Sync {
     fn entry(&self, performer_id: &str, kid: &str) -> Option<Entry>;
 }
 
-/// What the steps need of a key. A faulty one fails only the receipts that use it.
+/// What the verification steps need of a key. A faulty key fails only the receipts that name it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     pub(crate) is_revoked: bool,
@@ -55,7 +55,7 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// If it is not strict JSON, or anything in it has the wrong type.
+    /// If the text is not strict JSON, or any member has the wrong type.
     pub fn parse(json: &[u8]) -> Result<Self, KeyringError> {
         Self::read(
             Document::parse(json)
@@ -73,7 +73,7 @@ impl Registry {
         Ok(read)
     }
 
-    /// Adds an active key, in place of any with the same names.
+    /// Adds an active key, in place of any key with the same performer and key id.
     pub fn insert(&mut self, performer_id: &str, kid: &str, key: PublicKey) {
         self.insert_entry(performer_id, kid, key.into());
     }

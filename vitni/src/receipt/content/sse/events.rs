@@ -6,7 +6,7 @@ use core::mem;
 /// The most that is kept of an event's lines other than its data.
 const MAX_FIELD_BYTES: usize = 8 << 10;
 
-/// Gathers an event's data. One that reads from a network should hold only so much.
+/// Gathers an event's data. A sink for a network stream should limit how much it keeps.
 pub trait Sink: Default {
     /// Takes the next bytes.
     fn push(&mut self, bytes: &[u8]);
@@ -18,13 +18,13 @@ impl Sink for Vec<u8> {
     }
 }
 
-/// What came before a blank line.
+/// One event of a stream: the lines before a blank line.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Event<S> {
-    /// Its `id`, `event` and `retry` lines, and its comments. Those that are not printable ASCII,
-    /// or that would bring it past 8 KiB, are left out.
+    /// The event's `id`, `event` and `retry` lines, and its comments. A line is left out if it is
+    /// not printable ASCII, or would bring this text past 8 KiB.
     pub fields: String,
-    /// Its `data` lines, with a line feed between each two.
+    /// The event's `data` lines, joined with line feeds.
     pub data: Option<S>,
 }
 
@@ -41,8 +41,8 @@ impl<S> Event<S> {
 }
 
 impl Event<Vec<u8>> {
-    /// The event, with none of the framing that it came in, so that no client can find data there
-    /// that a [`Reader`] did not.
+    /// Writes the event afresh in one plain form, so that no client can find data in the original
+    /// bytes that a [`Reader`] did not find.
     pub fn to_bytes(&self) -> Vec<u8> {
         let length = self.fields.len() + self.data.as_ref().map_or(0, Vec::len);
         let mut bytes = Vec::with_capacity(length + "data: \n\n".len());
@@ -65,7 +65,7 @@ impl Event<Vec<u8>> {
 #[derive(Debug, Default)]
 pub struct Reader<S> {
     event: Event<S>,
-    /// The line so far, until it turns out to be data.
+    /// The line so far. Once a line turns out to be data, the rest goes straight to the sink.
     line: Vec<u8>,
     is_in_data: bool,
     is_after_return: bool,
@@ -73,7 +73,7 @@ pub struct Reader<S> {
 }
 
 impl<S: Sink> Reader<S> {
-    /// Takes from `bytes` up to the end of the next event; or all of them, if none ends there.
+    /// Consumes `bytes` up to the end of the next event, or all of `bytes` if no event ends there.
     pub fn next_event(&mut self, bytes: &mut &[u8]) -> Option<Event<S>> {
         while !bytes.is_empty() {
             if mem::take(&mut self.is_after_return) {
@@ -100,7 +100,7 @@ impl<S: Sink> Reader<S> {
 
     fn extend_line(&mut self, mut bytes: &[u8], is_end: bool) {
         if !self.is_in_data {
-            // Enough to tell that a line is too long, even after a byte-order mark.
+            // This is enough room to tell that a line is too long, even after a byte-order mark.
             let room = MAX_FIELD_BYTES + 3 - self.line.len();
             let (head, rest) = bytes.split_at(bytes.len().min(room));
             self.line.extend_from_slice(head);

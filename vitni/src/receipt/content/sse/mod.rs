@@ -1,5 +1,5 @@
-//! Reads a Server-Sent Events stream, and commits it by its content, so that re-framing keeps its
-//! hash.
+//! Hashes a Server-Sent Events stream by its messages alone, so that the hash stays the same when a
+//! proxy changes line ends or comments. The text that is hashed is called the committed text.
 //!
 //! ```
 //! use vitni::{Hash, content::sse};
@@ -24,9 +24,9 @@ pub use events::{Event, Reader, Sink};
 words! {
     /// What is committed of each message.
     pub enum Mode {
-        /// All of it.
+        /// The whole message.
         Text = "sse",
-        /// The canonical JSON of its `result`. A message without one is skipped.
+        /// The canonical JSON of the message's `result`. A message with no `result` is skipped.
         JsonRpc = "sse-jsonrpc",
     }
 }
