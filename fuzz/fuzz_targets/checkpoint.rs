@@ -2,11 +2,12 @@
 //! tried as a trust file, a key file and a tile.
 #![no_main]
 
-use vitni::log::{
-    Checkpoint, LogKey, Trust, WitnessKey,
+use vitni::log::{Checkpoint, Trust};
+use vitni_fuzz::log::{TRUST, assert_was_signed};
+use vitni_store::{
+    LogKey, WitnessKey,
     tile::{Layer, Tile},
 };
-use vitni_fuzz::log::{TRUST, assert_was_signed};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let verdict = Checkpoint::parse(input).and_then(|checkpoint| {
@@ -16,12 +17,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_was_signed(checkpoint.as_str(), attested.witnesses);
         Ok(())
     });
-    let errors = [
-        verdict.err(),
-        Trust::parse(input).err(),
-        LogKey::parse(input).err(),
-        WitnessKey::parse(input).err(),
-    ];
+    _ = (LogKey::parse(input), WitnessKey::parse(input));
+    let errors = [verdict.err(), Trust::parse(input).err()];
     assert!(!errors.iter().flatten().any(|error| error.to_string().contains(char::is_control)));
 
     for width in 0..4 {

@@ -24,7 +24,7 @@ impl Gateway<Signs> {
     /// If that fails.
     pub fn log(mut self, log: impl Into<Arc<LogWriter>>) -> Result<Self, Error> {
         let log = log.into();
-        self.core.relay().withhold_log_key(log.key());
+        log.key().secrets().for_each(|line| self.core.relay().withhold(&line));
         self.core.records.log = Some(log);
         self.core.records.catch_up()?;
         self.core.relay().log_policy(LogPolicy::LoggedRequired);

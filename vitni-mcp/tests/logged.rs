@@ -6,14 +6,11 @@ use rmcp::{
     service::RequestContext,
 };
 use vitni::{
-    Expect, Keyring, Performer, SigningKey, Verifier, input,
-    log::{LogKey, Trust},
-    mcp::Checking,
-    members::LogPolicy,
-    verdict::Level,
+    Expect, Keyring, Performer, SigningKey, Verifier, input, log::Trust, mcp::Checking,
+    members::LogPolicy, verdict::Level,
 };
 use vitni_mcp::{Call, Gateway};
-use vitni_store::{Journal, LogWriter};
+use vitni_store::{Journal, LogKey, LogWriter};
 
 /// Its tool makes ready to delegate, so that a started receipt travels with the final one.
 struct Delegating;

@@ -36,13 +36,16 @@ pub use journal::Journal;
 pub use key_path::{KeyPath, MAX_KEY_FILE_BYTES};
 pub use keys::{KeyringFile, create_key, read_key, read_keyring};
 pub use log::{
-    Cosigned, Log, LogWriter, Pending, cosign, create_witness_key, read_log_key, read_trust,
-    read_witness_key,
+    Cosigned, Log, LogKey, LogKeyError, LogWriter, Pending, WitnessKey, cosign, create_witness_key,
+    read_log_key, read_trust, read_witness_key,
 };
 pub use side_file::SideFile;
 pub use text::{read_text, text_stream};
 #[doc(hidden)]
 pub use {program::user_command, records::split_records};
+// The tests and the fuzzer read tiles with this module.
+#[doc(hidden)]
+pub use log::tile;
 
 /// Makes the README's example a test.
 #[cfg(doctest)]

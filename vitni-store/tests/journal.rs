@@ -4,10 +4,10 @@ use std::{collections::BTreeSet, fs, path::PathBuf, thread};
 
 use tempfile::TempDir;
 use vitni::{
-    Action, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash, log::LogKey,
+    Action, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash,
     members::Binding,
 };
-use vitni_store::{ContentDir, Journal, LogWriter};
+use vitni_store::{ContentDir, Journal, LogKey, LogWriter};
 
 fn scratch() -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();

@@ -31,7 +31,6 @@ fn main() -> ExitCode {
     let arguments: Vec<_> =
         env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     let run_with_flags = || {
-        log::silence_index_panics();
         let parsed = commands::parser().try_get_matches();
         commands::run(parsed.unwrap_or_else(|usage| exit_with_usage(usage)))
     };

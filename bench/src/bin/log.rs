@@ -13,13 +13,9 @@ use std::{
     time::Duration,
 };
 
-use vitni::{
-    Hash,
-    keys::Algorithm,
-    log::{Entry, LogKey},
-};
+use vitni::{Hash, keys::Algorithm, log::Entry};
 use vitni_bench::{Target, heading, process, race, receipts, row, row_text, time};
-use vitni_store::{Log, LogWriter};
+use vitni_store::{Log, LogKey, LogWriter};
 
 struct Scratch {
     home: tempfile::TempDir,

@@ -14,26 +14,24 @@ use std::{
 
 use vitni::{
     Hash, Timestamp,
-    log::{
-        Checkpoint, Entry, LogKey, Trust, merkle,
-        tile::{self, Edge, Layer, Tile, WIDTH},
-    },
+    log::{Checkpoint, Entry, Trust, merkle},
 };
 
 use super::{
-    HISTORY, durable,
+    HISTORY, LogKey, durable,
     history::History,
-    index::Stored,
     reader::Reader,
+    segment,
+    tile::{self, Edge, Layer, Tile, WIDTH},
     tiles::{self, Tiles},
 };
 use crate::Error;
 
 type EntryBytes = [u8; Entry::BYTES];
 
-/// How many entries the index's file may lack. Saving costs more with each page that it touches, so
-/// a busy log lets more gather, at about 40 bytes of memory each.
-const UNINDEXED_WHEN_IDLE: u64 = 1 << 12;
+/// How many entries the index's file may lack. Saving the file holds up appends, so a busy log lets
+/// more entries gather in memory first, at about 50 bytes each.
+const UNINDEXED_WHEN_IDLE: u64 = segment::SMALLEST;
 const UNINDEXED_WHEN_BUSY: u64 = 1 << 19;
 
 /// Where an entry is, and whether this append put it there.
@@ -65,7 +63,7 @@ impl Appender {
         Ok(appender)
     }
 
-    /// Makes sure that the log holds each of these, under a checkpoint that is on disk.
+    /// Makes sure that the log holds each of the entries, under a checkpoint that is on disk.
     pub(super) fn append(&mut self, entries: &[Entry]) -> Result<Vec<Placed>, Error> {
         let _lock = durable::lock(&self.reader.tiles.folder)?;
         let mut frontier = self.recover()?;
@@ -75,7 +73,7 @@ impl Appender {
         }
         let entries: Vec<_> = entries.iter().map(Entry::to_bytes).collect();
         let leaves: Vec<_> = entries.iter().map(|entry| merkle::leaf(entry)).collect();
-        let known = self.reader.find(Stored::open(&self.reader.tiles), &leaves)?;
+        let known = self.reader.find(&leaves)?;
 
         let (mut new, mut positions) = (Vec::new(), HashMap::with_capacity(entries.len()));
         let mut placed = Vec::with_capacity(entries.len());
@@ -89,10 +87,10 @@ impl Appender {
         Ok(placed)
     }
 
-    /// For when no append is waiting.
+    /// Brings the index's file up to date. The writer calls this when no append is waiting.
     pub(super) fn save_index(&mut self) {
         let Reader { tiles, index } = &mut self.reader;
-        if index.may_lack(tiles, UNINDEXED_WHEN_IDLE)
+        if index.lacks(tiles, UNINDEXED_WHEN_IDLE)
             && let Ok(_lock) = durable::lock(&tiles.folder)
             && let Ok(head) = tiles::published(&tiles.folder)
         {
@@ -101,7 +99,7 @@ impl Appender {
         }
     }
 
-    /// Checks what it is about to build on, and finishes whatever a crash left undone.
+    /// Checks the checkpoint and tiles that the append will build on, and finishes whatever a crash left undone.
     fn recover(&mut self) -> Result<Frontier, Error> {
         let tiles = &mut self.reader.tiles;
         let (head, is_in_place) = latest(&tiles.folder)?;
@@ -110,7 +108,7 @@ impl Appender {
             path: tiles.folder.clone(),
             cause: format!("the key is not this log's, or the checkpoint was changed: {cause}"),
         })?;
-        // A backup that was restored under a running writer would have it sign a fork.
+        // If the folder was restored from a backup while this writer ran, appending would sign a fork.
         let mut stored = Tiles::new(&tiles.folder, head);
         let mut frontier = Frontier::read(&stored)?;
         if stored.head.tree() != tiles.head.tree() {
@@ -142,11 +140,11 @@ impl Appender {
             paths.extend(within.take(if is_first { usize::MAX } else { 2 }).map(Path::to_path_buf));
         }
         durable::sync(&Vec::from_iter(paths))?;
-        // Before the checkpoint, so that after a crash the next append gets here again.
+        // Outgrown partial tiles are removed before the checkpoint is signed, so that after a crash
+        // the next append repeats the removal.
         for (tile, _) in changed {
             if tile.width == WIDTH && tile.layer.tile(tile.index, before).width > 0 {
-                // If this fails, the partial tiles only take up room.
-                _ = fs::remove_dir_all(tiles.folder.join(tile.partials_path()));
+                durable::remove_partials(&tiles.folder, tile);
             }
         }
 
@@ -173,8 +171,8 @@ impl Frontier {
         Ok(Self { edge, entries })
     }
 
-    /// Adds entries, and returns the tiles that changed. Those of entries come first and in order,
-    /// so that a crash leaves no tile of hashes without the entries to write it again from.
+    /// Adds entries, and returns the tiles that changed. The tiles of entries come first and in
+    /// order, so that after a crash every tile of hashes can be written again from its entries.
     fn extend(&mut self, new: &[(EntryBytes, Hash)]) -> Vec<(Tile, Vec<u8>)> {
         let (before, mut of_hashes) = (self.edge.size(), Vec::new());
         new.iter().for_each(|(_, leaf)| self.edge.push(*leaf, &mut of_hashes));

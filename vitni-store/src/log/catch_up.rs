@@ -17,7 +17,8 @@ use crate::{Error, Journal};
 
 const READ_BYTES: u64 = 1 << 17;
 
-/// How much before a bookmark has to be as it was. That holds a signature, so no other journal has it.
+/// How many bytes before a bookmark have to be unchanged for the bookmark to count. So many bytes
+/// include a receipt's signature, which no other journal has at that place.
 const MARKED_BYTES: u64 = 1 << 10;
 
 impl LogWriter {
@@ -37,14 +38,20 @@ impl LogWriter {
         let (pending, end) = self.submit_from(&mut file, start).map_err(&failed)?;
         let new = pending.into_iter().map(Pending::wait).sum::<Result<_, _>>()?;
         if end > start {
-            // A bookmark that is lost or damaged costs only time.
-            _ = fs::create_dir_all(&bookmarks)
+            let saved = fs::create_dir_all(&bookmarks)
                 .and_then(|()| fs::write(bookmarks.join(name), bookmark(&mut file, end)?));
+            if let Err(cause) = saved {
+                let bookmarks = bookmarks.display();
+                tracing::warn!(
+                    "cannot write to {bookmarks}, so the next start will be slow: {cause}"
+                );
+            }
         }
         Ok(new)
     }
 
-    /// Also says where the last whole line ends. Another process may still be writing the next.
+    /// Submits the receipts from `start` on, and returns where the last whole line ends. Another
+    /// process may still be writing the line after that.
     fn submit_from(&self, file: &mut File, start: u64) -> io::Result<(Vec<Pending>, u64)> {
         let (mut splitter, mut pending) = (Splitter::default(), Vec::new());
         let (mut position, mut end) = (file.seek(SeekFrom::Start(start))?, start);

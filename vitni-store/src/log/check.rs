@@ -1,11 +1,13 @@
 //! Recomputing a whole log from its entries.
 
-use vitni::log::{
-    Attested, Checkpoint, Entry, Trust, merkle,
-    tile::{Edge, Layer, Tile, WIDTH},
-};
+use vitni::log::{Attested, Checkpoint, Entry, Trust, merkle};
 
-use super::{COSIGNED, HISTORY, Log, history::History, tiles::Tiles};
+use super::{
+    COSIGNED, HISTORY, Log,
+    history::History,
+    tile::{Edge, Layer, Tile, WIDTH},
+    tiles::Tiles,
+};
 use crate::Error;
 
 impl Log {

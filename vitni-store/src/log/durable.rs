@@ -9,10 +9,10 @@ use std::{
 
 use vitni::log::Checkpoint;
 
-use super::{CHECKPOINT, LOCK, history::History};
+use super::{CHECKPOINT, LOCK, history::History, tile::Tile};
 use crate::{Error, files};
 
-/// Syncs that wait together share the disk's flushes.
+/// Files are synced from several threads, because syncs that wait together share the disk's flushes.
 const SYNC_THREADS: usize = 16;
 
 /// Keeps out others who would change the log, until the file is dropped or the process dies.
@@ -37,11 +37,21 @@ pub(super) fn write_tile(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     write().map_err(Error::io("write the tile", path))
 }
 
+/// Removes the partial forms of a tile that is now full. After a failure they only take up room.
+pub(super) fn remove_partials(folder: &Path, tile: Tile) {
+    let partials = folder.join(tile.partials_path());
+    if let Err(cause) = fs::remove_dir_all(&partials)
+        && cause.kind() != io::ErrorKind::NotFound
+    {
+        tracing::warn!("cannot remove the outgrown tiles in {}: {cause}", partials.display());
+    }
+}
+
 /// Adds a checkpoint to the file `history`, makes it the published one, and syncs both.
 pub(super) fn publish(folder: &Path, checkpoint: &Checkpoint, history: &str) -> Result<(), Error> {
     let (history, path) = (folder.join(history), folder.join(CHECKPOINT));
     History::append(&history, checkpoint)?;
-    // Under the lock one name will do, and a crash then leaves no litter.
+    // The lock makes a fixed name safe for the draft, and the next draft replaces one that a crash left.
     let draft = path.with_extension("new");
     (fs::write(&draft, checkpoint.as_str()).and_then(|()| files::rename(&draft, &path)))
         .map_err(Error::io("write the checkpoint", &path))?;

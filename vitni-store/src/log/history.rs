@@ -11,7 +11,7 @@ use vitni::log::{Checkpoint, MAX_PROOF_BYTES};
 
 use crate::Error;
 
-/// A few lines: how much is read at a time, and where halving gives way to reading on.
+/// How many bytes are read at a time, which is a few lines. A search stops halving at this length.
 const BLOCK: usize = 1024;
 
 /// The checkpoints of at least some size, in order. A file that is not there has none.
@@ -35,7 +35,7 @@ impl History {
         Ok(Self { path: path.into(), file, least_size, offset })
     }
 
-    /// Passes over damaged lines, which only a check of the log needs to hear of.
+    /// Skips damaged lines. Only a check of the log reports them.
     pub(super) fn readable(self) -> impl Iterator<Item = Result<Checkpoint, Error>> {
         self.filter(|read| !matches!(read, Err(Error::BadLog { .. })))
     }
@@ -96,7 +96,8 @@ fn seek_near(file: &mut BufReader<File>, least_size: u64) -> io::Result<u64> {
     file.seek(SeekFrom::Start(low))
 }
 
-/// None at the end, and for a last line that is still being written or never was.
+/// The next line. A last line with no line feed is still being written, or was cut short by a
+/// crash, and counts as the end of the file.
 fn whole_line(file: &mut BufReader<File>) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     if file.take(MAX_PROOF_BYTES as u64 + 1).read_until(b'\n', &mut line)? > MAX_PROOF_BYTES {

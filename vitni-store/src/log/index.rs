@@ -1,243 +1,146 @@
-//! Where in the log each leaf hash is.
+//! Finding the position in the log of a leaf hash.
 //!
-//! The file covers the first so many entries, and the rest are read from the tiles into memory. So
-//! an append need not write to it, and a file that is lost, damaged or of another tree is just one
-//! that covers none. It is open only during a lookup, since a writer needs it to itself.
+//! The file `index` covers the log's first entries, and the remaining entries are read from the
+//! tiles into memory. So an append need not write to the file, and a file that is lost, damaged or
+//! another log's only covers fewer entries. The tiles confirm every position that is found.
 
-use std::{
-    collections::BTreeMap,
-    fs, mem,
-    ops::Range,
-    panic::{AssertUnwindSafe, catch_unwind},
-    thread,
-    time::Duration,
-};
+use std::{collections::HashMap, fs::File, io, ops::Range};
 
-use redb::{
-    Database, DatabaseError, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, ReadableTable,
-    TableDefinition,
-};
-use vitni::{
-    Hash,
-    log::{
-        merkle::Tree,
-        tile::{Layer, WIDTH},
-    },
-};
+use vitni::Hash;
 
-use super::{INDEX, tiles::Tiles};
+use super::{
+    INDEX,
+    segment::{self, Segment},
+    tiles::Tiles,
+    tree::Subtrees,
+};
 use crate::Error;
-
-/// Half of a leaf hash.
-type Key = u128;
-
-const POSITIONS: TableDefinition<Key, u64> = TableDefinition::new("positions");
-/// The size and root of the tree that the file covers, in one row. The types are primitive because
-/// redb 4.1 cannot read a tuple or an array that a later version wrote.
-const COVERED: TableDefinition<u64, &[u8]> = TableDefinition::new("covered");
-
-const CACHE_BYTES: usize = 32 << 20;
-/// How many entries are sorted and saved at a time.
-const CHUNK: u64 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Index {
-    /// The entries after those in the file.
-    tail: BTreeMap<Key, u64>,
+    /// The positions of the entries that the file does not cover, by half of each leaf hash.
+    tail: HashMap<u128, u64>,
     in_tail: Range<u64>,
-    /// Whether the file opened, and then failed the last lookup.
-    is_file_damaged: bool,
-}
-
-/// The file, open for reading.
-pub(super) struct Stored {
-    transaction: ReadTransaction,
-    covered: (u64, Hash),
-    _database: ReadOnlyDatabase,
-}
-
-impl Stored {
-    pub(super) fn open(tiles: &Tiles) -> Option<Self> {
-        let path = tiles.folder.join(INDEX);
-        attempt(|| {
-            let mut builder = Database::builder();
-            let database = when_free(|| builder.set_cache_size(CACHE_BYTES).open_read_only(&path))?;
-            let transaction = database.begin_read()?;
-            Ok(Self { covered: covered(&transaction)?, transaction, _database: database })
-        })
-        .ok()
-    }
-
-    /// How many of these tiles' entries it covers.
-    fn size(&self, tiles: &mut Tiles) -> Result<u64, Error> {
-        size_if_prefix(self.covered, tiles)
-    }
-
-    fn find(&self, leaves: &[Hash]) -> Result<Vec<Option<u64>>, redb::Error> {
-        let table = self.transaction.open_table(POSITIONS)?;
-        // In order of key, so that no page is read twice.
-        let mut keys: Vec<_> = leaves.iter().map(|leaf| key(leaf.digest())).zip(0..).collect();
-        keys.sort_unstable();
-        let mut found = vec![None; leaves.len()];
-        for (key, at) in keys {
-            found[at] = table.get(key)?.map(|position| position.value());
-        }
-        Ok(found)
-    }
+    /// Where the segment begins that the last lookup found damaged.
+    damaged_from: Option<u64>,
 }
 
 impl Index {
-    /// The position of each leaf that the tiles hold.
+    /// The first position of each leaf that the tiles hold.
     pub(super) fn find(
         &mut self,
-        stored: Option<Stored>,
         tiles: &mut Tiles,
         leaves: &[Hash],
     ) -> Result<Vec<Option<u64>>, Error> {
-        let covered = stored.as_ref().map(|stored| stored.covered);
-        let mut found = stored.and_then(|it| attempt(move || it.find(leaves)).ok());
-        // What the tiles confirm is so, whichever tree the file is of.
-        if let Some(found) = &mut found {
-            for (found, leaf) in found.iter_mut().zip(leaves) {
-                *found = confirmed(*found, leaf, tiles)?;
-            }
-            if found.iter().all(Option::is_some) {
-                return Ok(mem::take(found));
-            }
+        let mut found = vec![None; leaves.len()];
+        let searched = self.search_file(tiles, leaves, &mut found)?;
+        if found.iter().all(Option::is_some) {
+            return Ok(found);
         }
-
-        let size = covered.map_or(Ok(0), |covered| size_if_prefix(covered, tiles))?;
-        self.start_tail_at(if found.is_some() { size } else { 0 }, tiles);
-        self.is_file_damaged = size > 0 && found.is_none();
-        for_each_leaf(tiles, self.in_tail.end..tiles.size(), |key, position| {
-            self.tail.entry(key).or_insert(position);
+        if searched != self.in_tail.start || self.in_tail.end > tiles.size() {
+            self.start_tail_at(searched);
+        }
+        tiles.for_each_leaf(self.in_tail.end..tiles.size(), |position, leaf| {
+            self.tail.entry(half(leaf)).or_insert(position);
         })?;
         self.in_tail.end = tiles.size();
-
-        let mut found = found.unwrap_or_else(|| vec![None; leaves.len()]);
-        let missing = found.iter_mut().zip(leaves).filter(|(found, _)| found.is_none());
-        for (found, leaf) in missing {
-            *found = confirmed(self.tail.get(&key(leaf.digest())).copied(), leaf, tiles)?;
+        for (found, leaf) in found.iter_mut().zip(leaves).filter(|(found, _)| found.is_none()) {
+            if let Some(&position) = self.tail.get(&half(leaf.digest())) {
+                *found = (tiles.perfect_subtree(0, position)? == *leaf).then_some(position);
+            }
         }
         Ok(found)
     }
 
-    fn start_tail_at(&mut self, start: u64, tiles: &Tiles) {
-        if start != self.in_tail.start || self.in_tail.end > tiles.size() {
-            *self = Self { in_tail: start..start, ..Self::default() };
+    /// Fills in the positions that the file knows, and returns how many entries were searched.
+    fn search_file(
+        &mut self,
+        tiles: &mut Tiles,
+        leaves: &[Hash],
+        found: &mut [Option<u64>],
+    ) -> Result<u64, Error> {
+        let (path, covered) = (tiles.folder.join(INDEX), covered(tiles));
+        let Ok(mut file) = segment::Lookup::open(&path) else { return Ok(0) };
+        // In order of hash, each part of the file is read at most once.
+        let mut wanted: Vec<_> = (0..leaves.len()).collect();
+        wanted.sort_unstable_by_key(|&at| half(leaves[at].digest()));
+        for entries in segment::ranges(covered) {
+            if wanted.is_empty() {
+                break;
+            }
+            let segment = Segment { root: tiles.subtree(entries.clone())?, entries };
+            for &at in &wanted {
+                let Ok(candidates) = file.candidates(&segment, &leaves[at]) else {
+                    // This is no warning, since the answers stay right and the next save mends it.
+                    tracing::debug!("{} is damaged or being rewritten", path.display());
+                    self.damaged_from = Some(segment.entries.start);
+                    return Ok(segment.entries.start);
+                };
+                for position in candidates {
+                    if tiles.perfect_subtree(0, position)? == leaves[at] {
+                        found[at] = Some(position);
+                        break;
+                    }
+                }
+            }
+            wanted.retain(|&at| found[at].is_none());
         }
+        Ok(covered)
     }
 
-    /// Whether, at the last look, the file lacked at least so many entries.
-    pub(super) fn may_lack(&self, tiles: &Tiles, least: u64) -> bool {
-        tiles.size().saturating_sub(self.in_tail.start) >= least
+    fn start_tail_at(&mut self, start: u64) {
+        (self.tail, self.in_tail) = (HashMap::new(), start..start);
     }
 
-    /// Brings the file up to date, if it lacks at least `least` entries. The caller holds the lock.
-    /// A failure only leaves more for the tiles to answer, and the next call tries again.
+    /// How many entries the file covers, leaving out any that a lookup found damaged.
+    fn sound(&self, tiles: &Tiles) -> u64 {
+        covered(tiles).min(self.damaged_from.unwrap_or(u64::MAX))
+    }
+
+    /// Whether the file lacks at least `least` of the log's entries.
+    pub(super) fn lacks(&self, tiles: &Tiles, least: u64) -> bool {
+        tiles.size() >= least && tiles.size() - self.sound(tiles) >= least
+    }
+
+    /// Brings the file up to date, if it lacks at least `least` entries. The caller holds the log's
+    /// lock. A failure only makes lookups slower, and the next call tries again.
     pub(super) fn save(&mut self, tiles: &mut Tiles, least: u64) {
-        if !self.may_lack(tiles, least) {
+        if !self.lacks(tiles, least) {
             return;
         }
-        let path = tiles.folder.join(INDEX);
-        if self.is_file_damaged {
-            _ = fs::remove_file(&path);
-        }
-        let stored = Stored::open(tiles).and_then(|stored| stored.size(tiles).ok()).unwrap_or(0);
-        if tiles.size() - stored < least {
-            return self.start_tail_at(stored, tiles);
-        }
-        let mut written = attempt(|| write(tiles));
-        if written.as_ref().is_err_and(|error| !matches!(error, redb::Error::DatabaseAlreadyOpen)) {
-            _ = fs::remove_file(&path);
-            written = attempt(|| write(tiles));
-        }
-        if written.is_ok() {
-            self.start_tail_at(tiles.size(), tiles);
+        match write(tiles, self.sound(tiles)) {
+            Ok(()) => *self = Self::default(),
+            Err(cause) => {
+                let path = tiles.folder.join(INDEX);
+                tracing::warn!("cannot save {}, so lookups will be slow: {cause}", path.display());
+            }
         }
     }
 }
 
-/// The position, if the tiles have the leaf there.
-fn confirmed(position: Option<u64>, leaf: &Hash, tiles: &mut Tiles) -> Result<Option<u64>, Error> {
-    let Some(position) = position.filter(|position| *position < tiles.size()) else {
-        return Ok(None);
-    };
-    Ok((tiles.perfect_subtree(0, position)? == *leaf).then_some(position))
+/// How many entries the file covers, going by its length. A file that is ahead of the tiles is cut
+/// into segments that the tiles cannot confirm, so it counts as covering none.
+fn covered(tiles: &Tiles) -> u64 {
+    let length = tiles.folder.join(INDEX).metadata().map_or(0, |file| file.len());
+    Some(segment::entries_in(length)).filter(|count| *count <= tiles.size()).unwrap_or(0)
 }
 
-fn write(tiles: &mut Tiles) -> Result<(), redb::Error> {
-    let (path, size) = (tiles.folder.join(INDEX), tiles.size());
-    let other = |error| redb::Error::Io(std::io::Error::other(error));
-    let database = when_free(|| Database::builder().set_cache_size(CACHE_BYTES).create(&path))?;
-    let covered = covered(&database.begin_read()?);
-    let start = covered.map_or(Ok(0), |covered| size_if_prefix(covered, tiles)).map_err(other)?;
-    for from in (start..size).step_by(CHUNK as usize) {
-        let (end, mut leaves) = (size.min(from + CHUNK), Vec::new());
-        for_each_leaf(tiles, from..end, |key, position| leaves.push((key, position)))
-            .map_err(other)?;
-        leaves.sort_unstable();
-        let transaction = database.begin_write()?;
-        if from == 0 {
-            transaction.delete_table(POSITIONS)?;
-        }
-        let mut positions = transaction.open_table(POSITIONS)?;
-        for (key, position) in leaves {
-            positions.insert(key, position)?;
-        }
-        drop(positions);
-        let root = *tiles.root(end).map_err(other)?.digest();
-        transaction.delete_table(COVERED)?;
-        transaction.open_table(COVERED)?.insert(end, &root[..])?;
-        transaction.commit()?;
+/// Writes the segments that the file lacks, given that its first `sound` entries are good. The file
+/// is not synced, because checksums reveal whatever a crash leaves half written.
+fn write(tiles: &mut Tiles, sound: u64) -> io::Result<()> {
+    let path = tiles.folder.join(INDEX);
+    let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+    for entries in segment::ranges(tiles.size()).skip_while(|entries| entries.end <= sound) {
+        let mut records = Vec::with_capacity((entries.end - entries.start) as usize);
+        let add =
+            |position, leaf: &_| records.push(segment::record(leaf, position - entries.start));
+        tiles.for_each_leaf(entries.clone(), add).map_err(io::Error::other)?;
+        let root = tiles.subtree(entries.clone()).map_err(io::Error::other)?;
+        Segment { entries, root }.write(&mut file, records)?;
     }
     Ok(())
 }
 
-fn covered(transaction: &ReadTransaction) -> Result<(u64, Hash), redb::Error> {
-    let table = transaction.open_table(COVERED)?;
-    let row =
-        table.first()?.and_then(|(size, root)| Some((size.value(), root.value().try_into().ok()?)));
-    let (size, root) = row.unwrap_or_default();
-    Ok((size, Hash::from_digest(root)))
-}
-
-/// The size of a tree if the tiles begin with it, and otherwise zero.
-fn size_if_prefix((size, root): (u64, Hash), tiles: &mut Tiles) -> Result<u64, Error> {
-    Ok(if size <= tiles.size() && tiles.root(size)? == root { size } else { 0 })
-}
-
-fn key(digest: &[u8; 32]) -> Key {
-    Key::from_be_bytes(digest.as_chunks().0[0])
-}
-
-fn for_each_leaf(
-    tiles: &Tiles,
-    range: Range<u64>,
-    mut visit: impl FnMut(Key, u64),
-) -> Result<(), Error> {
-    let width = WIDTH as u64;
-    for index in (range.start / width..range.end.div_ceil(width)).filter(|_| !range.is_empty()) {
-        let file = tiles.read(Layer::Hashes(0).tile(index, tiles.size()))?;
-        let leaves = (index * width..).zip(file.as_chunks().0);
-        leaves.filter(|(at, _)| range.contains(at)).for_each(|(at, leaf)| visit(key(leaf), at));
-    }
-    Ok(())
-}
-
-/// Waits for up to two seconds while another process has the file.
-fn when_free<T>(mut open: impl FnMut() -> Result<T, DatabaseError>) -> Result<T, DatabaseError> {
-    for _ in 0..1000 {
-        match open() {
-            Err(DatabaseError::DatabaseAlreadyOpen) => thread::sleep(Duration::from_millis(2)),
-            opened => return opened,
-        }
-    }
-    open()
-}
-
-/// redb may panic on a damaged file, and for us that is only a lost index.
-fn attempt<T>(work: impl FnOnce() -> Result<T, redb::Error>) -> Result<T, redb::Error> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(redb::Error::Corrupted(String::new())))
+fn half(leaf: &[u8; 32]) -> u128 {
+    u128::from_be_bytes(leaf.as_chunks().0[0])
 }

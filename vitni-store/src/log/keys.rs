@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use vitni::log::{self, Checkpoint, LogKey, Trust, WitnessKey};
+use vitni::log::{self, Checkpoint, Trust};
 
+use super::{LogKey, WitnessKey};
 use crate::{Error, KeyPath};
 
 /// Reads a log's private key file.
 ///
 /// # Errors
 ///
-/// If it cannot be read, or is something else.
+/// If the file cannot be read, or is something else.
 pub fn read_log_key(path: impl Into<KeyPath>) -> Result<LogKey, Error> {
     path.into().parse("read the log's private key", log::MAX_PROOF_BYTES, LogKey::parse)
 }
@@ -19,7 +20,7 @@ pub fn read_log_key(path: impl Into<KeyPath>) -> Result<LogKey, Error> {
 ///
 /// # Errors
 ///
-/// If it cannot be read, or is something else.
+/// If the file cannot be read, or is something else.
 pub fn read_witness_key(path: impl Into<KeyPath>) -> Result<WitnessKey, Error> {
     path.into().parse("read the witness's private key", log::MAX_PROOF_BYTES, WitnessKey::parse)
 }
@@ -50,7 +51,7 @@ pub(super) fn read_checkpoint(path: impl AsRef<Path>) -> Result<Checkpoint, Erro
 fn read<T>(
     path: &Path,
     action: &'static str,
-    parse: fn(&[u8]) -> Result<T, log::Error>,
+    parse: fn(&[u8]) -> Result<T, log::LogError>,
 ) -> Result<T, Error> {
     let file = crate::read_text(path, log::MAX_PROOF_BYTES).map_err(Error::io(action, path))?;
     parse(&file).map_err(|cause| Error::Refused {

@@ -16,13 +16,18 @@ mod history;
 mod index;
 mod keys;
 mod reader;
+mod segment;
+mod signing;
+pub mod tile;
 mod tiles;
+mod tree;
 mod witness;
 mod writer;
 
 use keys::read_checkpoint;
 pub use keys::{create_witness_key, read_log_key, read_trust, read_witness_key};
 pub use reader::Log;
+pub use signing::{LogKey, LogKeyError, WitnessKey};
 pub use witness::{Cosigned, cosign};
 pub use writer::{LogWriter, Pending};
 

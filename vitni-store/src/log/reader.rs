@@ -8,14 +8,15 @@ use std::{
 
 use vitni::{
     Hash,
-    log::{Checkpoint, Entry, Proof, ProofStore, Trust, merkle::Tree},
+    log::{Checkpoint, Entry, Proof, ProofStore, Trust},
 };
 
 use super::{
     COSIGNED, HISTORY,
     history::History,
-    index::{Index, Stored},
+    index::Index,
     tiles::{self, Tiles},
+    tree::Subtrees,
 };
 use crate::Error;
 
@@ -40,12 +41,12 @@ impl Log {
         Ok(Self { folder, opened_at, reader: Mutex::new(Reader::new(tiles)) })
     }
 
-    /// Where it is.
+    /// The log's folder.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// The checkpoint that it had when it was opened, not verified.
+    /// The checkpoint that the log had when it was opened, not verified.
     pub fn checkpoint(&self) -> &Checkpoint {
         &self.opened_at
     }
@@ -65,10 +66,8 @@ impl Log {
     ) -> Result<Vec<Option<Proof>>, Error> {
         let leaves: Vec<_> = entries.iter().map(Entry::leaf_hash).collect();
         let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-        // In this order the index cannot be ahead of the checkpoint.
-        let stored = Stored::open(&reader.tiles);
         reader.tiles.head = tiles::published(&self.folder)?;
-        let positions = reader.find(stored, &leaves)?;
+        let positions = reader.find(&leaves)?;
         let mut prover = Prover::new(&mut reader.tiles, witnesses, trust);
         let prove = |(position, entry): (Option<u64>, _)| {
             position.map(|position| prover.prove(position, entry)).transpose()
@@ -78,8 +77,12 @@ impl Log {
 }
 
 impl ProofStore for Log {
-    fn proofs(&self, entries: &[Entry], trust: &Trust) -> Result<Vec<Option<Proof>>, String> {
-        self.prove(entries, trust.quorum(), Some(trust)).map_err(|error| error.to_string())
+    fn proofs(
+        &self,
+        entries: &[Entry],
+        trust: &Trust,
+    ) -> Result<Vec<Option<Proof>>, Box<dyn std::error::Error + Send + Sync>> {
+        Ok(self.prove(entries, trust.quorum(), Some(trust))?)
     }
 }
 
@@ -94,12 +97,8 @@ impl Reader {
         Self { tiles, index: Index::default() }
     }
 
-    pub(super) fn find(
-        &mut self,
-        stored: Option<Stored>,
-        leaves: &[Hash],
-    ) -> Result<Vec<Option<u64>>, Error> {
-        self.index.find(stored, &mut self.tiles, leaves)
+    pub(super) fn find(&mut self, leaves: &[Hash]) -> Result<Vec<Option<u64>>, Error> {
+        self.index.find(&mut self.tiles, leaves)
     }
 }
 
@@ -108,9 +107,9 @@ pub(super) struct Prover<'a> {
     tiles: &'a mut Tiles,
     witnesses: usize,
     trust: Option<&'a Trust>,
-    /// The last checkpoint chosen, and the positions that it would be chosen for as well.
+    /// The last checkpoint that was chosen, and the positions for which the choice would be the same.
     chosen: Option<(Range<u64>, Checkpoint)>,
-    /// From here on, no checkpoint has enough co-signatures.
+    /// No checkpoint that holds this position, or a later one, has enough co-signatures.
     unwitnessed: u64,
 }
 

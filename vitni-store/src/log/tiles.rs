@@ -3,25 +3,26 @@
 use std::{
     collections::HashMap,
     fs, io,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
 use vitni::{
     Hash,
-    log::{
-        Checkpoint,
-        merkle::{self, Tree},
-        tile::{self, Hashes, Layer, Tile, WIDTH},
-    },
+    log::{Checkpoint, merkle},
 };
 
-use super::{CHECKPOINT, read_checkpoint};
+use super::{
+    CHECKPOINT, read_checkpoint,
+    tile::{self, Hashes, Layer, Tile, WIDTH},
+    tree::Subtrees,
+};
 use crate::{Error, files};
 
 /// A tile of the longest entries that the format allows.
 const MAX_TILE_BYTES: usize = WIDTH * (2 + u16::MAX as usize);
 
-/// About 12 MB of them.
+/// How many tiles are kept in memory, which takes about 12 MB.
 const CACHED_TILES: usize = 512;
 
 /// The tiles under one checkpoint.
@@ -76,6 +77,22 @@ impl Tiles {
         Err(Error::bad_log(self.path(tile), "the tile is missing"))
     }
 
+    /// Visits the position and the hash of each leaf in a range.
+    pub(super) fn for_each_leaf(
+        &self,
+        range: Range<u64>,
+        mut visit: impl FnMut(u64, &[u8; 32]),
+    ) -> Result<(), Error> {
+        let width = WIDTH as u64;
+        for index in (range.start / width..range.end.div_ceil(width)).filter(|_| !range.is_empty())
+        {
+            let file = self.read(Layer::Hashes(0).tile(index, self.size()))?;
+            let leaves = (index * width..).zip(file.as_chunks().0);
+            leaves.filter(|(at, _)| range.contains(at)).for_each(|(at, leaf)| visit(at, leaf));
+        }
+        Ok(())
+    }
+
     /// The partial forms of a tile that have files, the widest first.
     pub(super) fn partials(&self, tile: Tile) -> Result<Vec<Tile>, Error> {
         let folder = self.folder.join(tile.partials_path());
@@ -125,8 +142,8 @@ pub(super) fn published(folder: &Path) -> Result<Checkpoint, Error> {
     })
 }
 
-impl Tree for Tiles {
-    type Error = Error;
+impl Subtrees for Tiles {
+    type Failure = Error;
 
     fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Error> {
         let ((level, tile_index), (height, index)) = tile::locate(height, index);

@@ -4,11 +4,11 @@ use std::{fs, io, path::Path};
 
 use vitni::{
     Timestamp,
-    log::{Checkpoint, Trust, WitnessKey},
+    log::{Checkpoint, Trust},
     text::Quoted,
 };
 
-use super::{COSIGNED, durable, read_checkpoint, tiles::Tiles};
+use super::{COSIGNED, WitnessKey, durable, read_checkpoint, tiles::Tiles};
 use crate::{Error, files};
 
 /// What [`cosign`] did.

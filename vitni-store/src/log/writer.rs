@@ -13,11 +13,11 @@ use std::{
 
 use vitni::{
     Timestamp,
-    log::{Entry, LogKey, Proof, merkle},
+    log::{Entry, Proof, merkle},
 };
 
 use super::{
-    CHECKPOINT, HISTORY, LOCK,
+    CHECKPOINT, HISTORY, LOCK, LogKey,
     append::{Appender, Placed},
     durable,
     reader::Prover,
@@ -80,7 +80,7 @@ type Reply = Result<(usize, Vec<Proof>), Error>;
 pub struct Pending(Receiver<Reply>);
 
 impl Pending {
-    /// Waits until they are on disk, and says how many the log did not hold before.
+    /// Waits until the entries are on disk, and says how many the log did not hold before.
     ///
     /// # Errors
     ///
@@ -89,7 +89,7 @@ impl Pending {
         self.reply().map(|(new, _)| new)
     }
 
-    /// What [`wait`](Self::wait) would say, if it would not have to wait. It says so only once.
+    /// The result of [`wait`](Self::wait), if that is ready now. Only one call gets the result.
     pub fn try_wait(&self) -> Option<Result<usize, Error>> {
         Some(self.0.try_recv().ok()?.map(|(new, _)| new))
     }

@@ -1,7 +1,7 @@
 use std::{collections::BTreeSet, fs, thread};
 
-use vitni::log::{LogKey, Trust, WitnessKey};
-use vitni_store::{Log, LogWriter, cosign};
+use vitni::log::Trust;
+use vitni_store::{Log, LogKey, LogWriter, WitnessKey, cosign};
 
 use super::{Scratch, entries, files_in};
 

@@ -9,11 +9,8 @@ use std::{
     time::Duration,
 };
 
-use vitni::{
-    Hash,
-    log::{Checkpoint, LogKey, tile::Edge},
-};
-use vitni_store::{LogWriter, read_log_key};
+use vitni::{Hash, log::Checkpoint};
+use vitni_store::{LogKey, LogWriter, read_log_key, tile::Edge};
 
 use super::{Scratch, entries};
 

@@ -1,7 +1,6 @@
 use std::fs;
 
-use vitni::log::WitnessKey;
-use vitni_store::{LogWriter, cosign};
+use vitni_store::{LogWriter, WitnessKey, cosign};
 
 use super::{Scratch, blamed, entries, files_in};
 
@@ -89,6 +88,32 @@ fn an_index_that_is_lost_damaged_or_another_logs_is_rebuilt() {
         assert_eq!(log.prove(17, 0).unwrap().index, 17);
         fs::rename(&aside, &tile).unwrap();
     }
+}
+
+#[test]
+fn no_changed_byte_of_the_index_hides_an_entry() {
+    let log = Scratch::new();
+    log.add(0..4096);
+    let (index, all) = (log.folder.join("index"), entries(0..4096));
+    let good = fs::read(&index).unwrap();
+    for at in (0..12).chain((12..good.len()).step_by(4099)) {
+        let mut changed = good.clone();
+        changed[at] ^= 0x80;
+        fs::write(&index, changed).unwrap();
+        assert_eq!(log.writer().submit(all.clone()).wait().unwrap(), 0, "byte {at}");
+        assert!(fs::read(&index).unwrap() == good, "byte {at} was not mended");
+    }
+}
+
+#[test]
+fn an_index_that_grew_in_steps_is_the_one_that_is_built_at_once() {
+    let log = Scratch::new();
+    [4096, 9000, 13_000, 16_384, 21_000].into_iter().for_each(|size| _ = log.add(0..size));
+    let index = log.folder.join("index");
+    let grown = fs::read(&index).unwrap();
+    fs::remove_file(&index).unwrap();
+    assert_eq!(log.add(0..21_000), 0);
+    assert!(fs::read(&index).unwrap() == grown);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod appending;
 mod crashes;
 mod damage;
+mod keys;
+mod tiles;
 
 use std::{
     fs,
@@ -13,9 +15,9 @@ use std::{
 use tempfile::TempDir;
 use vitni::{
     Hash,
-    log::{Checkpoint, Entry, LogKey, Proof, Trust},
+    log::{Checkpoint, Entry, Proof, Trust},
 };
-use vitni_store::{Error, Log, LogWriter};
+use vitni_store::{Error, Log, LogKey, LogWriter};
 
 fn entries(numbers: Range<u64>) -> Vec<Entry> {
     let entry = |number: u64| {

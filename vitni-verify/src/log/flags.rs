@@ -28,7 +28,7 @@ pub(crate) struct LogTrustFlags {
     pub(crate) require_log: bool,
 }
 
-/// Those, and where to find proofs that did not come with their receipts.
+/// The trust flags, and where to find proofs that did not come with their receipts.
 #[derive(clap::Args)]
 pub(crate) struct LogFlags {
     #[command(flatten)]

@@ -6,13 +6,10 @@ mod flags;
 mod prove;
 mod witness;
 
-use std::{
-    panic,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use vitni::{Timestamp, log::LogKey, text::Printable};
-use vitni_store::{Error, KeyPath, LogWriter};
+use vitni::{Timestamp, text::Printable};
+use vitni_store::{Error, KeyPath, LogKey, LogWriter};
 
 use crate::{
     cli::example,
@@ -97,17 +94,6 @@ pub(crate) fn describe(origin: &str, size: u64, time: Option<Timestamp>) -> Stri
     let time =
         time.map_or("with no trusted time".into(), |time| format!("signed {}", time.readable()));
     format!("{} at size {}, {time}", Printable(origin), grouped(size))
-}
-
-/// redb may panic on a damaged index, which the store catches and does without. That is no news
-/// for the user, so only other panics are printed.
-pub(crate) fn silence_index_panics() {
-    let print = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|location| location.file().contains("redb")) {
-            print(panic);
-        }
-    }));
 }
 
 fn print(text: &str) -> anyhow::Result<Exit> {

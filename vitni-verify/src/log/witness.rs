@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use vitni::log::WitnessKey;
-use vitni_store::KeyPath;
+use vitni_store::{KeyPath, WitnessKey};
 
 use super::{explain, print, read_trust};
 use crate::{

@@ -1,17 +1,21 @@
 //! [c2sp.org/tlog-checkpoint](https://c2sp.org/tlog-checkpoint), inside a
 //! [c2sp.org/signed-note](https://c2sp.org/signed-note).
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
 use core::fmt;
 
-use super::{Error, syntax};
-use crate::encoding::{Hash, base64};
+use super::{
+    LogError,
+    syntax::{self, MAX_SIGNATURES, SignatureLine},
+};
+use crate::encoding::Hash;
 
-/// The most signature lines that a checkpoint may have.
-pub(crate) const MAX_SIGNATURES: usize = 100;
-
-/// A log's statement of its size and root, with signatures that only
-/// [`Trust::verify`](super::Trust::verify) checks. It prints as its text.
+/// A log's signed statement of its size and root hash. Parsing a checkpoint checks no signature:
+/// [`Trust::verify`](super::Trust::verify) does that. A checkpoint prints as its text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkpoint {
     text: String,
@@ -20,80 +24,64 @@ pub struct Checkpoint {
     root: Hash,
 }
 
-/// One signature line.
-pub(super) struct Line<'a> {
-    pub(super) name: &'a str,
-    pub(super) key_id: [u8; 4],
-    pub(super) signature: Vec<u8>,
-}
-
-impl<'a> Line<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (name, encoded) = line.strip_prefix("\u{2014} ")?.split_once(' ')?;
-        let bytes = base64::decode_padded(encoded)?;
-        let (key_id, signature) = bytes.split_first_chunk()?;
-        (syntax::is_name(name) && !signature.is_empty()).then(|| Self {
-            name,
-            key_id: *key_id,
-            signature: signature.into(),
-        })
-    }
-}
-
 impl Checkpoint {
-    /// Reads a checkpoint, whatever its line ends have become.
+    /// Reads a checkpoint, with any kind of line end.
     ///
     /// # Errors
     ///
-    /// If it is not one, or is over a limit.
-    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+    /// If the file is not a checkpoint, or is over a limit.
+    pub fn parse(file: &[u8]) -> Result<Self, LogError> {
         Self::from_lines(syntax::lines(syntax::text(file)?))
     }
 
-    pub(super) fn from_lines<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Self, Error> {
-        // Only a further line of the body can end in a space that was signed.
+    pub(super) fn from_lines<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Self, LogError> {
+        // Spaces that an editor left at a line's end are dropped. An extension line, which is any
+        // line of the body after the third, keeps them, because the log may have signed them.
         let (mut text, mut is_body) = (String::with_capacity(512), true);
         for (number, line) in (1..).zip(lines) {
             let trimmed = line.trim_ascii_end();
             is_body &= !trimmed.is_empty();
             text.extend([if is_body && number > 3 { line } else { trimmed }, "\n"]);
         }
-        let refuse = |problem| Error::new(format_args!("the checkpoint {problem}"));
+        let refuse = LogError::Malformed;
         if text.bytes().any(|byte| byte < b' ' && byte != b'\n') {
-            return Err(refuse("has a control character"));
+            return Err(refuse("the checkpoint has a control character"));
         }
         let (body, signatures) = text
             .split_once("\n\n")
-            .ok_or_else(|| refuse("has no signatures after an empty line"))?;
+            .ok_or(refuse("the checkpoint has no signatures after an empty line"))?;
         let mut lines = body.lines();
-        // Reading a file drops what pads its start, so an origin that began so would not read back.
+        // Reading a file drops white space and a byte-order mark from its start, so an origin that
+        // began with either would change when the checkpoint was saved and read again.
         let is_padding = |first: char| first.is_whitespace() || first == '\u{feff}';
         lines
             .next()
             .filter(|origin| origin.starts_with(|first| !is_padding(first)))
-            .ok_or_else(|| refuse("has no origin"))?;
+            .ok_or(refuse("the checkpoint has no origin"))?;
         let size = (lines.next().and_then(syntax::decimal))
-            .ok_or_else(|| refuse("has no size on its second line"))?;
+            .ok_or(refuse("the checkpoint has no size on its second line"))?;
         let root = (lines.next().and_then(syntax::hash))
-            .ok_or_else(|| refuse("has no root hash on its third line"))?;
+            .ok_or(refuse("the checkpoint has no root hash on its third line"))?;
         if !(1..=MAX_SIGNATURES).contains(&signatures.lines().count()) {
-            return Err(refuse("has no signature line, or more than 100"));
+            return Err(refuse("the checkpoint has no signature line, or more than 100"));
         }
-        if signatures.lines().any(|line| Line::parse(line).is_none()) {
-            return Err(refuse("has a damaged signature line"));
+        if signatures.lines().any(|line| SignatureLine::parse(line).is_none()) {
+            return Err(refuse("the checkpoint has a damaged signature line"));
         }
         Ok(Self { body_length: body.len() + 1, text, size, root })
     }
 
-    /// A checkpoint that is still to be signed.
-    pub(super) fn unsigned(origin: &str, size: u64, root: Hash) -> Self {
+    /// A checkpoint that has no signature yet.
+    #[doc(hidden)]
+    pub fn unsigned(origin: &str, size: u64, root: Hash) -> Self {
         let text = format!("{origin}\n{size}\n{}\n\n", syntax::hash_text(&root));
         Self { body_length: text.len() - 1, text, size, root }
     }
 
-    pub(super) fn add(&mut self, Line { name, key_id, signature }: Line) {
-        let encoded = base64::encode_padded(&[&key_id[..], &signature].concat());
-        self.text.extend(["\u{2014} ", name, " ", &encoded, "\n"]);
+    /// Appends a signature line, without verifying it.
+    #[doc(hidden)]
+    pub fn add(&mut self, line: &SignatureLine) {
+        self.text += &line.to_string();
     }
 
     /// The name of the log. This is the checkpoint's own text, not escaped.
@@ -106,7 +94,7 @@ impl Checkpoint {
         self.size
     }
 
-    /// The size and the root, as [`merkle`](super::merkle) takes them.
+    /// The size of the log's tree, and its root hash.
     pub fn tree(&self) -> (u64, Hash) {
         (self.size, self.root)
     }
@@ -116,7 +104,7 @@ impl Checkpoint {
         &self.text
     }
 
-    /// How many others than the log claim to have signed.
+    /// How many distinct names, other than the log's, the signature lines have.
     pub fn unverified_witnesses(&self) -> usize {
         let names: Vec<_> = self.lines().map(|line| line.name).collect();
         let is_new =
@@ -129,8 +117,10 @@ impl Checkpoint {
         &self.text[..self.body_length]
     }
 
-    pub(super) fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        self.text[self.body_length + 1..].lines().filter_map(Line::parse)
+    /// The signature lines, none of them verified.
+    #[doc(hidden)]
+    pub fn lines(&self) -> impl Iterator<Item = SignatureLine<'_>> {
+        self.text[self.body_length + 1..].lines().filter_map(SignatureLine::parse)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{
     receipt::{MAX_RECEIPT_BYTES, Rejection},
 };
 
-/// What a log holds of a receipt: two hashes, which reveal nothing of it.
+/// What a log holds of a receipt: two hashes, which reveal nothing about the receipt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     /// The receipt's id.
@@ -23,7 +23,7 @@ impl Entry {
     ///
     /// # Errors
     ///
-    /// If it is too large, or is not a JWS whose header and payload are JSON objects.
+    /// If the receipt is too large, or is not a JWS whose header and payload are JSON objects.
     pub fn of(signed: &str) -> Result<Self, Rejection> {
         if signed.len() > MAX_RECEIPT_BYTES {
             return Err(Rejection::too_large());
@@ -32,7 +32,8 @@ impl Entry {
         Ok(Self { receipt_id, signed_hash: Hash::of(signed) })
     }
 
-    /// Reads an entry, unless the bytes are something else, as they may be in a shared log.
+    /// Reads an entry. A log that is shared with other applications also holds other bytes, for
+    /// which this gives `None`.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (id, hash) = str::from_utf8(bytes).ok()?.strip_suffix('\n')?.split_once(' ')?;
         Some(Self { receipt_id: id.parse().ok()?, signed_hash: hash.parse().ok()? })
@@ -47,7 +48,7 @@ impl Entry {
         bytes
     }
 
-    /// Its hash in the tree.
+    /// The entry's hash in the log's Merkle tree.
     pub fn leaf_hash(&self) -> Hash {
         merkle::leaf(&self.to_bytes())
     }

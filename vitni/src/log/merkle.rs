@@ -1,7 +1,7 @@
 //! The Merkle tree of RFC 6962, section 2.1, apart from any storage.
 //!
-//! A proof is the hashes of a list of subtrees. Which subtrees depends on the sizes alone, so
-//! proving and verifying share that list.
+//! A proof is the hashes of a list of subtrees. The list depends only on sizes and positions, so
+//! the code that makes a proof and the code that verifies it share the list.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -25,46 +25,6 @@ pub fn node(left: &Hash, right: &Hash) -> Hash {
 /// The root of a tree with no entries.
 pub fn empty() -> Hash {
     Hash::of([])
-}
-
-/// Wherever a tree's hashes are kept.
-pub trait Tree {
-    /// Why a hash could not be had.
-    type Error;
-
-    /// The hash of the `2^height` leaves from `index * 2^height` on.
-    ///
-    /// # Errors
-    ///
-    /// If the storage fails.
-    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Self::Error>;
-
-    /// The root that the tree had with `size` leaves.
-    ///
-    /// # Errors
-    ///
-    /// If the storage fails.
-    fn root(&mut self, size: u64) -> Result<Hash, Self::Error> {
-        if size == 0 { Ok(empty()) } else { subtree(self, 0..size) }
-    }
-
-    /// The path from leaf `index` to the root of the first `size` leaves.
-    ///
-    /// # Errors
-    ///
-    /// If the storage fails.
-    fn inclusion_proof(&mut self, index: u64, size: u64) -> Result<Vec<Hash>, Self::Error> {
-        inclusion_subtrees(index, size).into_iter().map(|leaves| subtree(self, leaves)).collect()
-    }
-
-    /// The proof that the first `new` leaves begin with the first `old`.
-    ///
-    /// # Errors
-    ///
-    /// If the storage fails.
-    fn consistency_proof(&mut self, old: u64, new: u64) -> Result<Vec<Hash>, Self::Error> {
-        consistency_subtrees(old, new).into_iter().map(|leaves| subtree(self, leaves)).collect()
-    }
 }
 
 /// Whether `path` leads from `leaf`, at `index`, to the root of a tree of this size.
@@ -98,18 +58,9 @@ pub fn extends(new: (u64, Hash), old: (u64, Hash), proof: &[Hash]) -> bool {
 }
 
 /// Splits two or more leaves so that the left has the largest power of two below their number.
-fn halves(leaves: &Range<u64>) -> (Range<u64>, Range<u64>) {
+pub fn halves(leaves: &Range<u64>) -> (Range<u64>, Range<u64>) {
     let middle = leaves.start + (1 << (leaves.end - leaves.start - 1).ilog2());
     (leaves.start..middle, middle..leaves.end)
-}
-
-fn subtree<T: Tree + ?Sized>(tree: &mut T, leaves: Range<u64>) -> Result<Hash, T::Error> {
-    let count = leaves.end - leaves.start;
-    if count.is_power_of_two() {
-        return tree.perfect_subtree(count.ilog2(), leaves.start / count);
-    }
-    let (left, right) = halves(&leaves);
-    Ok(node(&subtree(tree, left)?, &subtree(tree, right)?))
 }
 
 /// Walks from the root towards leaf `index` until `is_there`. Returns the siblings that it passed,
@@ -129,13 +80,15 @@ fn descend(
     (siblings, here)
 }
 
-fn inclusion_subtrees(index: u64, size: u64) -> Vec<Range<u64>> {
+/// The subtrees whose hashes prove that leaf `index` is in a tree of this size, lowest first.
+pub fn inclusion_subtrees(index: u64, size: u64) -> Vec<Range<u64>> {
     let (mut subtrees, _) = descend(index, size, |_| false);
     subtrees.reverse();
     subtrees
 }
 
-fn consistency_subtrees(old: u64, new: u64) -> Vec<Range<u64>> {
+/// The subtrees whose hashes prove that a tree of size `new` begins with one of size `old`.
+pub fn consistency_subtrees(old: u64, new: u64) -> Vec<Range<u64>> {
     if old == 0 || old >= new {
         return Vec::new();
     }

@@ -1,59 +1,43 @@
-//! The transparency log: proof that a receipt existed at some time, in the formats of
-//! [C2SP](https://c2sp.org/tlog-proof).
+//! Verifying that a transparency log holds a receipt, in the formats of
+//! [C2SP](https://c2sp.org/tlog-proof). The `vitni-store` crate writes and mirrors logs.
 //!
-//! A log is a Merkle tree of [`Entry`]s. It signs each state of the tree in a [`Checkpoint`], which
-//! witnesses may co-sign. A [`Proof`] leads from one entry to a checkpoint, and a verifier that
-//! has [`Trust`] in the signers then reaches [level L2](crate::verdict::Level::L2).
+//! A log is a Merkle tree with an [`Entry`] for each receipt. The log signs each state of the tree
+//! in a [`Checkpoint`], which witnesses may co-sign. A [`Proof`] leads from one entry to a
+//! checkpoint, and a verifier that has [`Trust`] in the checkpoint's signers then reaches
+//! [level L2](crate::verdict::Level::L2).
 //!
-//! ```
-//! # use vitni::{*, log::*};
-//! # let performer = Performer::new("srv", "k1", SigningKey::generate());
-//! # let mut keyring = Keyring::new();
-//! # keyring.trust(&performer)?;
-//! let signed = performer.sign(Action::local("plan", "in", "out")?)?;
+//! ```no_run
+//! # use vitni::{Expect, Keyring, Verifier, log::Trust, verdict::Level};
+//! # let (keyring, signed) = (Keyring::new(), "");
+//! let trust = Trust::parse(&std::fs::read("trust.txt")?)?;
+//! let proof = std::fs::read("receipt.tlog-proof")?;
 //!
-//! // A log of one entry. The vitni-store crate keeps real ones.
-//! let key = LogKey::generate("example.com/log")?;
-//! let checkpoint = key.sign(1, Entry::of(&signed)?.leaf_hash(), Timestamp::now());
-//! let proof = Proof { index: 0, path: Vec::new(), checkpoint }.to_string();
-//!
-//! let verifier = Verifier::new(keyring).trusting_logs(Trust::parse(key.vkeys().as_bytes())?);
-//! let verified = verifier.verify(&signed, &Expect::any().proof(&proof))?;
+//! let verifier = Verifier::new(keyring).trusting_logs(trust);
+//! let verified = verifier.verify(signed, &Expect::any().proof(proof))?;
 //! assert_eq!(verified.level(), Level::L2);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod checkpoint;
 mod entry;
-pub mod merkle;
+mod error;
 mod proof;
-mod signing;
-mod syntax;
-pub mod tile;
 mod trust;
-mod vkey;
 
-use alloc::string::{String, ToString};
+// The vitni-store crate writes logs with these three modules.
+#[doc(hidden)]
+pub mod merkle;
+#[doc(hidden)]
+pub mod syntax;
+#[doc(hidden)]
+pub mod vkey;
 
 pub use crate::receipt::carrier::{PROOF_MEMBER, STARTED_PROOF_MEMBER};
 pub use checkpoint::Checkpoint;
-use checkpoint::MAX_SIGNATURES;
 pub use entry::Entry;
+pub use error::LogError;
 pub use proof::{Logged, Proof, ProofStore};
-pub use signing::{LogKey, WitnessKey};
 pub use trust::{Attested, Trust};
 
-/// The longest checkpoint or proof that is read.
+/// The longest checkpoint, proof or trust file that is read.
 pub const MAX_PROOF_BYTES: usize = 1 << 20;
-
-/// Why a checkpoint, a proof or a key was refused. It is safe to print, and never holds a secret.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-impl Error {
-    #[cold]
-    pub(crate) fn new(detail: impl core::fmt::Display) -> Self {
-        Self(detail.to_string())
-    }
-}

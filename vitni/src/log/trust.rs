@@ -4,12 +4,11 @@ use alloc::{sync::Arc, vec, vec::Vec};
 use spin::mutex::SpinMutex;
 
 use super::{
-    Checkpoint, Error,
-    signing::PRIVATE_PREFIX,
-    syntax,
-    vkey::{Kind, Vkey},
+    Checkpoint, LogError,
+    syntax::{self, PRIVATE_PREFIX},
+    vkey::{SignatureType, Vkey},
 };
-use crate::encoding::{Hash, Timestamp, text::Quoted};
+use crate::encoding::{Hash, Timestamp};
 
 /// How many checkpoints are remembered as verified.
 const REMEMBERED: usize = 256;
@@ -45,17 +44,17 @@ impl Trust {
     /// # Errors
     ///
     /// If a line is not a supported vkey, or none is a log's.
-    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+    pub fn parse(file: &[u8]) -> Result<Self, LogError> {
         let key = |(number, line): (usize, &str)| {
             let key = match line.starts_with(PRIVATE_PREFIX) {
                 true => Err("it is a private key, and only public ones belong here"),
                 false => Vkey::parse(line),
             };
-            key.map_err(|problem| Error::new(format_args!("line {number}: {problem}")))
+            key.map_err(|problem| LogError::TrustLine { line: number, problem })
         };
         let keys: Vec<_> = syntax::key_lines(file)?.map(key).collect::<Result<_, _>>()?;
-        if !keys.iter().any(|key| key.kind == Kind::Plain) {
-            return Err(Error::new("it has no vkey of a log"));
+        if !keys.iter().any(|key| key.kind == SignatureType::Plain) {
+            return Err(LogError::Malformed("it has no vkey of a log"));
         }
         Ok(Self::new(keys, 0))
     }
@@ -81,7 +80,7 @@ impl Trust {
     /// # Errors
     ///
     /// If no trusted log signed it, a trusted key's line is bad, or too few witnesses signed.
-    pub fn verify(&self, checkpoint: &Checkpoint) -> Result<Attested, Error> {
+    pub fn verify(&self, checkpoint: &Checkpoint) -> Result<Attested, LogError> {
         let hash = Hash::of(checkpoint.as_str());
         let slot = usize::from(hash.digest()[0]) % REMEMBERED;
         if let Some((_, attested)) = self.remembered.lock()[slot].filter(|known| known.0 == hash) {
@@ -92,22 +91,18 @@ impl Trust {
         Ok(attested)
     }
 
-    fn attested(&self, checkpoint: &Checkpoint) -> Result<Attested, Error> {
+    fn attested(&self, checkpoint: &Checkpoint) -> Result<Attested, LogError> {
         let signers = self.signers(checkpoint)?;
         let mut own = signers.iter().filter(|(key, _)| key.name == checkpoint.origin());
-        if !own.clone().any(|(key, _)| key.kind == Kind::Plain) {
-            return Err(Error::new(format_args!(
-                "no trusted key of the log {} signed the checkpoint",
-                Quoted(checkpoint.origin())
-            )));
+        if !own.clone().any(|(key, _)| key.kind == SignatureType::Plain) {
+            return Err(LogError::Untrusted { origin: checkpoint.origin().into() });
         }
         let witnessed = self.witness_times(&signers);
         if witnessed.len() < self.quorum {
-            return Err(Error::new(format_args!(
-                "the checkpoint has {} of the {} trusted witnesses that are demanded",
-                witnessed.len(),
-                self.quorum
-            )));
+            return Err(LogError::TooFewWitnesses {
+                found: witnessed.len(),
+                demanded: self.quorum,
+            });
         }
         let time = match self.quorum {
             0 => own.find_map(|(_, time)| *time),
@@ -117,16 +112,16 @@ impl Trust {
     }
 
     /// The trusted keys that signed, with their times, the earliest first.
-    fn signers(&self, checkpoint: &Checkpoint) -> Result<Vec<(&Vkey, Option<Timestamp>)>, Error> {
+    fn signers(
+        &self,
+        checkpoint: &Checkpoint,
+    ) -> Result<Vec<(&Vkey, Option<Timestamp>)>, LogError> {
         let mut signers = Vec::new();
         for line in checkpoint.lines() {
             let Some(key) = self.keys.iter().find(|key| key.is_named_by(&line)) else { continue };
-            let time = key.verify(&line, checkpoint).ok_or_else(|| {
-                Error::new(format_args!(
-                    "the checkpoint has a bad signature of {}",
-                    Quoted(&key.name)
-                ))
-            })?;
+            let time = key
+                .verify(&line, checkpoint)
+                .ok_or_else(|| LogError::BadSignature { name: key.name.clone() })?;
             signers.insert(signers.partition_point(|(_, other)| *other <= time), (key, time));
         }
         Ok(signers)
@@ -136,7 +131,7 @@ impl Trust {
     /// that share either a name or a key count as one, and so do a witness and a log.
     fn witness_times(&self, signers: &[(&Vkey, Option<Timestamp>)]) -> Vec<Timestamp> {
         let is_of_log = |key: &&Vkey| {
-            self.keys.iter().any(|log| log.kind == Kind::Plain && log.name == key.name)
+            self.keys.iter().any(|log| log.kind == SignatureType::Plain && log.name == key.name)
         };
         let mut counted: Vec<_> = self.keys.iter().filter(is_of_log).collect();
         let mut times = Vec::new();

@@ -3,7 +3,10 @@
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
-use super::{Checkpoint, checkpoint::Line, syntax};
+use super::{
+    Checkpoint,
+    syntax::{self, SignatureLine},
+};
 use crate::{
     crypto::{
         PublicKey,
@@ -15,7 +18,7 @@ use crate::{
 
 /// A signature type of c2sp.org/signed-note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub enum SignatureType {
     /// Ed25519 over the checkpoint's body.
     Plain = 1,
     /// Ed25519 over a time and the body: c2sp.org/tlog-cosignature.
@@ -24,15 +27,20 @@ pub(super) enum Kind {
 
 /// A verifier key. It prints as `name+id+base64`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Vkey {
-    pub(super) name: String,
-    pub(super) kind: Kind,
-    pub(super) key: [u8; 32],
-    pub(super) id: [u8; 4],
+pub struct Vkey {
+    /// The name of the log or witness.
+    pub name: String,
+    /// What the key signs.
+    pub kind: SignatureType,
+    /// The Ed25519 public key.
+    pub key: [u8; 32],
+    /// The start of the hash of the other three fields.
+    pub id: [u8; 4],
 }
 
 impl Vkey {
-    pub(super) fn new(name: &str, kind: Kind, key: [u8; 32]) -> Self {
+    /// A vkey, with its id worked out.
+    pub fn new(name: &str, kind: SignatureType, key: [u8; 32]) -> Self {
         let hash = Hash::of([name.as_bytes(), &[b'\n', kind as u8], &key].concat());
         let [a, b, c, d, ..] = *hash.digest();
         Self { name: name.into(), kind, key, id: [a, b, c, d] }
@@ -57,17 +65,17 @@ impl Vkey {
     }
 
     /// Whether a line claims to be by this key.
-    pub(super) fn is_named_by(&self, line: &Line) -> bool {
+    pub fn is_named_by(&self, line: &SignatureLine) -> bool {
         self.id == line.key_id && self.name == line.name
     }
 
-    /// None if the signature is bad. Otherwise its time, if it is of the kind that has one.
-    pub(super) fn verify(&self, line: &Line, of: &Checkpoint) -> Option<Option<Timestamp>> {
+    /// Gives `None` if the signature is bad. A good signature gives its time, if its type has one.
+    pub fn verify(&self, line: &SignatureLine, of: &Checkpoint) -> Option<Option<Timestamp>> {
         let (prefix, signature) = line.signature.split_last_chunk()?;
         let time = match (self.kind, prefix) {
-            (Kind::Plain, []) => None,
-            (Kind::Plain, _) => return None,
-            (Kind::Timestamped, seconds) => {
+            (SignatureType::Plain, []) => None,
+            (SignatureType::Plain, _) => return None,
+            (SignatureType::Timestamped, seconds) => {
                 // Zero is what a signer writes when it states no time.
                 let seconds =
                     Some(i64::from_be_bytes(seconds.try_into().ok()?)).filter(|s| *s > 0)?;
@@ -78,7 +86,8 @@ impl Vkey {
         (curve::check(&[claim]) == [Outcome::Valid]).then_some(time)
     }
 
-    pub(super) fn name_and_id(&self) -> String {
+    /// The `name+id` with which both the public and the private key begin.
+    pub fn name_and_id(&self) -> String {
         format!("{}+{:08x}", self.name, u32::from_be_bytes(self.id))
     }
 }
@@ -91,24 +100,28 @@ impl fmt::Display for Vkey {
 }
 
 /// The name, the key id and the base64 of a public or private key.
-pub(super) fn parts(text: &str) -> Option<(&str, [u8; 4], &str)> {
+pub fn parts(text: &str) -> Option<(&str, [u8; 4], &str)> {
     let (name, rest) = text.split_once('+').filter(|(name, _)| syntax::is_name(name))?;
     let (id, encoded) = rest.split_once('+').filter(|(id, _)| id.len() == 8)?;
     Some((name, u32::from_str_radix(id, 16).ok()?.to_be_bytes(), encoded))
 }
 
-pub(super) fn typed_key(bytes: &[u8]) -> Option<(Kind, &[u8; 32])> {
+/// Splits the decoded base64 of a public or private key into its type and its 32 bytes.
+pub fn typed_key(bytes: &[u8]) -> Option<(SignatureType, &[u8; 32])> {
     let (kind, key) = bytes.split_first()?;
-    let kind = [Kind::Plain, Kind::Timestamped].into_iter().find(|known| *known as u8 == *kind)?;
+    let kind = [SignatureType::Plain, SignatureType::Timestamped]
+        .into_iter()
+        .find(|known| *known as u8 == *kind)?;
     Some((kind, key.try_into().ok()?))
 }
 
-pub(super) fn seconds(time: Timestamp) -> i64 {
+/// A time as a co-signature states it.
+pub fn seconds(time: Timestamp) -> i64 {
     time.unix_millis() / 1000
 }
 
 /// What is signed: the body, after the time if there is one.
-pub(super) fn message(checkpoint: &Checkpoint, time: Option<Timestamp>) -> Vec<u8> {
+pub fn message(checkpoint: &Checkpoint, time: Option<Timestamp>) -> Vec<u8> {
     let header = time.map(|time| format!("cosignature/v1\ntime {}\n", seconds(time)));
     (header.unwrap_or_default() + checkpoint.body()).into_bytes()
 }

@@ -15,7 +15,6 @@ use super::{
 use crate::{
     crypto::{Signer, key::Sealed},
     encoding::{Hash, Timestamp, json::ErrorKind},
-    log::LogKey,
     receipt::LogPolicy,
     verify::{Keyring, Verifier},
 };
@@ -113,11 +112,6 @@ impl Relay {
     /// other signer has nothing to withhold.
     pub fn withhold_key(&mut self, signer: &impl Signer) {
         self.withhold(&signer.secret_text(Sealed));
-    }
-
-    /// [Withholds](Self::withhold) each private line of a log's key file.
-    pub fn withhold_log_key(&mut self, key: &LogKey) {
-        key.to_file().lines().filter(|it| !it.starts_with('#')).for_each(|it| self.withhold(it));
     }
 
     /// Answers new tool calls with this error, such as while the journal cannot be written; or,

@@ -4,7 +4,7 @@ use core::time::Duration;
 use super::compare::Expected;
 use crate::{
     encoding::{Hash, Timestamp},
-    log::{self, Proof, ProofStore},
+    log::{LogError, Proof, ProofStore},
     receipt::{
         Binding, Cause, Method, Status,
         content::{Content, ContentHash, ContentStore},
@@ -36,7 +36,7 @@ pub struct Expect<'a> {
     pub(super) max_age: Option<(Duration, Clock)>,
     pub(super) requires_log: bool,
     pub(super) requires_trust: bool,
-    pub(super) proofs: Vec<Result<Proof, log::Error>>,
+    pub(super) proofs: Vec<Result<Proof, LogError>>,
     pub(super) proof_stores: Vec<&'a dyn ProofStore>,
     pub(super) is_for_companions: bool,
 }

@@ -3,11 +3,15 @@
 //! Proofs are checked before the protocol's steps. Those steps reject a revoked key, and a proof
 //! can show that the receipt was logged while the key was still safe.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{
+    boxed::Box,
+    string::{String, ToString},
+    vec::Vec,
+};
 
 use super::{Expect, Request};
 use crate::{
-    log::{Entry, Error, Logged, Proof, Trust},
+    log::{Entry, Logged, Proof, Trust},
     receipt::{LogPolicy, Reason, Receipt, Rejection},
     verify::{
         Keyring, Revocation,
@@ -21,7 +25,7 @@ pub(super) enum Evidence {
     /// There is a proof, and no log is trusted.
     Unchecked,
     /// Every proof fails. The error is that of the first proof that was tried.
-    Bad(Error),
+    Bad(String),
     /// The good proof that shows the receipt to have been logged earliest.
     Good(Box<Logged>),
 }
@@ -54,7 +58,7 @@ pub(super) fn gather<'a>(
         let is_own = |proof: &&Result<Proof, _>| proof.as_ref().is_ok_and(|p| p.is_for(&entry));
         let others = proofs.iter().take(usize::from(!request.expect.is_for_companions));
         for proof in proofs.iter().filter(is_own).chain(others) {
-            let proof = proof.as_ref().map_err(Error::clone);
+            let proof = proof.as_ref().map_err(Clone::clone);
             standing.evidence.add(proof.and_then(|proof| proof.verify(&entry, trust)));
         }
         entries.push(entry);
@@ -69,7 +73,7 @@ pub(super) fn gather<'a>(
             match proofs.as_ref().map(|proofs| proofs.get(at)) {
                 Ok(Some(Some(proof))) => evidence.add(proof.verify(entry, trust)),
                 Ok(_) => {}
-                Err(cause) => evidence.add(Err(Error::new(cause))),
+                Err(cause) => evidence.add(Err(cause)),
             }
         }
     }
@@ -77,12 +81,12 @@ pub(super) fn gather<'a>(
 }
 
 impl Evidence {
-    fn add(&mut self, outcome: Result<Logged, Error>) {
+    fn add(&mut self, outcome: Result<Logged, impl ToString>) {
         let rank = |logged: &Logged| (logged.time.is_none(), logged.time);
         match (&*self, outcome) {
             (Self::Good(best), Ok(logged)) if rank(best) <= rank(&logged) => {}
             (_, Ok(logged)) => *self = Self::Good(logged.into()),
-            (Self::Absent, Err(error)) => *self = Self::Bad(error),
+            (Self::Absent, Err(error)) => *self = Self::Bad(error.to_string()),
             (_, Err(_)) => {}
         }
     }

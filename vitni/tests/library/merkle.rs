@@ -1,14 +1,8 @@
-//! The log's tree and tiles, held to a plain reading of RFC 6962 and of c2sp.org/tlog-tiles.
+//! The log's tree, held to a plain reading of RFC 6962.
 
-use std::{collections::HashMap, convert::Infallible};
+use std::{collections::HashMap, ops::Range};
 
-use vitni::{
-    Hash,
-    log::{
-        merkle::{self, Tree},
-        tile::{Edge, Layer, Tile},
-    },
-};
+use vitni::{Hash, log::merkle};
 
 fn leaves(count: u64) -> Vec<Hash> {
     (0..count).map(|index| Hash::of([&[0], &index.to_be_bytes()[..]].concat())).collect()
@@ -54,19 +48,18 @@ fn is_sampled(size: u64) -> bool {
     !(34..127).contains(&size)
 }
 
-struct InMemory(Vec<Hash>, HashMap<(u32, u64), Hash>);
+/// The hashes of the subtrees of one list of leaves.
+struct Hashed(Vec<Hash>, HashMap<Range<u64>, Hash>);
 
-impl Tree for InMemory {
-    type Error = Infallible;
-
-    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Infallible> {
-        let leaves = &self.0[(index as usize) << height..][..1 << height];
-        Ok(*self.1.entry((height, index)).or_insert_with(|| rfc_root(leaves)))
+impl Hashed {
+    fn of(&mut self, subtrees: Vec<Range<u64>>) -> Vec<Hash> {
+        let root = |range: &Range<u64>| rfc_root(&self.0[range.start as usize..range.end as usize]);
+        subtrees.into_iter().map(|range| *self.1.entry(range).or_insert_with_key(root)).collect()
     }
 }
 
-fn tree(size: u64) -> InMemory {
-    InMemory(leaves(size), HashMap::new())
+fn tree(size: u64) -> Hashed {
+    Hashed(leaves(size), HashMap::new())
 }
 
 /// Every proof that differs from this one by a hash changed, added or removed.
@@ -87,9 +80,8 @@ fn every_inclusion_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
     for size in 1..=130 {
         let leaves = leaves(size);
         let head = (size, rfc_root(&leaves));
-        assert_eq!(tree.root(size), Ok(head.1));
         for (index, &leaf) in (0..).zip(&leaves) {
-            let Ok(path) = tree.inclusion_proof(index, size);
+            let path = tree.of(merkle::inclusion_subtrees(index, size));
             if is_sampled(size) {
                 assert_eq!(path, rfc_path(index as usize, &leaves));
             }
@@ -113,7 +105,7 @@ fn every_consistency_proof_up_to_size_130_verifies_and_no_damaged_one_does() {
     for &new in &heads {
         let leaves = leaves(new.0);
         for &old in &heads[..=new.0 as usize] {
-            let Ok(proof) = tree.consistency_proof(old.0, new.0);
+            let proof = tree.of(merkle::consistency_subtrees(old.0, new.0));
             if old.0 > 0 && is_sampled(new.0) {
                 assert_eq!(proof, rfc_subproof(old.0 as usize, &leaves, true));
             }
@@ -139,36 +131,5 @@ fn the_largest_sizes_do_not_overflow() {
             assert!(!merkle::includes((size, hash), other, hash, &[hash; 64]));
             assert!(!merkle::extends((size, hash), (other, hash), &[hash; 64]));
         }
-        assert_eq!(Layer::of_hashes(size).count(), 8);
     }
-}
-
-#[test]
-fn an_edge_has_the_root_of_its_tree_around_256_and_65536() {
-    let (leaves, mut edge) = (leaves(65_538), Edge::default());
-    for (size, leaf) in (0..).zip(&leaves) {
-        if matches!(size, 0..=3 | 254..=258 | 511..=513 | 65_535..) {
-            assert_eq!(edge.root(), rfc_root(&leaves[..size]), "size {size}");
-        }
-        edge.push(*leaf, &mut Vec::new());
-    }
-}
-
-#[test]
-fn a_tree_of_70000_has_the_tiles_that_the_specification_lists() {
-    let (mut edge, mut filled) = (Edge::default(), Vec::new());
-    leaves(70_000).into_iter().for_each(|leaf| edge.push(leaf, &mut filled));
-    let full = |level| filled.iter().filter(|(tile, _)| tile.layer == Layer::Hashes(level)).count();
-    assert_eq!([0, 1, 2].map(full), [273, 1, 0]);
-    assert!(filled.iter().all(|(_, file)| file.len() == 8192));
-    let partial: Vec<_> = edge.partial_tiles().map(|(tile, _)| tile.path()).collect();
-    assert_eq!(partial, ["tile/0/273.p/112", "tile/1/001.p/17", "tile/2/000.p/1"]);
-}
-
-#[test]
-fn a_tile_number_is_written_in_groups_of_three_digits() {
-    let path = |index| Tile { layer: Layer::Entries, index, width: 256 }.path();
-    assert_eq!(path(5), "tile/entries/005");
-    assert_eq!(path(1000), "tile/entries/x001/000");
-    assert_eq!(path(1_234_067), "tile/entries/x001/x234/067");
 }

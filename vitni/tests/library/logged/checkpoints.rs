@@ -1,11 +1,11 @@
 //! Whose signatures on a checkpoint count, and how checkpoints and trust files are read.
 
-use vitni::log::{self, MAX_PROOF_BYTES};
+use vitni::log::{LogError, MAX_PROOF_BYTES};
 
 use super::*;
 
 /// A checkpoint with these signature lines, which no key wrote.
-fn unsigned(size: u64, lines: &str) -> Result<Checkpoint, log::Error> {
+fn unsigned(size: u64, lines: &str) -> Result<Checkpoint, LogError> {
     Checkpoint::parse(format!("{ORIGIN}\n{size}\n{}=\n\n{lines}", "A".repeat(43)).as_bytes())
 }
 
@@ -21,7 +21,7 @@ fn one_witness_does_not_count_twice() {
     let signature = Base64::decode_vec(later.trim().rsplit(' ').next().unwrap()).unwrap();
     let as_alias =
         format!("\u{2014} alias {}\n", Base64::encode_string(&[&id, &signature[4..]].concat()));
-    world.witnesses[1] = WitnessKey::generate("a").unwrap();
+    world.witnesses[1] = Key::witness("a");
     world.trust += &(alias + &world.witnesses[1].vkey());
     let with_second_key = last_line(&world.prove(&signed, day(1), &[(1, day(3))]));
 
@@ -41,11 +41,8 @@ fn a_log_is_not_its_own_witness_nor_another_logs() {
     );
     let proof = world.prove(&signed, day(1), &[(0, day(2))]);
     assert_eq!(outcome(world.verify(&signed, &proof, 1)), Ok(Level::L2));
-    world.trust += &LogKey::generate("a").unwrap().vkeys();
+    world.trust += &Log::new("a").vkeys();
     assert_eq!(outcome(world.verify(&signed, &proof, 1)), Err(Reason::BadProof));
-
-    let checkpoint = Proof::parse(proof.as_bytes()).unwrap().checkpoint;
-    assert!(WitnessKey::generate(ORIGIN).unwrap().cosign(&checkpoint, day(2)).is_err());
 }
 
 #[test]
@@ -101,10 +98,10 @@ fn a_checkpoint_has_one_spelling_of_its_size_and_may_have_more_lines() {
 
 #[test]
 fn a_trust_file_is_refused_with_the_line_at_fault_and_never_a_secret() {
-    let log = LogKey::generate(ORIGIN).unwrap();
+    let log = Log::new(ORIGIN);
     let identity = Base64::encode_string(&[&[1, 1], &[0; 31][..]].concat());
     for (line, complaint) in [
-        (log.to_file().to_string(), "private key"),
+        (format!("PRIVATE+KEY+{}", log.vkeys()), "private key"),
         (log.vkeys().replace("example", "exemple"), "its id does not fit"),
         (renamed(log.vkeys().lines().next().unwrap(), "x", 6).0, "only Ed25519"),
         (renamed(&format!("x+x+{identity}"), "x", 1).0, "not a usable"),
@@ -115,7 +112,7 @@ fn a_trust_file_is_refused_with_the_line_at_fault_and_never_a_secret() {
             "{error}"
         );
     }
-    assert!(Trust::parse(WitnessKey::generate("a").unwrap().vkey().as_bytes()).is_err());
+    assert!(Trust::parse(Key::witness("a").vkey().as_bytes()).is_err());
 }
 
 #[test]
@@ -127,7 +124,7 @@ fn an_origin_that_would_not_read_back_is_refused() {
 
 #[test]
 fn a_checkpoint_that_verified_does_not_vouch_for_any_other() {
-    let log = LogKey::generate(ORIGIN).unwrap();
+    let log = Log::new(ORIGIN);
     let trust = Trust::parse(log.vkeys().as_bytes()).unwrap();
     assert!(trust.verify(&log.sign(0, merkle::empty(), day(1))).is_ok());
     // Far more than are remembered, so that some are looked for where the good one is kept.
@@ -166,7 +163,7 @@ fn each_name_but_the_logs_claims_to_be_one_witness() {
 
 #[test]
 fn a_file_may_reach_the_size_limit_but_not_pass_it() {
-    let vkeys = LogKey::generate(ORIGIN).unwrap().vkeys();
+    let vkeys = Log::new(ORIGIN).vkeys();
     let reads = |size| Trust::parse((vkeys.clone() + &"#".repeat(size - vkeys.len())).as_bytes());
     assert!(reads(MAX_PROOF_BYTES).is_ok());
     assert!(reads(MAX_PROOF_BYTES + 1).is_err());

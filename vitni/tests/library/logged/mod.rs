@@ -3,6 +3,7 @@
 mod audits;
 mod bundles;
 mod checkpoints;
+mod signers;
 
 use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
@@ -13,15 +14,13 @@ use vitni::{
     content::ContentStore,
     input::{self, STARTED_MEMBER},
     keys::{Algorithm, Revocation},
-    log::{
-        Checkpoint, Entry, LogKey, Proof, ProofStore, STARTED_PROOF_MEMBER, Trust, WitnessKey,
-        merkle,
-    },
+    log::{Checkpoint, Entry, Proof, ProofStore, STARTED_PROOF_MEMBER, Trust, merkle},
     members::{LogPolicy, RECEIPT_MEMBER},
     verdict::{Caveat, Check, Level},
 };
 
 use crate::support;
+use signers::{Key, Log};
 
 const ORIGIN: &str = "example.com/log";
 
@@ -44,17 +43,17 @@ fn required(number: u32) -> String {
 }
 
 struct World {
-    log: LogKey,
-    witnesses: [WitnessKey; 3],
+    log: Log,
+    witnesses: [Key; 3],
     keyring: Keyring,
     trust: String,
 }
 
 impl World {
     fn new() -> Self {
-        let log = LogKey::generate(ORIGIN).unwrap();
-        let witnesses = ["a", "b", "c"].map(|name| WitnessKey::generate(name).unwrap());
-        let trust = log.vkeys() + &witnesses.each_ref().map(WitnessKey::vkey).concat();
+        let log = Log::new(ORIGIN);
+        let witnesses = ["a", "b", "c"].map(|name| Key::witness(name));
+        let trust = log.vkeys() + &witnesses.each_ref().map(Key::vkey).concat();
         let mut keyring = Keyring::new();
         keyring.trust(&support::performer(Algorithm::EdDsa)).unwrap();
         Self { log, witnesses, keyring, trust }
@@ -71,7 +70,7 @@ impl World {
         let sibling = merkle::leaf(b"another entry");
         let root = merkle::node(&sibling, &Entry::of(signed).unwrap().leaf_hash());
         let checkpoint = cosigned.iter().fold(self.log.sign(2, root, at), |it, &(witness, at)| {
-            self.witnesses[witness].cosign(&it, at).unwrap()
+            self.witnesses[witness].cosign(&it, at)
         });
         Proof { index: 1, path: vec![sibling], checkpoint }.to_string()
     }
@@ -104,9 +103,7 @@ fn has(verified: &Verified, caveat: Caveat) -> bool {
 fn renamed(vkey: &str, name: &str, kind: u8) -> (String, Vec<u8>) {
     let mut key = Base64::decode_vec(vkey.trim().splitn(3, '+').last().unwrap()).unwrap();
     key[0] = kind;
-    let id = Hash::of([name.as_bytes(), b"\n", &key].concat()).digest()[..4].to_vec();
-    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
-    (format!("{name}+{hex}+{}\n", Base64::encode_string(&key)), id)
+    signers::vkey(name, &key)
 }
 
 #[test]
@@ -317,7 +314,11 @@ fn a_receipt_has_an_entry_up_to_the_size_limit() {
 struct Store(Result<Option<String>, String>);
 
 impl ProofStore for Store {
-    fn proofs(&self, entries: &[Entry], _: &Trust) -> Result<Vec<Option<Proof>>, String> {
+    fn proofs(
+        &self,
+        entries: &[Entry],
+        _: &Trust,
+    ) -> Result<Vec<Option<Proof>>, Box<dyn std::error::Error + Send + Sync>> {
         let proof = self.0.clone()?.map(|proof| Proof::parse(proof.as_bytes()).unwrap());
         Ok(vec![proof; entries.len()])
     }

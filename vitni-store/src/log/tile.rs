@@ -1,10 +1,13 @@
 //! How a log is cut into static files: [c2sp.org/tlog-tiles](https://c2sp.org/tlog-tiles).
 
-use alloc::{format, string::String, vec, vec::Vec};
-use core::convert::Infallible;
+use std::{convert::Infallible, mem};
 
-use super::merkle::{self, Tree};
-use crate::encoding::Hash;
+use vitni::{
+    Hash,
+    log::{Entry, merkle},
+};
+
+use super::tree::Subtrees;
 
 /// How many levels of the tree one tile spans.
 const HEIGHT: u32 = 8;
@@ -49,11 +52,11 @@ impl Layer {
 /// One file of a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tile {
-    /// What it holds.
+    /// What the tile holds.
     pub layer: Layer,
-    /// Its place in the layer.
+    /// The tile's place in its layer, from 0.
     pub index: u64,
-    /// How many hashes or entries it has. A tile with none has no file.
+    /// How many hashes or entries the tile has. An empty tile has no file.
     pub width: usize,
 }
 
@@ -63,7 +66,7 @@ impl Tile {
         Self { width: WIDTH, ..self }
     }
 
-    /// The name of its file, such as `tile/0/x001/x234/067.p/8`.
+    /// The path of the tile's file, such as `tile/0/x001/x234/067.p/8`.
     pub fn path(self) -> String {
         if self.width < WIDTH {
             return format!("{}/{}", self.partials_path(), self.width);
@@ -78,12 +81,12 @@ impl Tile {
         }
     }
 
-    /// The folder that holds it at each width short of full.
+    /// The folder that holds the tile's partial forms, with one file for each width.
     pub fn partials_path(self) -> String {
         self.full().path() + ".p"
     }
 
-    /// The hashes or entries in its file, unless the file has another number of them.
+    /// The hashes or entries in the tile's file, or `None` if their number is not the tile's width.
     pub fn items(self, mut file: &[u8]) -> Option<Vec<&[u8]>> {
         let mut items = Vec::with_capacity(self.width);
         while items.len() < self.width {
@@ -96,8 +99,8 @@ impl Tile {
         file.is_empty().then_some(items)
     }
 
-    /// How much of its file is the file of the same tile at a lesser `width`, unless the file has
-    /// the wrong number of hashes or entries.
+    /// How many bytes of the tile's file hold its first `width` hashes or entries, or `None` if the
+    /// file does not fit the tile.
     pub fn prefix_length(self, file: &[u8], width: usize) -> Option<usize> {
         let framing = if self.layer == Layer::Entries { 2 } else { 0 };
         Some(self.items(file)?.iter().take(width).map(|item| framing + item.len()).sum())
@@ -105,8 +108,8 @@ impl Tile {
 }
 
 /// The file of a tile of entries.
-pub fn entries_file(entries: &[[u8; super::Entry::BYTES]]) -> Vec<u8> {
-    let length = (super::Entry::BYTES as u16).to_be_bytes();
+pub fn entries_file(entries: &[[u8; Entry::BYTES]]) -> Vec<u8> {
+    let length = (Entry::BYTES as u16).to_be_bytes();
     entries.iter().flat_map(|entry| [&length[..], entry]).collect::<Vec<_>>().concat()
 }
 
@@ -125,7 +128,7 @@ impl Hashes {
         hashes
     }
 
-    /// Reads on in the same file, until it has the first `count` hashes.
+    /// Continues to read the same file, until the first `count` hashes have been read.
     pub fn read_up_to(&mut self, count: usize, file: &[u8]) {
         let digests = file.as_chunks().0.iter().take(count);
         for digest in digests.skip(self.rows.first().map_or(0, Vec::len)) {
@@ -133,7 +136,7 @@ impl Hashes {
         }
     }
 
-    /// Its file.
+    /// The bytes of the tile's file.
     pub fn to_file(&self) -> Vec<u8> {
         self.rows.iter().take(1).flatten().flat_map(Hash::digest).copied().collect()
     }
@@ -165,7 +168,7 @@ pub fn locate(height: u32, index: u64) -> ((u32, u64), (u32, usize)) {
     ((level, index / per_tile), (height, (index % per_tile) as usize))
 }
 
-/// The tiles of hashes that are not yet full: all that it takes to go on with a tree.
+/// The tiles of hashes that are not yet full, which is all that adding leaves to a tree needs.
 #[derive(Clone, Debug, Default)]
 pub struct Edge {
     size: u64,
@@ -177,7 +180,7 @@ impl Edge {
     ///
     /// # Errors
     ///
-    /// Those of `read`.
+    /// If `read` fails.
     pub fn read<E>(size: u64, mut read: impl FnMut(Tile) -> Result<Vec<u8>, E>) -> Result<Self, E> {
         let level = |layer: Layer| read(layer.edge(size)).map(|file| Hashes::from_file(&file));
         Ok(Self { size, levels: Layer::of_hashes(size).map(level).collect::<Result<_, _>>()? })
@@ -188,7 +191,7 @@ impl Edge {
         self.size
     }
 
-    /// Adds a leaf, and to `filled` each tile that it fills, with its file.
+    /// Adds a leaf to the tree. Each tile that the leaf completes goes into `filled`, with its file.
     pub fn push(&mut self, leaf: Hash, filled: &mut Vec<(Tile, Vec<u8>)>) {
         let (before, mut hash) = (self.size, leaf);
         self.size += 1;
@@ -196,7 +199,7 @@ impl Edge {
             hashes.push(hash);
             let Some(root) = hashes.get(HEIGHT, 0) else { return };
             let tile = Layer::Hashes(level).edge(before).full();
-            filled.push((tile, core::mem::take(hashes).to_file()));
+            filled.push((tile, mem::take(hashes).to_file()));
             hash = root;
         }
         self.levels.push(Hashes { rows: vec![vec![hash]] });
@@ -210,7 +213,7 @@ impl Edge {
 
     /// The root of the tree.
     pub fn root(&self) -> Hash {
-        let Ok(root) = RootSubtrees(self).root(self.size);
+        let Ok(root) = RootSubtrees(self).subtree(0..self.size);
         root
     }
 }
@@ -218,8 +221,8 @@ impl Edge {
 /// An edge holds exactly the subtrees that its own root is made of.
 struct RootSubtrees<'a>(&'a Edge);
 
-impl Tree for RootSubtrees<'_> {
-    type Error = Infallible;
+impl Subtrees for RootSubtrees<'_> {
+    type Failure = Infallible;
 
     fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Infallible> {
         let ((level, _), (height, index)) = locate(height, index);
