@@ -8,6 +8,8 @@ mod commands;
 mod exit;
 mod flags;
 mod gate;
+#[allow(dead_code, reason = "no command is given a URL yet")]
+mod http;
 mod input;
 mod issue;
 mod key;

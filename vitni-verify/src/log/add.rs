@@ -4,13 +4,15 @@ use std::{collections::VecDeque, path::PathBuf};
 
 use vitni_store::Pending;
 
-use super::{EXAMPLE, open_writer};
+use super::flags::open_writer;
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
     input::{Files, entries_in, report_fault},
     output::{count, grouped},
 };
+
+const EXAMPLE: &str = "vitni-verify log add log journal.jsonl --key log.key";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]

@@ -9,7 +9,10 @@ use vitni::{
 };
 use vitni_store::{Error, Log};
 
-use super::{Logs, describe, flags::read_small, open_log, print, read_trust};
+use super::{
+    flags::{Logs, open_log, read_small, read_trust},
+    words::{describe, print},
+};
 use crate::{
     cli::example,
     exit::Exit,

@@ -5,24 +5,22 @@ mod check;
 mod flags;
 mod prove;
 mod witness;
+mod words;
 
 use std::path::{Path, PathBuf};
 
-use vitni::{Timestamp, text::Printable};
-use vitni_store::{Error, KeyPath, LogKey, LogWriter};
+use vitni_store::{KeyPath, LogKey, LogWriter};
 
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
     flags::new_key_path,
     key::uninterrupted,
-    output::{self, bad, grouped},
 };
 pub(crate) use check::{LogCheck, SinceFlag};
 pub(crate) use flags::{LogFlags, LogTrustFlags, Logs, open_log, open_writer};
-use flags::{explain, read_trust};
-
-pub(crate) const EXAMPLE: &str = "vitni-verify log add log journal.jsonl --key log.key";
+pub(crate) use words::describe;
+use words::{print, rejected};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -81,21 +79,4 @@ fn init(dir: &Path, origin: &str, out: &KeyPath) -> anyhow::Result<Exit> {
         out.expose().display()
     ));
     print(&key.vkeys())
-}
-
-/// A log that is at fault gets a verdict. Anything else is a failure to check it.
-fn rejected(error: anyhow::Error) -> anyhow::Result<Exit> {
-    let Some(fault @ Error::BadLog { .. }) = error.downcast_ref() else { return Err(error) };
-    print(&format!("{}  {fault}\n", bad("REJECTED"))).map(|_| Exit::Rejected)
-}
-
-/// `example.com/log at size 1,200, signed 2026-05-28 14:30:00 UTC`.
-pub(crate) fn describe(origin: &str, size: u64, time: Option<Timestamp>) -> String {
-    let time =
-        time.map_or("with no trusted time".into(), |time| format!("signed {}", time.readable()));
-    format!("{} at size {}, {time}", Printable(origin), grouped(size))
-}
-
-fn print(text: &str) -> anyhow::Result<Exit> {
-    output::print(text).map(|()| Exit::Success)
 }

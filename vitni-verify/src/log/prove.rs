@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use vitni::log::Entry;
 
-use super::{open_log, print, read_trust};
+use super::{
+    flags::{open_log, read_trust},
+    words::print,
+};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},

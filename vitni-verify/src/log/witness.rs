@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use vitni_store::{KeyPath, WitnessKey};
 
-use super::{explain, print, read_trust};
+use super::{
+    flags::{explain, read_trust},
+    words::print,
+};
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},

@@ -52,7 +52,7 @@ struct World {
 impl World {
     fn new() -> Self {
         let log = Log::new(ORIGIN);
-        let witnesses = ["a", "b", "c"].map(|name| Key::witness(name));
+        let witnesses = ["a", "b", "c"].map(Key::witness);
         let trust = log.vkeys() + &witnesses.each_ref().map(Key::vkey).concat();
         let mut keyring = Keyring::new();
         keyring.trust(&support::performer(Algorithm::EdDsa)).unwrap();
