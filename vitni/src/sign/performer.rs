@@ -4,7 +4,7 @@ use core::{fmt, ops::Deref};
 use crate::{
     crypto::{
         PublicKey, Signature, Signer, SignerError, SigningKey,
-        curve::{self, Claim, Outcome},
+        curve::{self, Claim, SignatureCheck},
         jws,
         key::Sealed,
     },
@@ -202,7 +202,7 @@ impl UnsignedReceipt {
         let claim =
             Claim { key: &self.public_key, message: self.message(), signature: &signature.0 };
         match curve::check(&[claim])[..] {
-            [Outcome::Valid] => Ok(self.attach(signature)),
+            [SignatureCheck::Valid] => Ok(self.attach(signature)),
             _ => Err(SignError::WrongSignature),
         }
     }

@@ -141,7 +141,7 @@ pub(super) struct Standing<'a> {
 }
 
 impl Keys for Standing<'_> {
-    fn entry(&self, performer_id: &str, kid: &str) -> Option<registry::Entry> {
+    fn entry(&self, performer_id: &str, kid: &str) -> Option<registry::RegisteredKey> {
         let mut entry = self.keyring.entry(performer_id, kid)?;
         if let Evidence::Good(logged) = &self.evidence
             && let Some(Revocation::Since(safe_until)) =

@@ -11,7 +11,6 @@ const LAYERS: &[&[&str]] = &[
     &["verify"],
     &["gateway"],
     &["a2a", "audit", "contract", "mcp"],
-    &["gate"],
 ];
 
 fn layer_of(folder: &str) -> Option<usize> {

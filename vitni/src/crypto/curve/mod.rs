@@ -32,7 +32,7 @@ pub(crate) struct Claim<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum SignatureCheck {
     Valid,
     /// Valid, but for a key of small order, for which anyone can sign.
     ValidForWeakKey,
@@ -41,15 +41,15 @@ pub(crate) enum Outcome {
 }
 
 /// Checks signatures, which share their costly inversions. Each is still judged on its own.
-pub(crate) fn check(claims: &[Claim]) -> Vec<Outcome> {
-    let mut outcomes = vec![Outcome::Invalid; claims.len()];
+pub(crate) fn check(claims: &[Claim]) -> Vec<SignatureCheck> {
+    let mut outcomes = vec![SignatureCheck::Invalid; claims.len()];
     check_on::<Ed25519>(Ed25519::cache(), claims, &mut outcomes);
     check_on::<Es256>(Es256::cache(), claims, &mut outcomes);
     outcomes
 }
 
 /// Fills in the outcomes of those claims whose keys are on curve `C`.
-fn check_on<C: Curve>(cache: &Cache<C>, claims: &[Claim], outcomes: &mut [Outcome]) {
+fn check_on<C: Curve>(cache: &Cache<C>, claims: &[Claim], outcomes: &mut [SignatureCheck]) {
     let on_curve = |(index, claim): (usize, &Claim)| Some((C::key(&claim.key.0)?, index));
     let mut by_key: Vec<_> = claims.iter().enumerate().filter_map(on_curve).collect();
     if by_key.is_empty() {
@@ -69,15 +69,15 @@ fn check_on<C: Curve>(cache: &Cache<C>, claims: &[Claim], outcomes: &mut [Outcom
                     indexes.push(*index);
                     jobs.push(Job { key, prepared, message, signature });
                 }
-                None => outcomes[*index] = Outcome::KeyNotOnCurve,
+                None => outcomes[*index] = SignatureCheck::KeyNotOnCurve,
             }
         }
     }
     for ((is_valid, job), index) in C::verify(&jobs).into_iter().zip(&jobs).zip(indexes) {
         outcomes[index] = match (is_valid, job.prepared.is_weak) {
-            (false, _) => Outcome::Invalid,
-            (true, false) => Outcome::Valid,
-            (true, true) => Outcome::ValidForWeakKey,
+            (false, _) => SignatureCheck::Invalid,
+            (true, false) => SignatureCheck::Valid,
+            (true, true) => SignatureCheck::ValidForWeakKey,
         };
     }
 }

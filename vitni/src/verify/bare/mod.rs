@@ -13,7 +13,7 @@ use alloc::{borrow::Cow, vec::Vec};
 use crate::{
     crypto::{
         PublicKey,
-        curve::{self, Claim, Outcome},
+        curve::{self, Claim, SignatureCheck},
         jws::Jws,
     },
     encoding::{
@@ -125,7 +125,8 @@ pub(crate) fn run(questions: &[Question]) -> Vec<Result<SignedPayload, Rejection
     (opened.into_iter().zip(questions))
         .map(|(opened, question)| {
             let Jws { header, payload, .. } = opened?.jws;
-            let has_weak_key = require_signature(outcomes.next().unwrap_or(Outcome::Invalid))?;
+            let has_weak_key =
+                require_signature(outcomes.next().unwrap_or(SignatureCheck::Invalid))?;
             require_canonical(&payload)?;
             require_context(payload.root(), question.policy)?;
             Ok(SignedPayload { header, payload, has_weak_key })
@@ -168,7 +169,11 @@ fn refuse_key_material(header: Node) -> Result<(), Rejection> {
 }
 
 /// Finds the key that the receipt names, and refuses a revoked key. These are steps 3 and 4.
-fn find_key(header: Node, payload: Node, keys: &dyn Keys) -> Result<registry::Entry, Rejection> {
+fn find_key(
+    header: Node,
+    payload: Node,
+    keys: &dyn Keys,
+) -> Result<registry::RegisteredKey, Rejection> {
     let unnamed = |member| {
         Rejection::new(Reason::UnknownKey, format_args!("the receipt names no {member}"))
             .about(member)
@@ -203,12 +208,14 @@ fn require_algorithm(
 }
 
 /// Fails unless the signature is valid. Returns whether the key is weak.
-fn require_signature(outcome: Outcome) -> Result<bool, Rejection> {
+fn require_signature(outcome: SignatureCheck) -> Result<bool, Rejection> {
     match outcome {
-        Outcome::Valid => Ok(false),
-        Outcome::ValidForWeakKey => Ok(true),
-        Outcome::Invalid => Err(bad_signature("the receipt was changed, or another key signed it")),
-        Outcome::KeyNotOnCurve => Err(bad_signature("the key is not a point on its curve")),
+        SignatureCheck::Valid => Ok(false),
+        SignatureCheck::ValidForWeakKey => Ok(true),
+        SignatureCheck::Invalid => {
+            Err(bad_signature("the receipt was changed, or another key signed it"))
+        }
+        SignatureCheck::KeyNotOnCurve => Err(bad_signature("the key is not a point on its curve")),
     }
 }
 

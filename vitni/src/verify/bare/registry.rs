@@ -15,12 +15,12 @@ use crate::{
 
 /// Where the verification steps look keys up.
 pub(crate) trait Keys: Sync {
-    fn entry(&self, performer_id: &str, kid: &str) -> Option<Entry>;
+    fn entry(&self, performer_id: &str, kid: &str) -> Option<RegisteredKey>;
 }
 
 /// What the verification steps need of a key. A faulty key fails only the receipts that name it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct RegisteredKey {
     pub(crate) is_revoked: bool,
     /// None unless `alg`, `kty` and `crv` agree on an algorithm that the protocol has.
     pub(crate) algorithm: Option<Algorithm>,
@@ -28,7 +28,7 @@ pub(crate) struct Entry {
     pub(crate) key: Option<PublicKey>,
 }
 
-impl From<&Jwk<'_>> for Entry {
+impl From<&Jwk<'_>> for RegisteredKey {
     fn from(jwk: &Jwk) -> Self {
         Self {
             is_revoked: jwk.status.as_deref() == Some("revoked"),
@@ -40,7 +40,7 @@ impl From<&Jwk<'_>> for Entry {
     }
 }
 
-impl From<PublicKey> for Entry {
+impl From<PublicKey> for RegisteredKey {
     fn from(key: PublicKey) -> Self {
         Self { is_revoked: false, algorithm: Some(key.algorithm()), key: Some(key) }
     }
@@ -48,7 +48,7 @@ impl From<PublicKey> for Entry {
 
 /// Public keys by performer and key id, read as the protocol reads them.
 #[derive(Clone, Debug, Default)]
-pub struct Registry(BTreeMap<String, BTreeMap<String, Entry>>);
+pub struct Registry(BTreeMap<String, BTreeMap<String, RegisteredKey>>);
 
 impl Registry {
     /// Reads `{performer_id: {kid: JWK}}`.
@@ -78,13 +78,13 @@ impl Registry {
         self.insert_entry(performer_id, kid, key.into());
     }
 
-    fn insert_entry(&mut self, performer_id: &str, kid: &str, entry: Entry) {
+    fn insert_entry(&mut self, performer_id: &str, kid: &str, entry: RegisteredKey) {
         self.0.entry(performer_id.into()).or_default().insert(kid.into(), entry);
     }
 }
 
 impl Keys for Registry {
-    fn entry(&self, performer_id: &str, kid: &str) -> Option<Entry> {
+    fn entry(&self, performer_id: &str, kid: &str) -> Option<RegisteredKey> {
         self.0.get(performer_id)?.get(kid).copied()
     }
 }

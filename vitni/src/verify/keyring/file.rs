@@ -62,8 +62,7 @@ impl Keyring {
             };
             keyring.0.entry(performer_id.into()).or_default().insert(kid.into(), key);
             Ok(())
-        })
-        .map_err(unreadable)?;
+        })?;
         keyring.0.values_mut().for_each(share_revocations);
         Ok(keyring)
     }

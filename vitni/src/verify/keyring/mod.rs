@@ -9,7 +9,7 @@ use crate::{
     crypto::{Algorithm, KeyError, PublicKey},
     encoding::{Timestamp, text::Quoted},
     sign::Performer,
-    verify::bare::registry::{Entry, Keys},
+    verify::bare::registry::{Keys, RegisteredKey},
 };
 pub use import::ImportedKey;
 
@@ -22,7 +22,7 @@ pub struct Keyring(BTreeMap<String, BTreeMap<String, TrustedKey>>);
 /// One key in a [`Keyring`].
 #[derive(Clone, Debug)]
 pub struct TrustedKey {
-    entry: Entry,
+    entry: RegisteredKey,
     validity: Validity,
     /// The JWK as it was read, so that saving loses no member.
     jwk: String,
@@ -283,8 +283,8 @@ fn share_revocations(keys: &mut BTreeMap<String, TrustedKey>) {
 }
 
 impl Keys for Keyring {
-    fn entry(&self, performer_id: &str, kid: &str) -> Option<Entry> {
+    fn entry(&self, performer_id: &str, kid: &str) -> Option<RegisteredKey> {
         let key = self.get(performer_id, kid)?;
-        Some(Entry { is_revoked: key.validity.revocation.is_some(), ..key.entry })
+        Some(RegisteredKey { is_revoked: key.validity.revocation.is_some(), ..key.entry })
     }
 }

@@ -12,13 +12,13 @@ use crate::crypto::{
     Algorithm,
     curve::{
         Cache, Curve, Ed25519, Es256,
-        Outcome::{self, *},
+        SignatureCheck::{self, *},
         check_on,
     },
 };
 
 /// Checks signatures of one key on each path, alone and together, and returns the agreed outcomes.
-fn agreed_outcomes<C: Curve>(signatures: &[Signed]) -> Vec<Outcome> {
+fn agreed_outcomes<C: Curve>(signatures: &[Signed]) -> Vec<SignatureCheck> {
     let expected: Vec<_> = signatures.iter().map(Signed::curve_crate_outcome).collect();
     let claims: Vec<_> = signatures.iter().map(Signed::claim).collect();
     let key = C::key(&signatures[0].key.0).unwrap();
@@ -57,7 +57,7 @@ fn sign(algorithm: Algorithm, secret: &[u8; 32], (message, flip): &Sample) -> Si
         .fold(signatures::ordinary(algorithm, secret, message), Signed::with_bit_flipped)
 }
 
-fn outcome_of((_, flip): &Sample) -> Outcome {
+fn outcome_of((_, flip): &Sample) -> SignatureCheck {
     if flip.is_some() { Invalid } else { Valid }
 }
 
@@ -117,7 +117,7 @@ proptest! {
 }
 
 /// The identity, which comes first, spoils no signature. Each other point spoils only some.
-fn small_order_components_spoil_some_signatures(secret: u64, valid: Outcome) {
+fn small_order_components_spoil_some_signatures(secret: u64, valid: SignatureCheck) {
     for (index, signed) in signatures::ed25519_with_small_order_component(secret).iter().enumerate()
     {
         let outcomes = agreed_outcomes::<Ed25519>(signed);

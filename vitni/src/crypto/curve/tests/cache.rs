@@ -6,7 +6,7 @@ use super::{NARROW, WIDE, earn, has_table, signatures, table_bytes};
 use crate::{
     crypto::{
         Algorithm, SigningKey,
-        curve::{Cache, Curve, Ed25519, Outcome, cache::IDLE_CHECKS, check_on},
+        curve::{Cache, Curve, Ed25519, SignatureCheck, cache::IDLE_CHECKS, check_on},
     },
     encoding::Hash,
 };
@@ -77,9 +77,9 @@ fn threads_get_right_verdicts_while_their_key_earns_its_tables() {
     let damaged = valid.clone().with_bit_flipped(0);
     let check_many = || {
         for _ in 0..WIDE_USES / 4 {
-            let mut outcomes = [Outcome::KeyNotOnCurve; 2];
+            let mut outcomes = [SignatureCheck::KeyNotOnCurve; 2];
             check_on(&cache, &[valid.claim(), damaged.claim()], &mut outcomes);
-            assert_eq!(outcomes, [Outcome::Valid, Outcome::Invalid]);
+            assert_eq!(outcomes, [SignatureCheck::Valid, SignatureCheck::Invalid]);
         }
     };
     thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(check_many))));

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use crate::crypto::{
     Algorithm, PublicKey, SigningKey,
-    curve::{Claim, Outcome},
+    curve::{Claim, SignatureCheck},
     key::KeyBytes,
 };
 
@@ -47,7 +47,7 @@ impl Signed {
         self
     }
 
-    pub(super) fn curve_crate_outcome(&self) -> Outcome {
+    pub(super) fn curve_crate_outcome(&self) -> SignatureCheck {
         let verdict = match &self.key.0 {
             KeyBytes::Ed25519(bytes) => ed25519_dalek::VerifyingKey::from_bytes(bytes).map(|key| {
                 (key.verify(&self.message, &(&self.signature).into()).is_ok(), key.is_weak())
@@ -61,10 +61,10 @@ impl Signed {
             }
         };
         match verdict {
-            Ok((true, false)) => Outcome::Valid,
-            Ok((true, true)) => Outcome::ValidForWeakKey,
-            Ok((false, _)) => Outcome::Invalid,
-            Err(_) => Outcome::KeyNotOnCurve,
+            Ok((true, false)) => SignatureCheck::Valid,
+            Ok((true, true)) => SignatureCheck::ValidForWeakKey,
+            Ok((false, _)) => SignatureCheck::Invalid,
+            Err(_) => SignatureCheck::KeyNotOnCurve,
         }
     }
 }
