@@ -1,19 +1,14 @@
 //! Verifies an agent's answers against the messages that were sent to it.
 
-use alloc::{collections::BTreeSet, format, sync::Arc, vec::Vec};
+use alloc::{collections::BTreeSet, format, vec::Vec};
 use core::mem;
-use spin::Mutex;
 
 use super::{
-    Chunks, Event, Job, chunks, id_of,
-    tasks::{Task, Tasks, Turn},
+    Chunks, Event, Job, Sent, chunks, id_of,
+    tasks::{Tasks, Turn},
 };
 use crate::{
-    encoding::{
-        Hash, Timestamp,
-        json::{Document, Json},
-        text::Quoted,
-    },
+    encoding::{Hash, Timestamp, json::Json},
     gateway::{Accepted, Checking},
     receipt::{
         Reason, Receipt, Rejection,
@@ -30,22 +25,6 @@ pub struct Checker {
     tasks: Tasks,
     requests: u64,
     allows_drafts: bool,
-}
-
-/// A message whose answer is awaited.
-#[derive(Debug)]
-#[must_use]
-pub struct Sent {
-    task: Arc<Mutex<Task>>,
-    /// Which of the task's turns this message is.
-    turn: usize,
-    /// A task's first message has no task id. The agent gives the id in its reply.
-    has_task_id: bool,
-    chunks: Chunks,
-    is_answered: bool,
-    allows_drafts: bool,
-    /// The first rejection is kept, so that a caller who ignores it cannot finish with success.
-    rejection: Option<Rejection>,
 }
 
 impl Checker {
@@ -209,53 +188,6 @@ impl Checker {
         }
         sent.is_answered |= turn == sent.turn;
         Ok((accepted, is_new == Some(true)))
-    }
-}
-
-impl Sent {
-    /// Gives the whole artifact or message, unless more chunks of it are to come.
-    fn assemble(
-        &mut self,
-        value: Json,
-        output: Output,
-    ) -> Result<Option<Document<'static>>, ContentError> {
-        let whole = if let Output::Artifact { appends, is_last } = output {
-            let (id, is_signed) = (id_of(value), Carrier::of(value).is_some());
-            let is_empty = value.get("parts").is_none_or(|parts| parts.items().next().is_none());
-            // An agent may sign its last parts, and then close the artifact with an empty chunk.
-            if appends && is_empty && self.chunks.is_finished(&id) {
-                return Ok(None);
-            }
-            self.chunks.add(&id, value, appends)?;
-            if !is_signed && !is_last {
-                return Ok(None);
-            }
-            self.chunks.finish(&id, value)?
-        } else {
-            chunks::text(value)?
-        };
-        Ok(Some(Document::parse_segment(whole.into_bytes())?))
-    }
-
-    /// Says that the reply is over.
-    ///
-    /// # Errors
-    ///
-    /// If an event was rejected, nothing signed answers this message, or an artifact has parts
-    /// that no receipt covers.
-    pub fn finish(self) -> Result<(), Rejection> {
-        let missing = |detail: &str| Err(Rejection::new(Reason::MissingReceipt, detail));
-        if let Some(rejection) = self.rejection {
-            Err(rejection)
-        } else if let Some(id) = self.chunks.unfinished() {
-            missing(&format!("the artifact {} carries no receipt", Quoted(id)))
-        } else if let Some(id) = self.chunks.redrafted.filter(|_| !self.allows_drafts) {
-            missing(&format!("parts of the artifact {} were replaced unsigned", Quoted(&id)))
-        } else if !self.is_answered {
-            missing("the reply has no signed artifact or message that answers this message")
-        } else {
-            Ok(())
-        }
     }
 }
 

@@ -31,6 +31,7 @@
 
 mod check;
 mod chunks;
+mod sent;
 mod tasks;
 
 use alloc::{borrow::Cow, format, string::String, vec::Vec};
@@ -48,9 +49,10 @@ use crate::{
     sign::{Action, SignedReceipt, Work},
     verify::Keyring,
 };
-pub use check::{Checker, Sent};
+pub use check::Checker;
 use chunks::Chunks;
 pub use chunks::MAX_STREAMED_BYTES;
+pub use sent::Sent;
 
 /// The `uri` of the extension under which an agent card advertises the agent's keys.
 pub const EXTENSION_URI: &str = "dev.vitni/keys";

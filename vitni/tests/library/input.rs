@@ -133,6 +133,7 @@ fn an_output_cannot_pass_by_pointing_at_some_other_receipt() {
         json!({"jsonrpc": "2.0", "result": {"signed_receipt": signed}}),
         json!({"jsonrpc": "2.0", "result": {}}),
         json!({"jsonrpc": "2.0", "error": {"code": 1}}),
+        json!({"jsonrpc": "2.0", "method": "ping"}),
         json!({"id": "t", "artifacts": []}),
     ] {
         assert_eq!(reasons(&forged), ["missing_receipt"], "{forged}");

@@ -107,6 +107,7 @@ impl<'a> Finder<'a, '_> {
         shapes::read(reply.into(), &mut |value, output| {
             let Json::Node(at) = value else { unreachable!("a node holds only nodes") };
             match (output, Carrier::of(value)) {
+                (Err(_), _) if !at.raw().contains(RECEIPT_MEMBER) => self.missing(at),
                 (Err(error), _) => _ = self.push(at, Err(error.into_rejection())),
                 (Ok(_), Some(carrier)) => self.carried(carrier),
                 (Ok(_), None) => self.missing(at),
