@@ -10,7 +10,7 @@ use super::{
 use crate::{
     crypto::{
         PublicKey,
-        curve::{self, Claim, Outcome},
+        curve::{self, Claim, SignatureCheck},
         key::KeyBytes,
     },
     encoding::{Hash, Timestamp, base64},
@@ -83,7 +83,7 @@ impl Vkey {
             }
         };
         let claim = Claim { key: &self.public_key(), message: &message(of, time), signature };
-        (curve::check(&[claim]) == [Outcome::Valid]).then_some(time)
+        (curve::check(&[claim]) == [SignatureCheck::Valid]).then_some(time)
     }
 
     /// The `name+id` with which both the public and the private key begin.
