@@ -49,10 +49,12 @@
 //!
 //! - `std` (default) supplies the time and randomness, which are otherwise arguments.
 //! - `tables` (on with `std`) makes checks about twice as fast for keys in regular use, and keeps up
-//!   to 70 MiB of memory for that. Without it, verifying keeps nothing between calls.
+//!   to 90 MiB of memory for that. Without it, verifying keeps nothing between calls.
 //! - `audit`, `mcp`, `a2a` and `contract` (default) each add the module of that name. `audit` also
 //!   adds [`input`] and [`bundle`]. Signing and verifying need none of them.
 //! - `serde` (default) implements `Serialize` for receipts, verdicts and reports.
+//! - `aws-lc` signs faster, and checks a new P-256 key's signatures four times as fast. It builds
+//!   the C library aws-lc, whose ES256 signatures are randomized.
 //! - `parallel` spreads bulk verification over every core.
 #![no_std]
 // The lower layers have helpers that only some features use. A build with all of them finds dead code.

@@ -1,5 +1,7 @@
 //! Keys, signature checking and the JWS envelope.
 
+#[cfg(feature = "aws-lc")]
+mod aws_lc;
 pub(crate) mod curve;
 pub(crate) mod jws;
 pub(crate) mod key;

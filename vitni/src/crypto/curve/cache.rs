@@ -2,61 +2,42 @@
 //!
 //! Keys are found by their bytes, so it makes no difference which registry they came in.
 
-use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
-use core::hint::black_box;
-use spin::{mutex::SpinMutex, once::Once};
+use alloc::{collections::BTreeMap, sync::Arc};
+use spin::mutex::SpinMutex;
 
-use super::{Curve, table::Table};
-
-#[cfg(feature = "std")]
-type Wait = spin::relax::Yield;
-#[cfg(not(feature = "std"))]
-type Wait = spin::relax::Spin;
+use super::{Curve, Wait, generator::Generator, table::Table};
+#[cfg(feature = "aws-lc")]
+use crate::crypto::aws_lc::P256Key;
 
 /// A key that goes unused for this many checks is forgotten, along with its table.
 pub(super) const IDLE_CHECKS: usize = 1 << 14;
 
-/// A size of table, and how many uses of a key repay building it.
-#[derive(Clone, Copy)]
-pub(crate) struct Tier {
-    pub(super) after_uses: usize,
-    pub(super) key_bits: usize,
-    /// The generator's table is shared by all keys, so it can be wider.
-    pub(super) generator_bits: usize,
-}
-
 /// A decoded key, with its table if it has earned one.
 pub(crate) struct Prepared<C: Curve> {
-    point: C::Point,
+    pub(super) point: C::Point,
     pub(super) is_weak: bool,
-    /// The generator's table, then the key's.
-    pub(super) tables: Option<(Arc<Table<C>>, Table<C>)>,
+    pub(super) table: Option<Table<C>>,
+    /// What checks the signatures of a P-256 key that has no table.
+    #[cfg(feature = "aws-lc")]
+    pub(super) in_aws_lc: Option<P256Key>,
 }
 
 impl<C: Curve> Prepared<C> {
-    fn new(point: C::Point, tables: Option<(Arc<Table<C>>, Table<C>)>) -> Arc<Self> {
-        Arc::new(Self { point, is_weak: C::is_weak(&point), tables })
-    }
-
-    /// `[a]G + [b]P`.
-    pub(super) fn combine(&self, a: &C::Scalar, b: &C::Scalar) -> C::Point {
-        let Some((generator, key)) = &self.tables else { return C::combine(a, b, &self.point) };
-        let mut terms = Vec::with_capacity(64);
-        terms.extend(generator.terms(a).chain(key.terms(b)));
-        // Reading all the entries before adding any lets their cache misses overlap. With many
-        // keys in use, that halves the time.
-        terms.iter().for_each(|(entry, _)| _ = black_box(**entry));
-        let mut sum = C::Point::default();
-        for (entry, negate) in terms {
-            C::add(&mut sum, entry, negate);
-        }
-        sum
+    #[cfg_attr(not(feature = "aws-lc"), expect(unused_variables))]
+    fn new(key: &C::Key, point: C::Point, table: Option<Table<C>>) -> Arc<Self> {
+        Arc::new(Self {
+            point,
+            is_weak: C::is_weak(&point),
+            #[cfg(feature = "aws-lc")]
+            in_aws_lc: table.is_none().then(|| C::import_into_aws_lc(key)).flatten(),
+            table,
+        })
     }
 }
 
 pub(crate) struct Cache<C: Curve> {
     state: SpinMutex<State<C>, Wait>,
-    generator: [Once<Arc<Table<C>>, Wait>; 2],
+    pub(super) generator: Generator<C>,
 }
 
 struct State<C: Curve> {
@@ -76,13 +57,13 @@ struct Slot<C: Curve> {
 impl<C: Curve> Cache<C> {
     pub(super) const fn new() -> Self {
         let state = State { slots: BTreeMap::new(), checks_since_sweep: 0, table_bytes: 0 };
-        Self { state: SpinMutex::new(state), generator: [Once::new(), Once::new()] }
+        Self { state: SpinMutex::new(state), generator: Generator::new() }
     }
 
     /// Counts `uses` of a key and readies it, unless it is no point on the curve.
     pub(super) fn prepare(&self, key: &C::Key, uses: usize) -> Option<Arc<Prepared<C>>> {
         if !cfg!(feature = "tables") {
-            return C::decode(key).map(|point| Prepared::new(point, None));
+            return C::decode(key).map(|point| Prepared::new(key, point, None));
         }
         let (known, earned) = self.state.lock().count(key, uses);
         let point = match (known, earned) {
@@ -95,13 +76,8 @@ impl<C: Curve> Cache<C> {
             return None;
         };
         // The slow part runs with the lock released, while other threads use what the key had.
-        let tables = earned.map(|tier| {
-            let Tier { key_bits, generator_bits, .. } = C::TIERS[tier];
-            let generator = self.generator[tier]
-                .call_once(|| Arc::new(Table::new(C::GENERATOR, generator_bits)));
-            (generator.clone(), Table::new(point, key_bits))
-        });
-        let prepared = Prepared::new(point, tables);
+        let table = earned.map(|tier| Table::new(point, C::TIERS[tier].bits));
+        let prepared = Prepared::new(key, point, table);
         if let Some(slot) = self.state.lock().slots.get_mut(key)
             && slot.tier == earned
         {
@@ -134,10 +110,12 @@ impl<C: Curve> State<C> {
         slot.used_since_sweep = true;
 
         let others = self.table_bytes - Self::bytes(slot.tier);
+        // Widening leaves some room free, because a first table gains far more than a wider one.
+        let room = C::TABLE_BYTES - if slot.tier.is_some() { C::TABLE_BYTES / 16 } else { 0 };
         let earned = (0..C::TIERS.len()).rfind(|&tier| {
             Some(tier) > slot.tier
                 && slot.uses >= C::TIERS[tier].after_uses
-                && others + Self::bytes(Some(tier)) <= C::TABLE_BYTES
+                && others + Self::bytes(Some(tier)) <= room
         });
         if earned.is_some() {
             slot.tier = earned;
@@ -158,6 +136,6 @@ impl<C: Curve> State<C> {
     }
 
     fn bytes(tier: Option<usize>) -> usize {
-        tier.map_or(0, |tier| Table::<C>::bytes(C::TIERS[tier].key_bits))
+        tier.map_or(0, |tier| Table::<C>::bytes(C::TIERS[tier].bits))
     }
 }

@@ -19,9 +19,15 @@ impl Curve for Ed25519 {
 
     const GENERATOR: EdwardsPoint = ED25519_BASEPOINT_POINT;
     const SCALAR_BITS: usize = 253;
-    const TIERS: [Tier; 2] = [
-        Tier { after_uses: 64, key_bits: 6, generator_bits: 7 },
-        Tier { after_uses: 512, key_bits: 9, generator_bits: 11 },
+    const TIERS: [Tier; 3] = [
+        Tier { after_uses: 64, bits: 6 },
+        Tier { after_uses: 512, bits: 9 },
+        Tier { after_uses: 4096, bits: 10 },
+    ];
+    const GENERATOR_TIERS: [Tier; 3] = [
+        Tier { after_uses: 0, bits: 7 },
+        Tier { after_uses: 1024, bits: 11 },
+        Tier { after_uses: 32_768, bits: 13 },
     ];
     const TABLE_BYTES: usize = 44 << 20;
 
@@ -54,11 +60,6 @@ impl Curve for Ed25519 {
         points
     }
 
-    #[inline]
-    fn add(sum: &mut EdwardsPoint, entry: &EdwardsPoint, negate: bool) {
-        if negate { *sum -= entry } else { *sum += entry }
-    }
-
     fn combine(a: &Scalar, b: &Scalar, point: &EdwardsPoint) -> EdwardsPoint {
         EdwardsPoint::vartime_double_scalar_mul_basepoint(b, point, a)
     }
@@ -79,5 +80,5 @@ fn expected_r(job: &Job<Ed25519>) -> Option<EdwardsPoint> {
     let (r, s) = job.signature.split_last_chunk()?;
     let s = Scalar::from_canonical_bytes(*s).into_option()?;
     let k = Sha512::new().chain_update(r).chain_update(job.key).chain_update(job.message);
-    Some(job.prepared.combine(&s, &Scalar::from_hash(k)))
+    Some(job.combine(&s, &Scalar::from_hash(k)))
 }

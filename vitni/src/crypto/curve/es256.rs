@@ -14,6 +14,8 @@ use p256::{
 use sha2::{Digest, Sha256};
 
 use super::{Cache, Curve, Job, Tier};
+#[cfg(feature = "aws-lc")]
+use crate::crypto::aws_lc::P256Key;
 use crate::crypto::key::KeyBytes;
 
 pub(crate) struct Es256;
@@ -26,9 +28,24 @@ impl Curve for Es256 {
 
     const GENERATOR: ProjectivePoint = ProjectivePoint::GENERATOR;
     const SCALAR_BITS: usize = 256;
-    const TIERS: [Tier; 2] = [
-        Tier { after_uses: 96, key_bits: 4, generator_bits: 7 },
-        Tier { after_uses: 384, key_bits: 10, generator_bits: 11 },
+    // aws-lc checks a key with no table four times as fast as p256 does. To beat that, a table has
+    // to be wider, and it takes longer to repay its cost.
+    const TIERS: [Tier; 3] = match cfg!(feature = "aws-lc") {
+        true => [
+            Tier { after_uses: 512, bits: 7 },
+            Tier { after_uses: 1536, bits: 9 },
+            Tier { after_uses: 4096, bits: 10 },
+        ],
+        false => [
+            Tier { after_uses: 96, bits: 4 },
+            Tier { after_uses: 256, bits: 7 },
+            Tier { after_uses: 1536, bits: 10 },
+        ],
+    };
+    const GENERATOR_TIERS: [Tier; 3] = [
+        Tier { after_uses: 0, bits: if cfg!(feature = "aws-lc") { 9 } else { 7 } },
+        Tier { after_uses: 2048, bits: 11 },
+        Tier { after_uses: 32_768, bits: 13 },
     ];
     const TABLE_BYTES: usize = 20 << 20;
 
@@ -53,6 +70,11 @@ impl Curve for Es256 {
         false
     }
 
+    #[cfg(feature = "aws-lc")]
+    fn import_into_aws_lc(key: &Self::Key) -> Option<P256Key> {
+        P256Key::new(key)
+    }
+
     fn little_endian(scalar: &Scalar) -> [u8; 32] {
         let mut bytes: [u8; 32] = scalar.to_bytes().into();
         bytes.reverse();
@@ -61,11 +83,6 @@ impl Curve for Es256 {
 
     fn entries(points: Vec<ProjectivePoint>) -> Vec<AffinePoint> {
         ProjectivePoint::batch_normalize(&points[..])
-    }
-
-    #[inline]
-    fn add(sum: &mut ProjectivePoint, entry: &AffinePoint, negate: bool) {
-        if negate { *sum -= entry } else { *sum += entry }
     }
 
     fn combine(a: &Scalar, b: &Scalar, point: &ProjectivePoint) -> ProjectivePoint {
@@ -93,7 +110,7 @@ impl Curve for Es256 {
             .map(|((job, signature), inverse)| {
                 signature.map_or(ProjectivePoint::IDENTITY, |signature| {
                     let z = Scalar::reduce(&Sha256::digest(job.message));
-                    job.prepared.combine(&(z * inverse), &(*signature.r() * inverse))
+                    job.combine(&(z * inverse), &(*signature.r() * inverse))
                 })
             })
             .collect();

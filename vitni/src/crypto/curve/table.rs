@@ -1,13 +1,14 @@
 //! Multiplying a fixed point by looking up its multiples.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
+use core::hint::black_box;
 
 use super::Curve;
 
 /// For each window `w` of a scalar, the multiples `d · 2^(bits · w) · P` for `d` in
 /// `1..=2^(bits - 1)`. Digits are signed, which halves the table.
-pub(super) struct Table<C: Curve> {
-    bits: usize,
+pub(crate) struct Table<C: Curve> {
+    pub(super) bits: usize,
     entries: Vec<C::Entry>,
 }
 
@@ -37,7 +38,7 @@ impl<C: Curve> Table<C> {
     }
 
     /// The entries whose sum is `[scalar]P`, each with whether to negate it.
-    pub(super) fn terms(&self, scalar: &C::Scalar) -> impl Iterator<Item = (&C::Entry, bool)> {
+    fn terms(&self, scalar: &C::Scalar) -> impl Iterator<Item = (&C::Entry, bool)> {
         let mut bytes = [0; 36];
         bytes[..32].copy_from_slice(&C::little_endian(scalar));
         let (bits, half) = (self.bits, 1 << (self.bits - 1));
@@ -51,4 +52,33 @@ impl<C: Curve> Table<C> {
             Some((&row[magnitude.checked_sub(1)?], carry))
         })
     }
+}
+
+/// The sum of each table's point times its scalar.
+pub(super) fn sum<C: Curve>(products: [(&Table<C>, &C::Scalar); 2]) -> C::Point {
+    // The terms to add fill the front, and those to subtract fill the back. Their signs are random,
+    // so a branch on each sign would be mispredicted half of the time.
+    let windows = products.iter().map(|(table, _)| Table::<C>::windows(table.bits)).sum();
+    let mut terms = vec![&products[0].0.entries[0]; windows];
+    let (mut front, mut back) = (0, windows);
+    for (table, scalar) in products {
+        table.terms(scalar).for_each(|(entry, negate)| {
+            (terms[front], terms[back - 1]) = (entry, entry);
+            (front, back) = (front + usize::from(!negate), back - usize::from(negate));
+        });
+    }
+    // Reading all the entries before adding any lets their cache misses overlap. With many keys in
+    // use, that halves the time.
+    terms.iter().for_each(|entry| _ = black_box(**entry));
+    total::<C>(&terms[..front]) - total::<C>(&terms[back..])
+}
+
+#[inline(never)]
+fn total<C: Curve>(entries: &[&C::Entry]) -> C::Point {
+    let Some((first, rest)) = entries.split_first() else { return C::Point::default() };
+    let mut sum = C::Point::from(**first);
+    for entry in rest {
+        sum += *entry;
+    }
+    sum
 }

@@ -8,7 +8,11 @@ use super::{Algorithm, KeyBytes, KeyError, PublicKey, Sealed, Signature, Signer,
 
 /// A private key held in memory. It is wiped when dropped, and `Debug` shows only its public half.
 #[derive(Clone)]
-pub struct SigningKey(Secret);
+pub struct SigningKey {
+    secret: Secret,
+    #[cfg(feature = "aws-lc")]
+    in_aws_lc: crate::crypto::aws_lc::PrivateKey,
+}
 
 #[derive(Clone)]
 enum Secret {
@@ -53,18 +57,26 @@ impl SigningKey {
         match algorithm {
             Algorithm::EdDsa => Ok(Self::ed25519(secret)),
             Algorithm::Es256 => p256::ecdsa::SigningKey::from_slice(secret)
-                .map(|key| Self(Secret::P256(key)))
+                .map(|key| Self::new(Secret::P256(key)))
                 .map_err(|_| KeyError::SecretOutOfRange),
         }
     }
 
+    fn new(secret: Secret) -> Self {
+        Self {
+            secret,
+            #[cfg(feature = "aws-lc")]
+            in_aws_lc: Default::default(),
+        }
+    }
+
     pub(crate) fn ed25519(seed: &[u8; 32]) -> Self {
-        Self(Secret::Ed25519(ed25519_dalek::SigningKey::from_bytes(seed)))
+        Self::new(Secret::Ed25519(ed25519_dalek::SigningKey::from_bytes(seed)))
     }
 
     /// The secret, as [`from_secret`](Self::from_secret) takes it.
     pub fn expose_secret(&self) -> Zeroizing<[u8; 32]> {
-        Zeroizing::new(match &self.0 {
+        Zeroizing::new(match &self.secret {
             Secret::Ed25519(key) => key.to_bytes(),
             Secret::P256(key) => key.to_bytes().into(),
         })
@@ -77,14 +89,21 @@ impl SigningKey {
 
     /// The public half.
     pub fn public_key(&self) -> PublicKey {
-        match &self.0 {
+        match &self.secret {
             Secret::Ed25519(key) => PublicKey(KeyBytes::Ed25519(key.verifying_key().to_bytes())),
             Secret::P256(key) => PublicKey::from_p256_point(key.verifying_key().as_affine()),
         }
     }
 
     pub(crate) fn signature(&self, message: &[u8]) -> Signature {
-        Signature(match &self.0 {
+        #[cfg(feature = "aws-lc")]
+        if let Some(signature) = match &self.secret {
+            Secret::Ed25519(key) => self.in_aws_lc.sign_ed25519(key.as_bytes(), message),
+            Secret::P256(key) => self.in_aws_lc.sign_p256(key, message),
+        } {
+            return Signature(signature);
+        }
+        Signature(match &self.secret {
             Secret::Ed25519(key) => key.sign(message).to_bytes(),
             Secret::P256(key) => {
                 let signature: p256::ecdsa::Signature = key.sign(message);

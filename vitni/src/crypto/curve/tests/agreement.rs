@@ -66,7 +66,7 @@ fn only_undamaged_are_valid<C: Curve>(algorithm: Algorithm, secret: [u8; 32], sa
     assert_eq!(agreed_outcomes::<C>(&signed), samples.iter().map(outcome_of).collect::<Vec<_>>());
 }
 
-/// A cache in which the key of each of the first three secrets is on a different path.
+/// A cache in which the key of each of the first four secrets is on a different path.
 fn cache_with_a_key_on_each_path<C: Curve>(algorithm: Algorithm) -> Cache<C> {
     let cache = Cache::new();
     for (secret, path) in (1..).zip(PATHS) {
@@ -96,7 +96,7 @@ proptest! {
         samples in samples(),
         order in Just((0..26).collect::<Vec<usize>>()).prop_shuffle(),
     ) {
-        let keys = Algorithm::ALL.iter().flat_map(|&algorithm| [1, 2, 3].map(|n| (algorithm, n)));
+        let keys = Algorithm::ALL.iter().flat_map(|&algorithm| [1, 2, 3, 4].map(|n| (algorithm, n)));
         let signed: Vec<_> = (keys.cycle().zip(&samples))
             .map(|((algorithm, secret), sample)| sign(algorithm, &[secret; 32], sample))
             .chain(signatures::keys_off_their_curves())

@@ -2,7 +2,7 @@
 
 use std::{thread, vec::Vec};
 
-use super::{NARROW, WIDE, earn, has_table, signatures, table_bytes};
+use super::{NARROW, WIDE, WIDEST, earn, has_table, signatures, table_bytes};
 use crate::{
     crypto::{
         Algorithm, SigningKey,
@@ -13,6 +13,7 @@ use crate::{
 
 const NARROW_USES: usize = Ed25519::TIERS[0].after_uses;
 const WIDE_USES: usize = Ed25519::TIERS[1].after_uses;
+const WIDEST_USES: usize = Ed25519::TIERS[2].after_uses;
 
 fn key(number: usize) -> [u8; 32] {
     let key = SigningKey::ed25519(Hash::of(number.to_le_bytes()).digest());
@@ -30,6 +31,27 @@ fn a_key_earns_each_table_at_its_threshold_and_not_before() {
     assert_eq!(bytes_after(1), table_bytes::<Ed25519>(NARROW));
     assert_eq!(bytes_after(WIDE_USES - NARROW_USES - 1), table_bytes::<Ed25519>(NARROW));
     assert_eq!(bytes_after(1), table_bytes::<Ed25519>(WIDE));
+    assert_eq!(bytes_after(WIDEST_USES - WIDE_USES - 1), table_bytes::<Ed25519>(WIDE));
+    assert_eq!(bytes_after(1), table_bytes::<Ed25519>(WIDEST));
+}
+
+#[test]
+fn keys_that_widen_their_tables_leave_room_for_a_new_key() {
+    let cache = Cache::<Ed25519>::new();
+    let busy: Vec<_> = (1..=30).map(key).collect();
+    for path in [WIDE, WIDEST] {
+        for key in &busy {
+            earn(&cache, key, path);
+            // Looking a key up also keeps it from going idle.
+            busy.iter().for_each(|key| drop(cache.prepare(key, 0)));
+        }
+    }
+    assert!(cache.table_bytes() > busy.len() * table_bytes::<Ed25519>(WIDE));
+    earn(&cache, &key(0), WIDEST);
+    assert_eq!(
+        cache.prepare(&key(0), 0).unwrap().table.as_ref().unwrap().bits,
+        Ed25519::TIERS[2].bits
+    );
 }
 
 #[test]
@@ -57,7 +79,7 @@ fn an_idle_key_is_forgotten_while_a_busy_one_keeps_its_table() {
     for _ in 0..3 {
         cache.prepare(&busy, IDLE_CHECKS);
     }
-    assert_eq!(cache.table_bytes(), table_bytes::<Ed25519>(WIDE));
+    assert_eq!(cache.table_bytes(), table_bytes::<Ed25519>(WIDEST));
     assert!(has_table(&cache, &busy));
     assert!(!has_table(&cache, &idle));
 }

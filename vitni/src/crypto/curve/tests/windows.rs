@@ -10,7 +10,11 @@ use core::{
 use super::{NARROW, earn};
 use crate::crypto::{
     Algorithm, SigningKey,
-    curve::{Cache, Curve, Ed25519, Es256, table::Table},
+    curve::{
+        Cache, Curve, Ed25519, Es256, Job,
+        generator::Generator,
+        table::{self, Table},
+    },
 };
 
 /// Each edge digit repeated in the lowest 1, 2, 3… windows; each power of two; and their negations.
@@ -36,11 +40,11 @@ where
     C::Scalar: Copy + Debug,
     C::Point: Mul<C::Scalar, Output = C::Point> + PartialEq + Debug,
 {
-    for bits in C::TIERS.iter().flat_map(|tier| [tier.key_bits, tier.generator_bits]) {
+    for bits in C::TIERS.iter().chain(&C::GENERATOR_TIERS).map(|tier| tier.bits) {
         let table = Table::<C>::new(C::GENERATOR, bits);
+        let zero = scalars(bits)[0];
         for scalar in scalars(bits) {
-            let mut sum = C::Point::default();
-            table.terms(&scalar).for_each(|(entry, negate)| C::add(&mut sum, entry, negate));
+            let sum = table::sum([(&table, &zero), (&table, &scalar)]);
             assert_eq!(sum, C::GENERATOR * scalar, "{bits} bits, {scalar:?}");
         }
     }
@@ -67,6 +71,19 @@ fn a_key_that_has_a_table_is_multiplied_by_it() {
     drop(cache);
 
     let mut prepared = Arc::into_inner(prepared).unwrap();
-    prepared.tables.as_mut().unwrap().1 = Table::new(Es256::GENERATOR, 4);
-    assert_eq!(prepared.combine(&p256::Scalar::ZERO, &p256::Scalar::ONE), Es256::GENERATOR);
+    #[cfg(feature = "aws-lc")]
+    assert!(prepared.in_aws_lc.is_none());
+    prepared.table = Some(Table::new(Es256::GENERATOR, 4));
+    let generator = prepared.table.as_ref();
+    let job = Job { key: &key, prepared: &prepared, generator, message: &[], signature: &[0; 64] };
+    assert_eq!(job.combine(&p256::Scalar::ZERO, &p256::Scalar::ONE), Es256::GENERATOR);
+}
+
+#[test]
+fn the_generators_table_widens_at_each_threshold_and_not_before() {
+    let [narrow, middle, wide] = Ed25519::GENERATOR_TIERS;
+    let generator = Generator::<Ed25519>::new();
+    let steps = [middle.after_uses, 1, wide.after_uses - middle.after_uses - 1, 1, 1];
+    let widths = steps.map(|uses| generator.table(uses).bits);
+    assert_eq!(widths, [narrow, middle, middle, wide, wide].map(|tier| tier.bits));
 }
