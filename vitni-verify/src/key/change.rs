@@ -11,13 +11,15 @@ use vitni::{
 };
 use vitni_store::{KeyPath, KeyringFile};
 
-use super::{EXAMPLE, LIST_ADVICE, describe, keys_of, save_with_key};
+use super::shared::{LIST_ADVICE, describe, keys_of, save_with_key};
 use crate::{
     cli::example,
     exit::advise,
     flags::{self, KeyringFlag},
     output,
 };
+
+const EXAMPLE: &str = "vitni-verify key new --performer srv --out srv.key --keys keys.json";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]

@@ -1,20 +1,22 @@
 //! `key import`.
 
 use std::{
+    fmt::Display,
     io::{self, Read},
     path::Path,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use vitni::{
     Performer,
-    keys::{Added, ImportedKey},
+    keys::{Added, ImportedKey, KeyringError},
+    text::Quoted,
 };
-use vitni_store::{KeyPath, MAX_KEY_FILE_BYTES};
+use vitni_store::{KeyPath, KeyringFile, MAX_KEY_FILE_BYTES};
 use zeroize::Zeroizing;
 
-use super::{describe, save_with_key};
+use super::shared::{describe, save_with_key};
 use crate::{
     cli::example,
     exit::{advise, tell},
@@ -25,7 +27,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = example("vitni-verify key import their-key.pem --performer srv --keys keys.json"))]
 pub(crate) struct Args {
-    /// PEM (PKCS#8, SEC1 or SPKI), a JWK or JWKS, a base64 Ed25519 seed, another keyring, or a
+    /// A key as OpenSSL, OpenSSH, a KMS or an HSM writes it, a JWK or JWKS, another keyring, or a
     /// saved MCP reply or agent card; - for stdin
     file: KeyPath,
     /// Whose keys to take. Any others in the file are ignored
@@ -41,9 +43,12 @@ pub(crate) struct Args {
     out: Option<KeyPath>,
 }
 
+/// The id of a key that cannot be used, and why not.
+type LeftOut = (Option<String>, KeyringError);
+
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let (text, name) = (read(&args.file)?, args.file.expose().display());
-    let mut keys = ImportedKey::read_all(&text, &args.performer)
+    let (text, name) = read(&args.file)?;
+    let (mut keys, mut left_out) = ImportedKey::read_with_left_out(&text, &args.performer)
         .with_context(|| format!("cannot import {name}"))?;
     if args.out.is_none() && keys.iter().any(|key| key.may_be_public) {
         return Err(advise(
@@ -51,81 +56,94 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             "If it is a seed, add --out. If it is a public key, give it as PEM or a JWK.",
         ));
     }
-    if let [only] = &mut keys[..] {
-        only.kid = args.kid.or(only.kid.take());
-    } else if let Some(kid) = &args.kid {
-        keys.retain(|key| key.kid.as_ref() == Some(kid));
-        ensure!(!keys.is_empty(), "{name} has several keys, and none is called {kid:?}");
+    if args.kid.is_some() {
+        choose(&mut keys, &left_out, &args.kid).with_context(|| format!("cannot import {name}"))?;
+        left_out.clear();
     }
 
     let mut file = args.keys.lock_or_create()?;
-    let kids: Vec<_> = keys
-        .iter()
-        .map(|key| key.kid.clone().unwrap_or_else(|| key.public_key.default_kid()))
-        .collect();
-    let new: Vec<_> = kids
-        .iter()
-        .zip(&keys)
-        .map(|(kid, key)| (kid.as_str(), key.public_key, key.validity))
-        .collect();
-    let added = file
-        .keyring
-        .add_all(&args.performer, &new)
+    let added = (file.keyring.import(&args.performer, &keys, &left_out))
         .with_context(|| format!("nothing was imported from {name}"))?;
-
-    let (mut report, mut signers) = (String::new(), Vec::new());
-    for ((ImportedKey { public_key, signing_key, .. }, kid), added) in
-        keys.into_iter().zip(kids).zip(added)
-    {
+    let mut report = String::new();
+    for (key, added) in keys.iter().zip(added) {
         let verb = match added {
             Added::New => "Added",
             Added::Restricted => "Restricted",
             Added::Unchanged => "Already had",
         };
-        let is_revoked = file
-            .keyring
-            .get(&args.performer, &kid)
-            .is_some_and(|key| key.validity().revocation.is_some());
+        let kid = key.kid_or_default();
+        let trusted = file.keyring.get(&args.performer, &kid);
+        let is_revoked = trusted.is_some_and(|key| key.validity().revocation.is_some());
         let state = if is_revoked { ", which is revoked" } else { "" };
-        report += &format!("{verb} {}{state}.\n", describe(&args.performer, &kid, public_key));
-        signers.extend(signing_key.map(|key| Performer::new(&args.performer, kid, key)));
+        report += &format!("{verb} {}{state}.\n", describe(&args.performer, &kid, key.public_key));
     }
+    save(file, keys, &args, &name)?;
 
-    match (&args.out, &signers[..]) {
-        (Some(out), [performer]) => save_with_key(file, out, performer)?,
-        (Some(_), []) => {
-            return Err(advise(
-                format_args!("{name} holds no private key"),
-                "Leave out --out to trust its public key.",
-            ));
-        }
+    for (kid, cause) in left_out {
+        let key = kid.map_or("a key".into(), |kid| format!("the key {}", Quoted(&kid)));
+        tell(format_args!("Left out {key}: {cause}."));
+    }
+    output::print(report)
+}
+
+/// Keeps the key that `--kid` names, or else gives that id to the only one.
+fn choose(
+    keys: &mut Vec<ImportedKey>,
+    left_out: &[LeftOut],
+    wanted: &Option<String>,
+) -> anyhow::Result<()> {
+    if keys.iter().any(|key| key.kid == *wanted) {
+        keys.retain(|key| key.kid == *wanted);
+    } else if let Some((_, cause)) = left_out.iter().find(|(kid, _)| kid == wanted) {
+        return Err(cause.clone().into());
+    } else if let [only] = &mut keys[..] {
+        only.kid.clone_from(wanted);
+    } else {
+        bail!("it has several keys, and none has the id that --kid gives");
+    }
+    Ok(())
+}
+
+/// Saves the keyring, and with it the key file that was asked for.
+fn save(
+    file: KeyringFile,
+    keys: Vec<ImportedKey>,
+    args: &Args,
+    name: impl Display,
+) -> anyhow::Result<()> {
+    let signer = |key: ImportedKey| {
+        Some(Performer::new(&args.performer, key.kid_or_default(), key.signing_key?))
+    };
+    match (&args.out, &keys.into_iter().filter_map(signer).collect::<Vec<_>>()[..]) {
+        (Some(out), [performer]) => save_with_key(file, out, performer),
+        (Some(_), []) => Err(advise(
+            format_args!("{name} holds no private key"),
+            "Leave out --out to trust its public key.",
+        )),
         (Some(_), _) => {
-            return Err(advise(
-                format_args!("{name} holds several private keys"),
-                "Choose one with --kid.",
-            ));
+            Err(advise(format_args!("{name} holds several private keys"), "Choose one with --kid."))
         }
-        (None, []) => file.save()?,
+        (None, []) => Ok(file.save()?),
         (None, _) => {
             file.save()?;
             tell(format_args!(
                 "{name} holds a private key. Only its public half was taken; add --out for a key file to sign with."
             ));
+            Ok(())
         }
     }
-    output::print(report)
 }
 
-fn read(path: &KeyPath) -> anyhow::Result<Zeroizing<Vec<u8>>> {
-    if path.expose() != Path::new("-") {
+/// The bytes, and what to call them now that the argument is known to be no key itself.
+fn read(source: &KeyPath) -> anyhow::Result<(Zeroizing<Vec<u8>>, String)> {
+    if source.expose() != Path::new("-") {
         let advice = "Give the path of its file, or - for stdin.";
-        return path.read("read the key to import").map_err(|error| advise(error, advice));
+        let bytes = source.read("read the key to import").map_err(|error| advise(error, advice))?;
+        return Ok((bytes, source.expose().display().to_string()));
     }
     let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
-    vitni_store::text_stream(io::stdin())
-        .take(MAX_KEY_FILE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .context("cannot read stdin")?;
+    let mut stdin = vitni_store::text_stream(io::stdin()).take(MAX_KEY_FILE_BYTES as u64 + 1);
+    stdin.read_to_end(&mut bytes).context("cannot read stdin")?;
     ensure!(bytes.len() <= MAX_KEY_FILE_BYTES, "stdin is over {} MiB", MAX_KEY_FILE_BYTES >> 20);
-    Ok(bytes)
+    Ok((bytes, "stdin".into()))
 }

@@ -8,6 +8,7 @@ use vitni::{
     text::Printable,
 };
 
+use super::shared::keys_of;
 use crate::{
     cli::example,
     flags::KeyringFlag,
@@ -27,7 +28,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let (keyring, now) = (args.keys.read()?, Timestamp::now());
     let keys = match &args.performer {
-        Some(performer_id) => super::keys_of(&keyring, performer_id)?,
+        Some(performer_id) => keys_of(&keyring, performer_id)?,
         None => keyring.iter().collect(),
     };
     let rows = keys.into_iter().map(|(performer_id, kid, key)| {

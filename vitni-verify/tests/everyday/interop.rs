@@ -15,6 +15,7 @@ fn keys_made_by_openssl_import() {
         "genpkey -algorithm ed25519",
         "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -text",
         "ecparam -name prime256v1 -genkey",
+        "ecparam -name prime256v1 -genkey -param_enc explicit -conv_form compressed",
     ] {
         let folder = Folder::new();
         let private = tool(&folder, "openssl", &make.split(' ').collect::<Vec<_>>());
@@ -26,6 +27,8 @@ fn keys_made_by_openssl_import() {
         folder.write("private.pem", private.replace('\n', "\r\n"));
         folder.ok("key import private.pem --performer ssl --out ssl.key --keys own.json");
         folder.ok("key import public.pem --performer ssl");
+        tool(&folder, "openssl", &["pkey", "-in", "private.pem", "-outform", "DER", "-out", "der"]);
+        folder.run("key import der --performer ssl").expect(0, "Already had");
         folder.issue("r", "--key ssl.key");
         assert_eq!(folder.reasons("r --performer ssl"), ["ok"], "{make}");
     }
@@ -38,7 +41,9 @@ fn other_openssl_keys_are_refused_with_the_cause() {
     for (make, words) in [
         ("genpkey -algorithm EC -pkeyopt ec_paramgen_curve:secp256k1", "neither Ed25519 nor P-256"),
         ("ecparam -name secp256k1 -genkey", "neither Ed25519 nor P-256"),
-        ("genpkey -algorithm x25519", "neither Ed25519 nor P-256"),
+        ("ecparam -name secp256k1 -genkey -param_enc explicit", "neither Ed25519 nor P-256"),
+        ("genpkey -algorithm x25519", "is X25519"),
+        ("genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:1024", "is RSA"),
         ("genpkey -algorithm ed25519 -aes256 -pass pass:test", "encrypted"),
     ] {
         folder.write("key.pem", tool(&folder, "openssl", &make.split(' ').collect::<Vec<_>>()));

@@ -98,6 +98,22 @@ fn importing_takes_one_performer_and_all_of_its_keys_or_none() {
 }
 
 #[test]
+fn importing_says_which_keys_it_left_out_and_does_not_give_their_ids_to_others() {
+    let folder = Folder::new();
+    let with = |name: &str, value: &str, kid: &str| {
+        let mut jwk = folder.performer().public_key().to_jwk();
+        (jwk[name], jwk["kid"]) = (value.into(), kid.into());
+        jwk
+    };
+    let set = [with("x", "AAAA", "bad"), with("use", "enc", "enc"), with("use", "sig", "good")];
+    folder.write("set.json", serde_json::json!({"keys": set}).to_string());
+    folder.run("key import set.json --performer p --kid bad").expect(2, "not 32 bytes");
+    folder.run("key import set.json --performer p --kid enc").expect(2, "not for signing");
+    let ran = folder.run("key import set.json --performer p").expect(0, "Added the key good of p");
+    assert!(ran.stdout.lines().count() == 1 && ran.stderr.matches("Left out").count() == 2);
+}
+
+#[test]
 fn a_bare_public_key_is_not_taken_for_a_seed() {
     let folder = Folder::new();
     folder.write("public", folder.performer().public_key().to_jwk()["x"].as_str().unwrap());

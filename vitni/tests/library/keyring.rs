@@ -199,6 +199,28 @@ fn a_performer_or_a_key_may_be_null_but_otherwise_has_to_be_an_object() {
 }
 
 #[test]
+fn exp_and_nbf_bound_a_key_and_the_narrower_of_two_bounds_counts() {
+    const SIGNED_AT: i64 = 1_779_978_600;
+    let (inside, outside) = (None, Some(Reason::KeyOutOfWindow));
+    for (members, expected) in [
+        (json!({"nbf": SIGNED_AT, "exp": SIGNED_AT}), inside),
+        (json!({"exp": SIGNED_AT as f64 - 0.5}), outside),
+        (json!({"nbf": SIGNED_AT + 1}), outside),
+        (json!({"exp": "1600000000"}), outside),
+        (json!({"exp": "2020-01-01T00:00:00Z"}), outside),
+        (json!({"exp": SIGNED_AT - 1, "not_after": "2030-01-01T00:00:00Z"}), outside),
+        (json!({"exp": SIGNED_AT + 1, "not_after": "2020-01-01T00:00:00Z"}), outside),
+    ] {
+        let keyring = with(members.clone()).unwrap();
+        let saved = Keyring::parse(keyring.to_json().as_bytes()).unwrap();
+        assert_eq!([&keyring, &saved].map(reason), [expected; 2], "{members}");
+    }
+    for unclear in [json!({"exp": SIGNED_AT * 1000}), json!({"nbf": "NaN"}), json!({"Exp": 1})] {
+        assert!(with(unclear.clone()).is_err(), "{unclear}");
+    }
+}
+
+#[test]
 fn a_key_that_has_no_id_is_named_after_its_thumbprint() {
     let performer = Performer::from_key_file(KEY_FILE.as_bytes()).unwrap();
     assert_eq!(performer.public_key().default_kid(), "ed-kPrKqmxV");

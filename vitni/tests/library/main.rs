@@ -5,6 +5,7 @@ mod audit;
 mod bare;
 mod checking;
 mod content;
+mod import;
 mod input;
 mod json;
 mod keyring;

@@ -7,7 +7,7 @@ mod signer;
 
 use crate::encoding::words::words;
 
-pub(crate) use formats::AnyKey;
+pub(crate) use formats::{AnyKey, refuse_other_purpose};
 pub use public::PublicKey;
 pub(crate) use public::{Jwk, KeyBytes};
 pub use secret::SigningKey;
@@ -44,7 +44,13 @@ pub enum KeyError {
     /// The public key is of small order.
     #[error("the public key is of small order, so anyone could sign for it")]
     Weak,
-    /// The text is not a key of a supported kind; the message says what is.
+    /// The key is of a kind that cannot sign receipts, which is named.
+    #[error("the key is {0}, which is neither Ed25519 nor P-256")]
+    OtherKind(&'static str),
+    /// The key is declared to be for something else, such as encryption.
+    #[error("the key is not for signing receipts: {0}")]
+    NotForSigning(&'static str),
+    /// The bytes are no key in a form that can be read; the message says why not.
     #[error("{0}")]
     Unreadable(&'static str),
     /// The P-256 secret is zero, or not below the order of the group.

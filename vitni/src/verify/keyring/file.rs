@@ -8,7 +8,6 @@ use alloc::{
 
 use super::{Keyring, KeyringError, Revocation, TrustedKey, Validity, share_revocations};
 use crate::{
-    crypto::key::Jwk,
     encoding::{
         Timestamp,
         json::{self, Canonical, Document, Json, Members, Node, Raw},
@@ -57,7 +56,7 @@ impl Keyring {
         for_each_key(registry, |performer_id, kid, object, jwk| {
             let key = TrustedKey {
                 entry: (&jwk).into(),
-                validity: read_validity(object, &jwk)?,
+                validity: read_validity(object)?,
                 jwk: object.raw().into(),
             };
             keyring.0.entry(performer_id.into()).or_default().insert(kid.into(), key);
@@ -85,8 +84,12 @@ impl Keyring {
 }
 
 impl TrustedKey {
+    pub(super) fn jwk(&self) -> Document<'_> {
+        Document::parse(self.jwk.as_bytes()).expect("it was JSON when it was read")
+    }
+
     fn to_json(&self) -> String {
-        let jwk = Document::parse(self.jwk.as_bytes()).expect("it was JSON when it was read");
+        let jwk = self.jwk();
         let kept = jwk.root().members().filter(|(name, _)| !VALIDITY_MEMBERS.contains(&&**name));
         let kept: Vec<_> = kept.map(|(name, value)| (name, Raw(value.raw()))).collect();
         let mut members = Members::of(&kept);
@@ -127,34 +130,49 @@ fn refuse_near_miss(name: &str, value: Node) -> Result<(), String> {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
     }
-    // Most members are `x`, `kty` and the like.
-    if name.len() <= 3 || VALIDITY_MEMBERS.contains(&name) {
+    // Most members are `x`, `kty`, `exp` and the like.
+    let is_short = name.len() <= 3 && !name.bytes().any(|byte| byte.is_ascii_uppercase());
+    if is_short || VALIDITY_MEMBERS.contains(&name) {
         return Ok(());
     }
     let is_like = |known: &str| letters(name).eq(letters(known));
     let is_any = |words: &[&str]| words.iter().any(|word| is_like(word));
-    let meant = match VALIDITY_MEMBERS.into_iter().find(|known| is_like(known)) {
-        Some(known) => known,
-        None if value.is_null() => return Ok(()),
-        None if is_any(&["expires", "expires_at", "expiry", "valid_until", "valid_to"]) => {
-            "not_after"
-        }
-        None if is_like("valid_from") => "not_before",
-        None if is_any(&["revoked", "disabled", "expired"]) && value.raw() != "false" => REVOKED,
-        None if is_any(&["active", "enabled", "valid"]) && value.raw() == "false" => REVOKED,
-        None => return Ok(()),
-    };
+    let meant =
+        match VALIDITY_MEMBERS.into_iter().chain(["nbf", "exp"]).find(|known| is_like(known)) {
+            Some(known) => known,
+            None if value.is_null() => return Ok(()),
+            None if is_any(&["expires", "expires_at", "expiry", "valid_until", "valid_to"]) => {
+                "not_after"
+            }
+            None if is_like("valid_from") => "not_before",
+            None if is_any(&["revoked", "disabled", "expired"]) && value.raw() != "false" => {
+                REVOKED
+            }
+            None if is_any(&["active", "enabled", "valid"]) && value.raw() == "false" => REVOKED,
+            None => return Ok(()),
+        };
     Err(format!("write its member {} as {meant}", Quoted(name)))
 }
 
-pub(super) fn read_validity(object: Node, jwk: &Jwk) -> Result<Validity, String> {
-    object.members().try_for_each(|(name, value)| refuse_near_miss(&name, value))?;
-    let time = |name: &str| {
-        let time =
-            object.present(name).map(|time| time.as_str().unwrap_or_default().parse::<Timestamp>());
-        time.transpose().map_err(|error| format!("in its {name}, {error}"))
+/// A time in RFC 3339. In `nbf` and `exp`, which come from RFC 7519, it is usually seconds since 1970.
+pub(super) fn read_time(object: Node, name: &str) -> Result<Option<Timestamp>, String> {
+    let Some(value) = object.present(name) else { return Ok(None) };
+    let text = value.as_str().unwrap_or(value.raw().into());
+    let time = match text.parse::<f64>() {
+        Ok(seconds) if matches!(name, "nbf" | "exp") && seconds.is_finite() => {
+            Timestamp::from_unix_millis((seconds * 1000.0) as i64)
+                .ok_or_else(|| "the time is out of range; write it in seconds since 1970".into())
+        }
+        _ => text.parse::<Timestamp>().map_err(|error| error.to_string()),
     };
-    let is_revoked = match jwk.status.as_deref() {
+    time.map(Some).map_err(|problem: String| format!("in its {name}, {problem}"))
+}
+
+pub(super) fn read_validity(object: Node) -> Result<Validity, String> {
+    object.members().try_for_each(|(name, value)| refuse_near_miss(&name, value))?;
+    let time = |name| read_time(object, name);
+    let status = object.present("status").map(|it| it.as_str().unwrap_or(it.raw().into()));
+    let is_revoked = match status.as_deref() {
         None => false,
         Some(status) if status.eq_ignore_ascii_case("active") => false,
         Some(status) if status.eq_ignore_ascii_case("revoked") => true,
@@ -165,11 +183,9 @@ pub(super) fn read_validity(object: Node, jwk: &Jwk) -> Result<Validity, String>
             ));
         }
     };
-    Ok(Validity {
-        not_before: time("not_before")?,
-        not_after: time("not_after")?,
-        revocation: time("revoked_at")?
-            .map(Revocation::Since)
-            .or(is_revoked.then_some(Revocation::Total)),
-    })
+    let revocation = time("revoked_at")?.map(Revocation::Since);
+    let revocation = revocation.or(is_revoked.then_some(Revocation::Total));
+    let own =
+        Validity { not_before: time("not_before")?, not_after: time("not_after")?, revocation };
+    Ok(own.and(Validity { not_before: time("nbf")?, not_after: time("exp")?, revocation: None }))
 }
