@@ -36,16 +36,17 @@ pub use journal::Journal;
 pub use key_path::{KeyPath, MAX_KEY_FILE_BYTES};
 pub use keys::{KeyringFile, create_key, read_key, read_keyring};
 pub use log::{
-    Cosigned, Log, LogKey, LogKeyError, LogWriter, Pending, WitnessKey, cosign, create_witness_key,
-    read_log_key, read_trust, read_witness_key,
+    Cosigned, Fetched, Log, LogKey, LogKeyError, LogSource, LogWriter, Pending, SubmitError,
+    Submitted, Witness, WitnessEndpoint, WitnessKey, WitnessRefusal, cosign, create_witness_key,
+    fetch, read_log_key, read_trust, read_witness_key, read_witness_trust, submit,
 };
 pub use side_file::SideFile;
 pub use text::{read_text, text_stream};
 #[doc(hidden)]
 pub use {program::user_command, records::split_records};
-// The tests and the fuzzer read tiles with this module.
+// The tests and the fuzzer read tiles and requests with these modules.
 #[doc(hidden)]
-pub use log::tile;
+pub use log::{request, tile};
 
 /// Makes the README's example a test.
 #[cfg(doctest)]

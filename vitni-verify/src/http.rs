@@ -25,7 +25,7 @@ const SILENCE: Duration = Duration::from_secs(20);
 const WHOLE: Duration = Duration::from_secs(120);
 
 /// How many requests at once a client keeps connections for.
-pub(crate) const CONNECTIONS: usize = 8;
+const CONNECTIONS: usize = 8;
 
 /// An http or https URL. It prints without its user, password and query.
 ///
@@ -50,11 +50,18 @@ impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let port = self.0.port_u16().map(|port| format!(":{port}")).unwrap_or_default();
         let [scheme, host] = [self.0.scheme_str(), self.0.host()].map(Option::unwrap_or_default);
-        write!(f, "{scheme}://{host}{port}{}", self.0.path())
+        write!(f, "{scheme}://{host}{port}{}", self.0.path().trim_end_matches('/'))
     }
 }
 
 impl Url {
+    /// The URL of `path` beneath this one, with the same credentials and query.
+    pub(crate) fn join(&self, path: &str) -> io::Result<Self> {
+        let text = self.0.to_string();
+        let (base, query) = text.split_at(text.find('?').unwrap_or(text.len()));
+        format!("{}/{path}{query}", base.trim_end_matches('/')).parse()
+    }
+
     pub(crate) fn is_https(&self) -> bool {
         self.0.scheme_str() == Some("https")
     }
@@ -80,17 +87,36 @@ pub(crate) struct Reply(Response<Body>);
 impl Client {
     /// Sends a GET with these extra headers. Any status is a reply, not an error.
     pub(crate) fn get(&self, url: &Url, headers: &[(&str, &str)]) -> io::Result<Reply> {
-        let request = prepare(self.agent(url).get(&url.0), url);
-        let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
-        let reply = request.call().map_err(explain)?;
+        self.get_within(url, headers, WHOLE)
+    }
+
+    /// Sends a GET that has `patience` to finish, for a file that may be very long.
+    pub(crate) fn get_within(
+        &self,
+        url: &Url,
+        headers: &[(&str, &str)],
+        patience: Duration,
+    ) -> io::Result<Reply> {
+        let reply = with_retry(|| {
+            let request = prepare(self.agent(url).get(&url.0), url, patience);
+            headers.iter().fold(request, |it, (name, value)| it.header(*name, *value)).call()
+        })?;
         // The agent for https follows redirects itself, so only plain http gets here with one.
         match reply.headers().get(header::LOCATION).filter(|_| reply.status().is_redirection()) {
             None => Ok(Reply(reply)),
             Some(location) => match location.to_str().ok().and_then(|it| it.parse::<Url>().ok()) {
-                Some(target) if target.is_https() && !url.is_https() => self.get(&target, headers),
+                Some(target) if target.is_https() && !url.is_https() => {
+                    self.get_within(&target, headers, patience)
+                }
                 _ => Err(plain_redirect()),
             },
         }
+    }
+
+    /// Sends a POST that is safe to repeat. It has `patience` to finish, and follows no redirect.
+    pub(crate) fn post(&self, url: &Url, body: &str, patience: Duration) -> io::Result<Reply> {
+        let request = || prepare(self.agent(url).post(&url.0), url, patience);
+        with_retry(|| request().config().max_redirects(0).build().send(body)).map(Reply)
     }
 
     fn agent(&self, url: &Url) -> &Agent {
@@ -101,7 +127,6 @@ impl Client {
                 .timeout_connect(Some(SILENCE))
                 .timeout_per_read(Some(SILENCE))
                 .timeout_per_write(Some(SILENCE))
-                .timeout_global(Some(WHOLE))
                 .max_idle_connections(CONNECTIONS)
                 .max_idle_connections_per_host(CONNECTIONS)
         };
@@ -119,6 +144,7 @@ impl Reply {
     }
 
     /// The body of a reply with the status 200. Any other status is an error that names it.
+    #[allow(dead_code, reason = "no command fetches a single file yet")]
     pub(crate) fn ok(self, limit: usize) -> io::Result<Vec<u8>> {
         if self.status() == 200 { self.body(limit) } else { Err(self.refusal()) }
     }
@@ -128,10 +154,15 @@ impl Reply {
         io::Error::other(format!("the server answered {}", self.0.status()))
     }
 
+    /// The body, for a caller that sets its own limit on the length.
+    pub(crate) fn stream(self) -> impl Read + use<> {
+        self.0.into_body().into_reader()
+    }
+
     /// The whole body, unless it is longer than `limit`.
     pub(crate) fn body(self, limit: usize) -> io::Result<Vec<u8>> {
         let mut body = Vec::new();
-        self.0.into_body().into_reader().take(limit as u64 + 1).read_to_end(&mut body)?;
+        self.stream().take(limit as u64 + 1).read_to_end(&mut body)?;
         if body.len() > limit {
             let problem = format!("the reply is over {limit} bytes");
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
@@ -140,9 +171,33 @@ impl Reply {
     }
 }
 
-/// A proxy from the environment could not reach this machine's own addresses, so none is used.
-fn prepare<Kind>(request: RequestBuilder<Kind>, url: &Url) -> RequestBuilder<Kind> {
-    if url.is_on_this_machine() { request.config().proxy(None).build() } else { request }
+fn prepare<Kind>(
+    request: RequestBuilder<Kind>,
+    url: &Url,
+    patience: Duration,
+) -> RequestBuilder<Kind> {
+    let config = request.config().timeout_global(Some(patience));
+    // A proxy from the environment could not reach this machine's own addresses.
+    if url.is_on_this_machine() { config.proxy(None).build() } else { config.build() }
+}
+
+/// A server may close an idle connection just as it is used again, so a request that loses its
+/// connection is sent once more.
+fn with_retry(
+    send: impl Fn() -> Result<Response<Body>, ureq::Error>,
+) -> io::Result<Response<Body>> {
+    use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    match send().map_err(explain) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof
+            ) =>
+        {
+            send().map_err(explain)
+        }
+        sent => sent,
+    }
 }
 
 /// Trusts the system's certificates, or those that `SSL_CERT_FILE` names, as the proxies do.

@@ -8,11 +8,11 @@ mod commands;
 mod exit;
 mod flags;
 mod gate;
-#[allow(dead_code, reason = "no command is given a URL yet")]
 mod http;
 mod input;
 mod issue;
 mod key;
+mod listen;
 mod log;
 mod manual;
 mod output;
@@ -20,6 +20,7 @@ mod protocol;
 mod proxy;
 mod show;
 mod verification;
+mod warnings;
 mod whole_message;
 
 use std::{env, process::ExitCode};
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> =
         env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     let run_with_flags = || {
+        warnings::print_to_stderr();
         let parsed = commands::parser().try_get_matches();
         commands::run(parsed.unwrap_or_else(|usage| exit_with_usage(usage)))
     };

@@ -8,7 +8,6 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fs,
     path::Path,
 };
 
@@ -212,11 +211,7 @@ fn unsigned_entries(tiles: &Tiles, frontier: &Frontier) -> Result<Vec<EntryBytes
             let Some(file) = tiles.file(wider)? else { continue };
             match entries_in(wider, &file).filter(|entries| entries.starts_with(signed)) {
                 Some(entries) => widest = widest.or(Some(entries)),
-                None => {
-                    let path = tiles.path(wider);
-                    fs::remove_file(&path)
-                        .map_err(Error::io("remove the half-written tile", &path))?;
-                }
+                None => durable::remove_tile(&tiles.path(wider))?,
             }
         }
         let Some(entries) = widest else { return Ok(unsigned) };

@@ -27,7 +27,7 @@ impl Log {
         since: Option<&Checkpoint>,
         visit: impl FnMut(u64, Entry),
     ) -> Result<Attested, Error> {
-        let trust = trust.clone().witnesses(0);
+        let trust = trust.without_quorum();
         let mut tiles = Tiles::new(&self.folder, self.checkpoint().clone());
         let attested = trust.verify(&tiles.head).map_err(|cause| tiles.bad_head(cause))?;
         Recomputation { tiles: &tiles, wrong_tile: None, wrong_leaves: None }.run(visit)?;

@@ -9,7 +9,7 @@ use std::{
 
 use vitni::log::Checkpoint;
 
-use super::{CHECKPOINT, LOCK, history::History, tile::Tile};
+use super::{CHECKPOINT, COSIGNED, LOCK, history::History, tile::Tile};
 use crate::{Error, files};
 
 /// Files are synced from several threads, because syncs that wait together share the disk's flushes.
@@ -18,6 +18,12 @@ const SYNC_THREADS: usize = 16;
 /// Keeps out others who would change the log, until the file is dropped or the process dies.
 pub(super) fn lock(folder: &Path) -> Result<File, Error> {
     files::lock_file(&folder.join(LOCK)).map_err(Error::io("lock the log", folder))
+}
+
+/// Keeps out others who would collect co-signatures, so that `cosigned` stays in order of size.
+/// Appends do not wait for this lock. Take it before [`lock`].
+pub(super) fn lock_cosigned(folder: &Path) -> Result<File, Error> {
+    files::lock_beside(&folder.join(COSIGNED)).map_err(Error::io("lock the log", folder))
 }
 
 /// Writes a tile over whatever is there. It does not empty the file first, so that writing the same
@@ -47,15 +53,31 @@ pub(super) fn remove_partials(folder: &Path, tile: Tile) {
     }
 }
 
+/// Removes a tile's file, if there is one.
+pub(super) fn remove_tile(path: &Path) -> Result<(), Error> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(Error::io("remove the stray tile", path)),
+    }
+}
+
 /// Adds a checkpoint to the file `history`, makes it the published one, and syncs both.
 pub(super) fn publish(folder: &Path, checkpoint: &Checkpoint, history: &str) -> Result<(), Error> {
     let (history, path) = (folder.join(history), folder.join(CHECKPOINT));
     History::append(&history, checkpoint)?;
-    // The lock makes a fixed name safe for the draft, and the next draft replaces one that a crash left.
+    // The lock makes a fixed name safe for the draft, and the next draft replaces one that a crash
+    // left. If a crash loses the unsynced draft, the next append restores it from the history.
     let draft = path.with_extension("new");
     (fs::write(&draft, checkpoint.as_str()).and_then(|()| files::rename(&draft, &path)))
         .map_err(Error::io("write the checkpoint", &path))?;
     sync(&[history, path, folder.into()])
+}
+
+/// Replaces a mirror's checkpoint, so that a crash leaves either the old one or the new one.
+pub(super) fn replace_checkpoint(folder: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
+    let path = folder.join(CHECKPOINT);
+    files::replace(&path, checkpoint.as_str().as_bytes())
+        .map_err(Error::io("write the checkpoint", &path))
 }
 
 /// Waits until files, and the names in folders, are on disk.

@@ -7,12 +7,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vitni::log::{Checkpoint, MAX_PROOF_BYTES};
+use vitni::log::{Checkpoint, LogError, MAX_PROOF_BYTES};
 
 use crate::Error;
 
 /// How many bytes are read at a time, which is a few lines. A search stops halving at this length.
 const BLOCK: usize = 1024;
+
+/// Room for a checkpoint with a dozen post-quantum signatures, or with a hundred others.
+const LONG_LINE: u64 = 64 << 10;
 
 /// The checkpoints of at least some size, in order. A file that is not there has none.
 pub(super) struct History {
@@ -40,21 +43,59 @@ impl History {
         self.filter(|read| !matches!(read, Err(Error::BadLog { .. })))
     }
 
-    /// Adds a checkpoint in place of any half-written line. The caller holds the lock, and syncs.
-    pub(super) fn append(path: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
-        let mut end = Self::from_size(path, u64::MAX)?;
-        end.by_ref().find(|read| matches!(read, Err(Error::Io { .. }))).transpose()?;
-        let line = checkpoint.as_str().trim_end().replace('\n', "\t") + "\n";
-        let write = || {
-            let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
-            if file.metadata()?.len() > end.offset {
-                file.set_len(end.offset)?;
-            }
-            file.seek(SeekFrom::Start(end.offset))?;
-            file.write_all(line.as_bytes())
+    /// Where in the file the first line of at least `size` begins, or else the whole lines end.
+    fn offset_of(path: &Path, size: u64) -> Result<u64, Error> {
+        let History { file: Some(mut file), mut offset, .. } = Self::from_size(path, size)? else {
+            return Ok(0);
         };
-        write().map_err(Error::io("write", path))
+        while let Some(line) = whole_line(&mut file).map_err(Error::io("read", path))?
+            && size_in(&line).is_none_or(|found| found < size)
+        {
+            offset += line.len() as u64;
+        }
+        Ok(offset)
     }
+
+    /// The last checkpoint in a file.
+    pub(super) fn last(path: &Path) -> Result<Option<Checkpoint>, Error> {
+        let mut history = Self::from_size(path, u64::MAX)?;
+        // The search stops at the end of a line, and that line may be the last one.
+        if let Some(file) = &mut history.file {
+            let start = history.offset.saturating_sub(LONG_LINE);
+            file.seek(SeekFrom::Start(start)).map_err(Error::io("read", path))?;
+        }
+        Self { least_size: 0, ..history }.readable().last().transpose()
+    }
+
+    /// Opens a file for adding lines, after cutting off any half-written line and all checkpoints of
+    /// at least `size`. The caller holds the log's lock, and syncs the file.
+    pub(super) fn cut_from(path: &Path, size: u64) -> Result<File, Error> {
+        let end = Self::offset_of(path, size)?;
+        let open = || {
+            let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+            if file.metadata()?.len() > end {
+                file.set_len(end)?;
+            }
+            file.seek(SeekFrom::Start(end)).map(|_| file)
+        };
+        open().map_err(Error::io("write", path))
+    }
+
+    /// Adds a checkpoint to a file. The caller holds the log's lock, and syncs the file.
+    pub(super) fn append(path: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
+        let written = Self::cut_from(path, u64::MAX)?.write_all(line(checkpoint).as_bytes());
+        written.map_err(Error::io("write", path))
+    }
+}
+
+/// A checkpoint's line, with the line feed.
+pub(super) fn line(checkpoint: &Checkpoint) -> String {
+    checkpoint.as_str().trim_end().replace('\n', "\t") + "\n"
+}
+
+pub(super) fn parse_line(mut line: Vec<u8>) -> Result<Checkpoint, LogError> {
+    line.iter_mut().filter(|byte| **byte == b'\t').for_each(|byte| *byte = b'\n');
+    Checkpoint::parse(&line)
 }
 
 impl Iterator for History {
@@ -62,7 +103,7 @@ impl Iterator for History {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let mut line = match whole_line(self.file.as_mut()?) {
+            let line = match whole_line(self.file.as_mut()?) {
                 Ok(line) => line?,
                 Err(cause) => {
                     self.file = None;
@@ -71,10 +112,7 @@ impl Iterator for History {
             };
             self.offset += line.len() as u64;
             if size_in(&line).is_none_or(|size| size >= self.least_size) {
-                line.iter_mut().filter(|byte| **byte == b'\t').for_each(|byte| *byte = b'\n');
-                return Some(
-                    Checkpoint::parse(&line).map_err(|cause| Error::bad_log(&self.path, cause)),
-                );
+                return Some(parse_line(line).map_err(|cause| Error::bad_log(&self.path, cause)));
             }
         }
     }
@@ -98,7 +136,7 @@ fn seek_near(file: &mut BufReader<File>, least_size: u64) -> io::Result<u64> {
 
 /// The next line. A last line with no line feed is still being written, or was cut short by a
 /// crash, and counts as the end of the file.
-fn whole_line(file: &mut BufReader<File>) -> io::Result<Option<Vec<u8>>> {
+pub(super) fn whole_line(file: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     if file.take(MAX_PROOF_BYTES as u64 + 1).read_until(b'\n', &mut line)? > MAX_PROOF_BYTES {
         return Err(io::Error::new(

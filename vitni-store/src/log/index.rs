@@ -102,6 +102,14 @@ impl Index {
         tiles.size() >= least && tiles.size() - self.sound(tiles) >= least
     }
 
+    /// [Saves](Self::save) the file for a mirror, where no append's lookup would notice damage.
+    pub(super) fn mend(&mut self, tiles: &mut Tiles, least: u64) {
+        // Looking for a leaf that no log holds visits every segment. Whatever stops the search
+        // also stops the save, which reports it.
+        _ = self.search_file(tiles, &[Hash::of(tiles.head.as_str())], &mut [None]);
+        self.save(tiles, least);
+    }
+
     /// Brings the file up to date, if it lacks at least `least` entries. The caller holds the log's
     /// lock. A failure only makes lookups slower, and the next call tries again.
     pub(super) fn save(&mut self, tiles: &mut Tiles, least: u64) {

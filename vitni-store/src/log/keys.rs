@@ -34,13 +34,31 @@ pub fn create_witness_key(path: impl Into<KeyPath>, key: &WitnessKey) -> Result<
     path.into().create(&key.to_file())
 }
 
-/// Reads the vkeys of trusted logs and witnesses.
+/// Reads a trust file, and warns through `tracing` of any line that is skipped or ambiguous.
 ///
 /// # Errors
 ///
 /// If the file cannot be read, or is something else.
 pub fn read_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
-    read(path.as_ref(), "read the trust file", Trust::parse)
+    read_warning(path.as_ref(), Trust::parse)
+}
+
+/// Reads a trust file that need not name a log, for [`submit`](super::submit()).
+///
+/// # Errors
+///
+/// If the file cannot be read, or is something else.
+pub fn read_witness_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
+    read_warning(path.as_ref(), Trust::parse_witnesses)
+}
+
+fn read_warning(
+    path: &Path,
+    parse: fn(&[u8]) -> Result<Trust, log::LogError>,
+) -> Result<Trust, Error> {
+    let trust = read(path, "read the trust file", parse)?;
+    trust.warnings().iter().for_each(|warning| tracing::warn!("{}, {warning}", path.display()));
+    Ok(trust)
 }
 
 /// Reads a checkpoint, without verifying it.

@@ -84,6 +84,19 @@ impl ProofStore for Log {
     ) -> Result<Vec<Option<Proof>>, Box<dyn std::error::Error + Send + Sync>> {
         Ok(self.prove(entries, trust.quorum(), Some(trust))?)
     }
+
+    fn shortfall(&self, trust: &Trust) -> Option<&'static str> {
+        let (file, clause) = match trust.quorum() {
+            0 => {
+                (HISTORY, "the log's folder has no `history` file, which would give earlier proofs")
+            }
+            _ => (
+                COSIGNED,
+                "the log's folder has no `cosigned` file, the history of its witnessed checkpoints",
+            ),
+        };
+        (!self.folder.join(file).exists()).then_some(clause)
+    }
 }
 
 #[derive(Debug)]

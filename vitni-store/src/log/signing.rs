@@ -66,7 +66,8 @@ impl NoteKey {
     fn parse(line: &str) -> Option<Self> {
         let (name, id, encoded) = vkey::parts(line.strip_prefix(PRIVATE_PREFIX)?)?;
         let mut bytes = Zeroizing::new([0; 33]);
-        let (kind, seed) = vkey::typed_key(Base64::decode(encoded, &mut *bytes).ok()?)?;
+        let (kind, seed) = Base64::decode(encoded, &mut *bytes).ok()?.split_first()?;
+        let (kind, seed) = (SignatureType::of(*kind)?, seed.try_into().ok()?);
         Self::new(name, kind, seed).ok().filter(|key| key.vkey.id == id)
     }
 
@@ -186,6 +187,11 @@ impl WitnessKey {
     /// The private key file.
     pub fn to_file(&self) -> Zeroizing<String> {
         NoteKey::file(std::slice::from_ref(&self.0))
+    }
+
+    /// The witness's name.
+    pub fn name(&self) -> &str {
+        &self.0.vkey.name
     }
 
     /// The public half, as a line of a [trust](vitni::log::Trust) file.

@@ -10,7 +10,7 @@ use vitni::{
 use super::tree::Subtrees;
 
 /// How many levels of the tree one tile spans.
-const HEIGHT: u32 = 8;
+pub const HEIGHT: u32 = 8;
 
 /// How many hashes or entries a full tile has.
 pub const WIDTH: usize = 1 << HEIGHT;
@@ -144,6 +144,17 @@ impl Hashes {
     /// The hash of the `2^height` hashes from `index * 2^height` on, if it has them all.
     pub fn get(&self, height: u32, index: usize) -> Option<Hash> {
         self.rows.get(height as usize)?.get(index).copied()
+    }
+
+    /// The root of the tree that has these hashes as its leaves.
+    pub fn root(&self) -> Hash {
+        // A row of odd length ends in a subtree that has no sibling yet.
+        let unpaired =
+            self.rows.iter().filter(|row| row.len() % 2 == 1).filter_map(|row| row.last());
+        unpaired
+            .copied()
+            .reduce(|right, left| merkle::node(&left, &right))
+            .unwrap_or_else(merkle::empty)
     }
 
     fn push(&mut self, mut hash: Hash) {

@@ -2,7 +2,8 @@
 
 use std::{
     collections::HashMap,
-    fs, io,
+    fs,
+    io::{self, Read},
     ops::Range,
     path::{Path, PathBuf},
 };
@@ -13,14 +14,15 @@ use vitni::{
 };
 
 use super::{
-    CHECKPOINT, read_checkpoint,
+    CHECKPOINT,
+    keys::read_checkpoint,
     tile::{self, Hashes, Layer, Tile, WIDTH},
     tree::Subtrees,
 };
 use crate::{Error, files};
 
 /// A tile of the longest entries that the format allows.
-const MAX_TILE_BYTES: usize = WIDTH * (2 + u16::MAX as usize);
+pub(super) const MAX_TILE_BYTES: usize = WIDTH * (2 + u16::MAX as usize);
 
 /// How many tiles are kept in memory, which takes about 12 MB.
 const CACHED_TILES: usize = 512;
@@ -56,7 +58,7 @@ impl Tiles {
         let path = self.path(tile);
         match files::read_limited(&path, MAX_TILE_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).map_err(Error::io("read the tile", &path)),
+            read => read.map(unpacked).map(Some).map_err(Error::io("read the tile", &path)),
         }
     }
 
@@ -113,25 +115,49 @@ impl Tiles {
         Ok(is_same_log && merkle::extends(self.head.tree(), earlier.tree(), &proof))
     }
 
+    /// The root that the tree had at an earlier size, which the tiles prove to be part of the head.
+    pub(super) fn proven_root(&mut self, size: u64) -> Result<Hash, Error> {
+        let (root, proof) = (self.subtree(0..size)?, self.consistency_proof(size, self.size())?);
+        match merkle::extends(self.head.tree(), (size, root), &proof) {
+            true => Ok(root),
+            false => Err(Error::bad_log(&self.folder, "the tiles do not lead to the checkpoint")),
+        }
+    }
+
     /// [`extends`](Self::extends), as an error that says what became of the log.
     pub(super) fn require_extends(&mut self, earlier: &Checkpoint) -> Result<(), Error> {
-        let (now, then) = (self.size(), earlier.size());
-        let problem = match self.extends(earlier)? {
-            true => return Ok(()),
-            false if earlier.origin() != self.head.origin() => {
-                "the earlier checkpoint is of another log".into()
-            }
-            false if now < then => format!("the log was rolled back, from size {then} to {now}"),
-            false => format!(
+        if earlier.origin() != self.head.origin() {
+            return Err(self.bad_head("the earlier checkpoint is of another log"));
+        }
+        if self.extends(earlier)? { Ok(()) } else { Err(self.does_not_extend(earlier.size())) }
+    }
+
+    /// The error for a head that does not extend the log's earlier checkpoint of size `then`.
+    pub(super) fn does_not_extend(&self, then: u64) -> Error {
+        self.bad_head(match self.size() {
+            now if now < then => format!("the log was rolled back, from size {then} to {now}"),
+            _ => format!(
                 "the log was rewritten or forked: it does not extend its earlier checkpoint of size {then}"
             ),
-        };
-        Err(self.bad_head(problem))
+        })
     }
 
     pub(super) fn bad_head(&self, problem: impl ToString) -> Error {
         Error::bad_log(self.folder.join(CHECKPOINT), problem)
     }
+}
+
+/// A tile's file, with gzip undone if the file was stored or served that way. A tile can begin like
+/// gzip by chance, but gzip's checksum then fails, and the file is taken as it is.
+pub(super) fn unpacked(file: Vec<u8>) -> Vec<u8> {
+    if !file.starts_with(&[0x1f, 0x8b]) {
+        return file;
+    }
+    let mut plain = Vec::new();
+    let read = flate2::bufread::GzDecoder::new(&file[..])
+        .take(MAX_TILE_BYTES as u64 + 1)
+        .read_to_end(&mut plain);
+    if read.is_ok_and(|length| length <= MAX_TILE_BYTES) { plain } else { file }
 }
 
 /// The checkpoint that the folder publishes now.

@@ -1,76 +1,146 @@
-//! Acting as a witness.
+//! The witness's side of [c2sp.org/tlog-witness](https://c2sp.org/tlog-witness), apart from HTTP.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use vitni::{
-    Timestamp,
-    log::{Checkpoint, Trust},
+    Hash,
+    log::{Checkpoint, LogError, Trust},
     text::Quoted,
 };
 
-use super::{COSIGNED, WitnessKey, durable, read_checkpoint, tiles::Tiles};
+use super::{WitnessKey, durable, memory::Memory, request::AddCheckpoint};
 use crate::{Error, files};
 
-/// What [`cosign`] did.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Cosigned {
-    /// The log's checkpoint, with the witness's line.
-    pub checkpoint: Checkpoint,
-    /// The last checkpoint that the witness had seen, if this is not its first.
-    pub extends: Option<Checkpoint>,
+/// A witness for every log in a trust file. Threads may share one, and processes its folder.
+#[derive(Debug)]
+pub struct Witness {
+    key: WitnessKey,
+    trust: Trust,
+    folder: PathBuf,
 }
 
-/// Co-signs a log's checkpoint, in its folder, if that extends the last one that this witness saw.
-/// The file `state` remembers that one. It is for one log, and has to be out of that log's reach.
-///
-/// # Errors
-///
-/// With [`Error::BadLog`] if the log is not trusted, or was rolled back, rewritten or forked; or if
-/// a file cannot be read or written.
-pub fn cosign(
-    folder: impl AsRef<Path>,
-    key: &WitnessKey,
-    trust: &Trust,
-    state: impl AsRef<Path>,
-) -> Result<Cosigned, Error> {
-    let (folder, state) = (folder.as_ref(), state.as_ref());
-    let refuse =
-        |cause: String| Error::Refused { action: "co-sign the log", path: folder.into(), cause };
-    // A folder that is no log gets no lock file.
-    Tiles::open(folder)?;
-    let state = fs::canonicalize(state).unwrap_or_else(|_| state.into());
-    if files::is_inside(&state, folder) {
-        return Err(refuse(
-            "the witness's state is inside it, where a rollback would take it too".into(),
-        ));
-    }
-    // Two runs with one state must not each accept a different fork.
-    let _state_lock =
-        files::lock_beside(&state).map_err(Error::io("lock the witness's state", &state))?;
-    let extends = match read_checkpoint(&state) {
-        Err(error) if error.io_kind() == Some(io::ErrorKind::NotFound) => None,
-        read => Some(read?),
-    };
-    let _lock = durable::lock(folder)?;
-    let mut tiles = Tiles::open(folder)?;
-    trust.clone().witnesses(0).verify(&tiles.head).map_err(|cause| tiles.bad_head(cause))?;
-    if let Some(last) = &extends {
-        if last.origin() != tiles.head.origin() {
-            let other = Quoted(last.origin());
-            return Err(refuse(format!(
-                "the state is for the log {other}, and each log needs its own"
-            )));
+/// Why a witness did not co-sign.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WitnessRefusal {
+    /// The request does not have the protocol's form.
+    #[error(transparent)]
+    BadRequest(LogError),
+    /// The witness has no key of this log.
+    #[error("this witness does not know the log")]
+    UnknownLog,
+    /// The log's signature is missing or bad.
+    #[error(transparent)]
+    Unsigned(LogError),
+    /// The request's old size is not that of the last checkpoint that the witness co-signed.
+    #[error("this witness last co-signed size {size}")]
+    Conflict {
+        /// The size that the request should have named.
+        size: u64,
+    },
+    /// The request does not prove that the checkpoint extends the last one.
+    #[error("the checkpoint of {} at size {size} does not extend size {old_size}", Quoted(origin))]
+    Inconsistent {
+        /// The log's name.
+        origin: String,
+        /// The size of the last checkpoint that the witness co-signed.
+        old_size: u64,
+        /// The size of the checkpoint in the request.
+        size: u64,
+    },
+    /// The witness cannot read or write its state.
+    #[error(transparent)]
+    Failed(#[from] Error),
+}
+
+impl WitnessRefusal {
+    /// The HTTP status that the specification gives this refusal.
+    pub fn status(&self) -> u16 {
+        match self {
+            Self::BadRequest(_) => 400,
+            Self::Unsigned(_) => 403,
+            Self::UnknownLog => 404,
+            Self::Conflict { .. } => 409,
+            Self::Inconsistent { .. } => 422,
+            Self::Failed(_) => 500,
         }
-        tiles.require_extends(last)?;
     }
-    let checkpoint =
-        key.cosign(&tiles.head, Timestamp::now()).map_err(|cause| refuse(cause.to_string()))?;
-    // The witness remembers a checkpoint before anyone can see its signature on it.
-    files::replace(&state, tiles.head.as_str().as_bytes())
-        .map_err(Error::io("write the witness's state", &state))?;
-    if checkpoint != tiles.head {
-        durable::publish(folder, &checkpoint, COSIGNED)?;
+}
+
+impl Witness {
+    /// A witness that remembers each log's last checkpoint in `folder`, which is made if need be.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be made, or a trusted log has the witness's name.
+    pub fn open(folder: impl AsRef<Path>, key: WitnessKey, trust: &Trust) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        if trust.has_log(key.name()) {
+            return Err(Error::Refused {
+                action: "start the witness in",
+                path: folder.into(),
+                cause: "a trusted log has the witness's name, and a log is not its own witness"
+                    .into(),
+            });
+        }
+        let real = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
+        let folder = real.map_err(Error::io("make the witness's folder", folder))?;
+        durable::sync(&[files::folder_of(&folder).into()])?;
+        Ok(Self { key, trust: trust.without_quorum(), folder })
     }
-    Ok(Cosigned { checkpoint, extends })
+
+    /// Answers the body of an `add-checkpoint` request with the witness's signature line.
+    ///
+    /// # Errors
+    ///
+    /// With the first of the specification's checks that fails.
+    pub fn add_checkpoint(&self, body: &[u8]) -> Result<String, WitnessRefusal> {
+        let AddCheckpoint { old_size, proof, checkpoint } =
+            AddCheckpoint::parse(body).map_err(WitnessRefusal::BadRequest)?;
+        let (origin, size) = (checkpoint.origin(), checkpoint.size());
+        if !self.trust.has_log(origin) {
+            return Err(WitnessRefusal::UnknownLog);
+        }
+        // Only verified lines are kept, since the witness later serves what it remembers.
+        let lines =
+            self.trust.verify(&checkpoint).and_then(|_| self.trust.verified_lines(&checkpoint));
+        let [own, _] = lines.map_err(WitnessRefusal::Unsigned)?;
+        if old_size > size {
+            let problem = "the request's old size is greater than its checkpoint's";
+            return Err(WitnessRefusal::BadRequest(LogError::Malformed(problem)));
+        }
+        let memory = Memory::lock(&self.folder.join(origin_hash(origin)))?;
+        if old_size != memory.size() {
+            return Err(WitnessRefusal::Conflict { size: memory.size() });
+        }
+        let cosigned = memory.cosign(&self.key, &checkpoint.with_lines(&own), &proof)?;
+        let cosigned = cosigned.ok_or_else(|| WitnessRefusal::Inconsistent {
+            origin: origin.into(),
+            old_size,
+            size,
+        })?;
+        Ok(cosigned.lines().skip(own.len()).map(|line| line.to_string()).collect())
+    }
+
+    /// The last checkpoint that the witness co-signed for the log whose origin has this SHA-256
+    /// hash, in lower-case hex.
+    ///
+    /// # Errors
+    ///
+    /// If the witness's state cannot be read.
+    pub fn last_cosigned(&self, origin_hash: &str) -> Result<Option<Checkpoint>, Error> {
+        let is_hex = origin_hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        if origin_hash.len() != 64 || !is_hex {
+            return Ok(None);
+        }
+        Memory::peek(&self.folder.join(origin_hash))
+    }
+}
+
+/// The specification's name for a log in URLs, which is also a safe name for a file.
+fn origin_hash(origin: &str) -> String {
+    Hash::of(origin).digest().iter().map(|byte| format!("{byte:02x}")).collect()
 }

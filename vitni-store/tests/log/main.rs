@@ -3,8 +3,10 @@
 mod appending;
 mod crashes;
 mod damage;
+mod fetching;
 mod keys;
 mod tiles;
+mod witnessing;
 
 use std::{
     fs,

@@ -24,7 +24,7 @@ use crate::{
 pub(crate) struct Args {
     /// The log's folder
     dir: PathBuf,
-    /// The vkeys of trusted logs and witnesses, one a line
+    /// A file with the vkeys of trusted logs and witnesses, or a policy
     #[arg(long, value_name = "FILE")]
     trust: PathBuf,
     /// A copy of an earlier DIR/checkpoint, or an earlier proof, that the log must extend
@@ -109,6 +109,6 @@ fn read_since(path: &Path, trust: &Trust) -> anyhow::Result<Checkpoint> {
     let checkpoint =
         Proof::parse(&file).map(|proof| proof.checkpoint).or_else(|_| Checkpoint::parse(&file));
     checkpoint
-        .and_then(|checkpoint| trust.clone().witnesses(0).verify(&checkpoint).and(Ok(checkpoint)))
+        .and_then(|checkpoint| trust.without_quorum().verify(&checkpoint).and(Ok(checkpoint)))
         .with_context(|| format!("cannot use --since {}", path.display()))
 }

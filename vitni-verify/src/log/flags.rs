@@ -10,14 +10,14 @@ use vitni::{
     Expect, Verifier,
     log::{MAX_PROOF_BYTES, Trust},
 };
-use vitni_store::{Error, Log, LogWriter};
+use vitni_store::{Error, KeyPath, Log, LogWriter, WitnessKey};
 
 use crate::{exit::advise, flags::apply};
 
 /// Whose proofs count, and whether one is needed.
 #[derive(clap::Args)]
 pub(crate) struct LogTrustFlags {
-    /// Verify log proofs, trusting the vkeys of logs and witnesses in this file
+    /// Verify log proofs, trusting the logs and witnesses in this file of vkeys, or this policy
     #[arg(long, id = "trust_file", value_name = "FILE")]
     trust: Option<PathBuf>,
     /// Demand proofs that this many trusted witnesses co-signed; their time then counts, not the log's
@@ -91,6 +91,11 @@ pub(super) fn read_trust(path: &Path) -> anyhow::Result<Trust> {
             "Give --trust a file with the vkeys that `log init` and `log witness-key` print.",
         )
     })
+}
+
+pub(super) fn read_witness_key(path: &KeyPath) -> anyhow::Result<WitnessKey> {
+    vitni_store::read_witness_key(path)
+        .map_err(|error| advise(error, "Make one with `vitni-verify log witness-key`."))
 }
 
 /// Reads the proof or checkpoint that `flag` names.

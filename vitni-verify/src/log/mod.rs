@@ -2,8 +2,12 @@
 
 mod add;
 mod check;
+mod fetch;
 mod flags;
 mod prove;
+mod serve;
+mod submit;
+mod timer;
 mod witness;
 mod words;
 
@@ -19,6 +23,7 @@ use crate::{
 };
 pub(crate) use check::{LogCheck, SinceFlag};
 pub(crate) use flags::{LogFlags, LogTrustFlags, Logs, open_log, open_writer};
+pub(crate) use timer::WitnessFlags;
 pub(crate) use words::describe;
 use words::{print, rejected};
 
@@ -42,6 +47,10 @@ pub(crate) enum Command {
     Prove(prove::Args),
     /// Recompute the whole log, and show that it extends a checkpoint saved earlier
     Check(check::Args),
+    /// Mirror a published log, verifying that it extends what the mirror holds
+    Fetch(fetch::Args),
+    /// Send the log's checkpoint to witnesses over HTTP, and store their co-signatures
+    Submit(submit::Args),
     /// Make a witness's private key, and print its vkey
     #[command(after_help = example("vitni-verify log witness-key --name auditor.example --out witness.key >> trust.txt"))]
     WitnessKey {
@@ -52,7 +61,9 @@ pub(crate) enum Command {
         #[arg(long, value_name = "KEY", value_parser = new_key_path())]
         out: KeyPath,
     },
-    /// As a witness, co-sign the log's checkpoint if it extends the last one seen
+    /// As a witness, serve HTTP and co-sign each checkpoint that extends its log's last one
+    Witness(serve::Args),
+    /// As a witness, co-sign the checkpoint in a log's folder if it extends the last one seen
     Cosign(witness::CosignArgs),
 }
 
@@ -63,6 +74,9 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Prove(args) => prove::run(args),
         Command::Check(args) => check::run(args).or_else(rejected),
         Command::WitnessKey { name, out } => witness::new_key(&name, &out),
+        Command::Fetch(args) => fetch::run(args).or_else(rejected),
+        Command::Submit(args) => submit::run(args),
+        Command::Witness(args) => serve::run(args),
         Command::Cosign(args) => witness::cosign(args).or_else(rejected),
     }
 }

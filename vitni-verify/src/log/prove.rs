@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use vitni::log::Entry;
+use vitni::log::{Entry, Trust};
 
 use super::{
     flags::{open_log, read_trust},
@@ -33,14 +33,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let log = open_log(&args.dir)?;
     let trust = args.trust.as_deref().map(read_trust).transpose()?;
     let trust = trust.map(|trust| trust.witnesses(args.witnesses));
+    let witnesses = trust.as_ref().map_or(args.witnesses, Trust::quorum);
     let entry = only_entry(Files { paths: args.file.into_iter().collect() })?;
     let id = entry.receipt_id;
-    let refusal = match log.prove(&[entry], args.witnesses, trust.as_ref())?.pop().flatten() {
+    let refusal = match log.prove(&[entry], witnesses, trust.as_ref())?.pop().flatten() {
         None => format!(
             "The log does not hold {id} with this signature. Add it with `vitni-verify log add`."
         ),
         Some(proof) if proof.checkpoint.unverified_witnesses() < args.witnesses => format!(
-            "No checkpoint that holds {id} has {} co-signatures. Each witness adds one with `vitni-verify log cosign`.",
+            "No checkpoint that holds {id} has {} co-signatures. Collect them with `vitni-verify log submit`.",
             args.witnesses
         ),
         Some(proof) => match trust.and_then(|trust| proof.verify(&entry, &trust).err()) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use vitni_store::{KeyPath, WitnessKey};
 
 use super::{
-    flags::{explain, read_trust},
+    flags::{explain, read_trust, read_witness_key},
     words::print,
 };
 use crate::{
@@ -39,8 +39,7 @@ pub(crate) struct CosignArgs {
 }
 
 pub(super) fn cosign(args: CosignArgs) -> anyhow::Result<Exit> {
-    let key = vitni_store::read_witness_key(&args.key)
-        .map_err(|error| advise(error, "Make one with `vitni-verify log witness-key`."))?;
+    let key = read_witness_key(&args.key)?;
     let cosigned = vitni_store::cosign(&args.dir, &key, &read_trust(&args.trust)?, &args.state)
         .map_err(explain)?;
     let size = grouped(cosigned.checkpoint.size());

@@ -19,7 +19,7 @@ use vitni::{Status, members::Amount, text::Printable};
 use crate::exit::advise;
 use colour::paint;
 pub(crate) use colour::{bad, faint, good, notable, strong};
-pub(crate) use progress::{advance, beside, progress_bar};
+pub(crate) use progress::{advance, beside, counting_bar, progress_bar};
 pub(crate) use table::{Align, Table};
 
 /// Buffered stdout. Flush it, so that an error is not lost.

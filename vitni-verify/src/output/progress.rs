@@ -16,6 +16,15 @@ pub(crate) fn progress_bar(total: Option<u64>) -> ProgressBar {
     } else {
         "{bytes} read"
     };
+    hidden_bar(total, template)
+}
+
+/// A bar over a number of things, hidden to begin with. Set its length once that is known.
+pub(crate) fn counting_bar(things: &str) -> ProgressBar {
+    hidden_bar(None, &format!("{{wide_bar}} {{human_pos}} of {{human_len}} {things}, {{eta}} left"))
+}
+
+fn hidden_bar(total: Option<u64>, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style)
 }

@@ -4,7 +4,6 @@ mod watch;
 
 use std::{
     ffi::OsString,
-    net::{TcpListener, ToSocketAddrs},
     path::PathBuf,
     process::{self, ExitStatus},
     time::Duration,
@@ -19,7 +18,8 @@ use crate::{
     cli::example,
     exit::{Exit, advise, tell},
     flags::{self, KeyFlag, KeyringFlag, apply},
-    log::{LogTrustFlags, open_writer},
+    listen::listen,
+    log::{LogTrustFlags, WitnessFlags, open_writer},
 };
 use watch::Watched;
 
@@ -50,6 +50,8 @@ pub(crate) struct SignArgs {
     /// The log's private key file
     #[arg(long, value_name = "KEY", requires = "log")]
     log_key: Option<PathBuf>,
+    #[command(flatten)]
+    witnesses: WitnessFlags,
     #[command(flatten)]
     server: ServerFlags,
 }
@@ -99,10 +101,11 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Exit> {
     }
 }
 
-fn sign(SignArgs { key, log, log_key, server }: SignArgs) -> anyhow::Result<Exit> {
+fn sign(SignArgs { key, log, log_key, witnesses, server }: SignArgs) -> anyhow::Result<Exit> {
     let mut gateway = server.recording(Gateway::signing(key.read()?))?;
     if let Some((log, key)) = log.zip(log_key) {
         gateway = gateway.log(open_writer(&log, &key)?)?;
+        witnesses.start(&log)?;
     }
     server.serve(gateway)
 }
@@ -145,12 +148,7 @@ impl ServerFlags {
         if let Some((address, upstream)) = self.listen.zip(self.upstream) {
             let proxy = http::Proxy::new(&gateway, &upstream).context("cannot use --upstream")?;
             let proxy = self.allow_origin.iter().fold(proxy, |proxy, it| proxy.allow_origin(it));
-            let listener = listen(&address).map_err(|error| {
-                advise(
-                    format_args!("cannot listen on {address}: {error}"),
-                    "Give --listen a free port, such as 8080, or an address and a port.",
-                )
-            })?;
+            let listener = listen(&address)?;
             tell(format_args!("vitni: listening on http://{}/mcp", listener.local_addr()?));
             proxy.run(listener)?;
             return Ok(Exit::Success);
@@ -174,14 +172,6 @@ fn origin(text: &str) -> Result<String, &'static str> {
         Some((_, host)) if !host.contains(['/', '*']) => Ok(text.into()),
         _ => Err("write one origin in full, with no path, such as https://app.example"),
     }
-}
-
-fn listen(address: &str) -> std::io::Result<TcpListener> {
-    let addresses = match address.trim_start_matches(':').parse::<u16>() {
-        Ok(port) => ("127.0.0.1", port).to_socket_addrs()?,
-        Err(_) => address.to_socket_addrs()?,
-    };
-    TcpListener::bind(addresses.as_slice())
 }
 
 /// As a shell reports it.

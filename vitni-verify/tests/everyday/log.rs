@@ -13,7 +13,7 @@ pub(crate) fn with_log() -> Folder {
     folder
 }
 
-fn journal(folder: &Folder, name: &str, count: usize) -> Vec<String> {
+pub(crate) fn journal(folder: &Folder, name: &str, count: usize) -> Vec<String> {
     let (performer, action) = (folder.performer(), Action::local("x", "in", "out").unwrap());
     let lines: Vec<_> =
         (0..count).map(|_| format!("{}\n", performer.sign(action.clone()).unwrap())).collect();
@@ -201,7 +201,7 @@ fn a_private_key_in_the_wrong_place_is_refused_and_not_shown() {
     folder.run("log check nowhere --trust trust").expect(2, "log init");
 }
 
-fn tlog_scales(folder: &Folder, words: &str) -> String {
+pub(crate) fn tlog_scales(folder: &Folder, words: &str) -> String {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut python = Command::new(root.join("../.tools/venv/bin/python"));
     python.arg(root.join("tests/everyday/with_tlog_scales.py")).args(words.split(' '));

@@ -9,6 +9,7 @@ mod keys;
 mod large;
 mod limits;
 mod log;
+mod log_http;
 mod log_proxy;
 mod stored;
 mod transcripts;

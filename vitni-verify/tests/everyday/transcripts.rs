@@ -116,6 +116,7 @@ fn long_a_log_that_is_published_as_the_page_says_can_be_checked() {
         vitni-verify log init log --origin example.com/log --out log.key > trust.txt
         vitni-verify log add log examples/receipts.jws --key log.key
         {}
+        cmp log/history bucket/log/history
         vitni-verify log check bucket/log --trust trust.txt",
         blocks("docs/log.md", "sh")
     );

@@ -84,6 +84,14 @@ impl Checkpoint {
         self.text += &line.to_string();
     }
 
+    /// The same statement, with only these signature lines.
+    #[doc(hidden)]
+    pub fn with_lines(&self, lines: &[SignatureLine]) -> Self {
+        let mut checkpoint = Self { text: self.text[..=self.body_length].into(), ..*self };
+        lines.iter().for_each(|line| checkpoint.add(line));
+        checkpoint
+    }
+
     /// The name of the log. This is the checkpoint's own text, not escaped.
     pub fn origin(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
@@ -113,7 +121,8 @@ impl Checkpoint {
     }
 
     /// What the signatures cover.
-    pub(super) fn body(&self) -> &str {
+    #[doc(hidden)]
+    pub fn body(&self) -> &str {
         &self.text[..self.body_length]
     }
 

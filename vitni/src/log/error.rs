@@ -14,7 +14,7 @@ pub enum LogError {
     /// The file does not have the form that its specification gives it.
     #[error("{0}")]
     Malformed(&'static str),
-    /// A line of a trust file cannot be used.
+    /// A line of a trust file cannot be used, or is the subject of a warning.
     #[error("line {line}: {problem}")]
     TrustLine {
         /// The line's number, from 1.
@@ -45,4 +45,7 @@ pub enum LogError {
         /// How many had to.
         demanded: usize,
     },
+    /// The witnesses that co-signed are not enough for the trust file's `quorum` line.
+    #[error("the checkpoint's trusted witnesses do not make up the policy's quorum")]
+    NoQuorum,
 }

@@ -21,7 +21,9 @@
 mod checkpoint;
 mod entry;
 mod error;
+mod policy;
 mod proof;
+mod signers;
 mod trust;
 
 // The vitni-store crate writes logs with these three modules.

@@ -43,6 +43,12 @@ pub trait ProofStore: Sync {
         entries: &[Entry],
         trust: &Trust,
     ) -> Result<Vec<Option<Proof>>, Box<dyn Error + Send + Sync>>;
+
+    /// What the store lacks that would give earlier or better witnessed proofs, as a clause. The
+    /// verifier adds the clause to a rejection that such a proof might have prevented.
+    fn shortfall(&self, _trust: &Trust) -> Option<&'static str> {
+        None
+    }
 }
 
 impl Proof {

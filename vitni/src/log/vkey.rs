@@ -25,6 +25,13 @@ pub enum SignatureType {
     Timestamped = 4,
 }
 
+impl SignatureType {
+    /// The type that a key's first byte names, if it is supported.
+    pub fn of(byte: u8) -> Option<Self> {
+        [Self::Plain, Self::Timestamped].into_iter().find(|known| *known as u8 == byte)
+    }
+}
+
 /// A verifier key. It prints as `name+id+base64`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vkey {
@@ -46,18 +53,23 @@ impl Vkey {
         Self { name: name.into(), kind, key, id: [a, b, c, d] }
     }
 
-    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+    /// Reads a vkey, which is `None` if its type is not supported, and its public key's bytes.
+    pub(super) fn parse(text: &str) -> Result<(Option<Self>, Vec<u8>), &'static str> {
         const FORM: &str = "it is not a vkey, which has the form name+id+base64";
+        if text.starts_with(syntax::PRIVATE_PREFIX) {
+            return Err("it is a private key, and only public ones belong here");
+        }
         let (name, id, encoded) = parts(text).ok_or(FORM)?;
-        let bytes = base64::decode_padded(encoded).ok_or(FORM)?;
-        let (kind, key) = typed_key(&bytes)
-            .ok_or("only Ed25519 keys, of the signature types 0x01 and 0x04, are supported")?;
-        let vkey = Self::new(name, kind, *key);
+        let bytes = base64::decode_padded(encoded).filter(|bytes| bytes.len() > 1).ok_or(FORM)?;
+        let Some(kind) = SignatureType::of(bytes[0]) else { return Ok((None, bytes[1..].into())) };
+        let key =
+            bytes[1..].try_into().map_err(|_| "it has the wrong length for an Ed25519 key")?;
+        let vkey = Self::new(name, kind, key);
         if vkey.id != id {
             return Err("its id does not fit its name and key, so one of them was changed");
         }
         vkey.public_key().validated().map_err(|_| "it is not a usable Ed25519 key")?;
-        Ok(vkey)
+        Ok((Some(vkey), key.into()))
     }
 
     fn public_key(&self) -> PublicKey {
@@ -104,15 +116,6 @@ pub fn parts(text: &str) -> Option<(&str, [u8; 4], &str)> {
     let (name, rest) = text.split_once('+').filter(|(name, _)| syntax::is_name(name))?;
     let (id, encoded) = rest.split_once('+').filter(|(id, _)| id.len() == 8)?;
     Some((name, u32::from_str_radix(id, 16).ok()?.to_be_bytes(), encoded))
-}
-
-/// Splits the decoded base64 of a public or private key into its type and its 32 bytes.
-pub fn typed_key(bytes: &[u8]) -> Option<(SignatureType, &[u8; 32])> {
-    let (kind, key) = bytes.split_first()?;
-    let kind = [SignatureType::Plain, SignatureType::Timestamped]
-        .into_iter()
-        .find(|known| *known as u8 == *kind)?;
-    Some((kind, key.try_into().ok()?))
 }
 
 /// A time as a co-signature states it.

@@ -8,10 +8,11 @@ use alloc::{
     string::{String, ToString},
     vec::Vec,
 };
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Expect, Request};
 use crate::{
-    log::{Entry, Logged, Proof, Trust},
+    log::{Entry, LogError, Logged, Proof, Trust},
     receipt::{LogPolicy, Reason, Receipt, Rejection},
     verify::{
         Keyring, Revocation,
@@ -36,9 +37,14 @@ pub(super) fn gather<'a>(
     keyring: &'a Keyring,
     trust: Option<&Trust>,
 ) -> Vec<Standing<'a>> {
-    let mut all: Vec<_> =
-        requests.iter().map(|_| Standing { keyring, evidence: Evidence::Absent }).collect();
-    let (mut entries, mut evidence) = (Vec::new(), Vec::new());
+    let unproved = |_| Standing {
+        keyring,
+        evidence: Evidence::Absent,
+        shortfall: None,
+        is_late: false.into(),
+    };
+    let mut all: Vec<_> = requests.iter().map(unproved).collect();
+    let (mut entries, mut asked) = (Vec::new(), Vec::new());
     for (request, standing) in requests.iter().zip(&mut all) {
         let Expect { proofs, proof_stores, .. } = request.expect;
         if request.proof.is_none() && proofs.is_empty() && proof_stores.is_empty() {
@@ -62,18 +68,18 @@ pub(super) fn gather<'a>(
             standing.evidence.add(proof.and_then(|proof| proof.verify(&entry, trust)));
         }
         entries.push(entry);
-        evidence.push(&mut standing.evidence);
+        asked.push(standing);
     }
     // The requests of one batch have the same stores, and a store finds many proofs at once faster
     // than one at a time.
     let Some((first, trust)) = requests.first().zip(trust) else { return all };
     for store in &first.expect.proof_stores {
-        let proofs = store.proofs(&entries, trust);
-        for (at, (entry, evidence)) in entries.iter().zip(&mut evidence).enumerate() {
+        let (proofs, shortfall) = (store.proofs(&entries, trust), store.shortfall(trust));
+        for (at, (entry, standing)) in entries.iter().zip(&mut asked).enumerate() {
             match proofs.as_ref().map(|proofs| proofs.get(at)) {
-                Ok(Some(Some(proof))) => evidence.add(proof.verify(entry, trust)),
+                Ok(Some(Some(proof))) => standing.add_stored(proof.verify(entry, trust), shortfall),
                 Ok(_) => {}
-                Err(cause) => evidence.add(Err(cause)),
+                Err(cause) => standing.evidence.add(Err(cause)),
             }
         }
     }
@@ -92,7 +98,7 @@ impl Evidence {
     }
 
     /// Adds to a rejection for a revoked key why no proof saved the receipt.
-    pub(super) fn explain(&self, rejection: Rejection) -> Rejection {
+    fn explain(&self, rejection: Rejection) -> Rejection {
         let and = |more: core::fmt::Arguments| {
             Rejection::new(Reason::RevokedKey, format_args!("{}, and {more}", rejection.detail()))
                 .about("kid")
@@ -138,6 +144,38 @@ impl Evidence {
 pub(super) struct Standing<'a> {
     keyring: &'a Keyring,
     pub(super) evidence: Evidence,
+    /// What a store that gave a good proof lacks for an earlier one.
+    shortfall: Option<&'static str>,
+    /// Whether an earlier proof could have excused the key's revocation.
+    is_late: AtomicBool,
+}
+
+impl Standing<'_> {
+    fn add_stored(&mut self, outcome: Result<Logged, LogError>, shortfall: Option<&'static str>) {
+        match (outcome, shortfall) {
+            (Err(error @ (LogError::TooFewWitnesses { .. } | LogError::NoQuorum)), Some(lack)) => {
+                self.evidence.add(Err(format_args!("{error}; {lack}")));
+            }
+            (outcome, _) => {
+                self.shortfall = self.shortfall.or(shortfall.filter(|_| outcome.is_ok()));
+                self.evidence.add(outcome);
+            }
+        }
+    }
+
+    /// Adds to a rejection for a revoked key why no proof saved the receipt, and what might.
+    pub(super) fn explain(&self, rejection: Rejection) -> Rejection {
+        let rejection = self.evidence.explain(rejection);
+        match self.shortfall {
+            Some(lack)
+                if self.is_late.load(Relaxed) && rejection.reason() == Reason::RevokedKey =>
+            {
+                Rejection::new(Reason::RevokedKey, format_args!("{}; {lack}", rejection.detail()))
+                    .about("kid")
+            }
+            _ => rejection,
+        }
+    }
 }
 
 impl Keys for Standing<'_> {
@@ -148,6 +186,7 @@ impl Keys for Standing<'_> {
                 self.keyring.get(performer_id, kid)?.validity().revocation
         {
             entry.is_revoked = !logged.is_before(safe_until);
+            self.is_late.store(entry.is_revoked, Relaxed);
         }
         Some(entry)
     }

@@ -172,14 +172,14 @@ impl Verifier {
             .collect();
         let mut payloads = bare::run(&questions).into_iter();
         (requests.iter().zip(standings))
-            .map(|(request, logged::Standing { evidence, .. })| {
+            .map(|(request, standing)| {
                 let payload = fits(request)
                     .then(|| payloads.next())
                     .flatten()
                     .unwrap_or_else(|| Err(Rejection::too_large()));
                 let verified = match payload {
-                    Ok(payload) => self.go_on(&payload, request, evidence),
-                    Err(rejection) => Err(evidence.explain(rejection)),
+                    Ok(payload) => self.go_on(&payload, request, standing.evidence),
+                    Err(rejection) => Err(standing.explain(rejection)),
                 };
                 verified.map_err(|rejection| rejection.of(request.signed))
             })

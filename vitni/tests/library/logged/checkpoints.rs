@@ -16,16 +16,12 @@ fn one_witness_does_not_count_twice() {
     let last_line = |proof: &str| proof.lines().last().unwrap().to_owned() + "\n";
     let later = last_line(&world.prove(&signed, day(1), &[(0, day(3))]));
 
-    // Its key under a second name, and a second key under its name.
-    let (alias, id) = renamed(&world.witnesses[0].vkey(), "alias", 4);
-    let signature = Base64::decode_vec(later.trim().rsplit(' ').next().unwrap()).unwrap();
-    let as_alias =
-        format!("\u{2014} alias {}\n", Base64::encode_string(&[&id, &signature[4..]].concat()));
+    // A second key under the same name is the same witness.
     world.witnesses[1] = Key::witness("a");
-    world.trust += &(alias + &world.witnesses[1].vkey());
+    world.trust += &world.witnesses[1].vkey();
     let with_second_key = last_line(&world.prove(&signed, day(1), &[(1, day(3))]));
 
-    for again in [last_line(&proof), later, as_alias, with_second_key] {
+    for again in [last_line(&proof), later, with_second_key] {
         let proof = proof.clone() + &again;
         assert_eq!(world.verify(&signed, &proof, 1).unwrap().logged().unwrap().witnesses, 1);
         assert_eq!(outcome(world.verify(&signed, &proof, 2)), Err(Reason::BadProof));
@@ -103,7 +99,8 @@ fn a_trust_file_is_refused_with_the_line_at_fault_and_never_a_secret() {
     for (line, complaint) in [
         (format!("PRIVATE+KEY+{}", log.vkeys()), "private key"),
         (log.vkeys().replace("example", "exemple"), "its id does not fit"),
-        (renamed(log.vkeys().lines().next().unwrap(), "x", 6).0, "only Ed25519"),
+        (renamed(log.vkeys().lines().next().unwrap(), "x", 4).0, "the same public key"),
+        (signers::vkey("x", &[4; 32]).0, "wrong length"),
         (renamed(&format!("x+x+{identity}"), "x", 1).0, "not a usable"),
     ] {
         let error = Trust::parse((log.vkeys() + &line).as_bytes()).unwrap_err().to_string();

@@ -3,6 +3,7 @@
 mod audits;
 mod bundles;
 mod checkpoints;
+mod policies;
 mod signers;
 
 use base64ct::{Base64, Encoding};
