@@ -63,6 +63,7 @@ words! {
 
 words! {
     /// The `error` that a command answers with.
+    #[doc(hidden)]
     pub enum ErrorCode {
         /// No command was named.
         MissingCommand = "missing_command",
@@ -97,12 +98,14 @@ pub struct Answer {
     /// One line of canonical JSON, without its line end. The line of `keygen` holds a private key.
     pub line: String,
     /// Whether the line reports success, a rejection or an error.
+    #[doc(hidden)]
     pub outcome: Outcome,
     /// The cause of an error or a rejection, for a person. The cause never holds a secret.
     pub cause: Option<String>,
 }
 
 /// How a command ended. Of two outcomes, the greater is the worse.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     /// The command did its work, and any receipts were valid.
@@ -115,6 +118,7 @@ pub enum Outcome {
 
 impl Answer {
     /// `{"error":CODE}`.
+    #[doc(hidden)]
     pub fn error(code: ErrorCode, cause: impl core::fmt::Display) -> Self {
         let line = ["{\"error\":\"", code.as_str(), "\"}"].concat();
         Self { line, outcome: Outcome::Unchecked, cause: Some(cause.to_string()) }

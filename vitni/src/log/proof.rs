@@ -32,6 +32,7 @@ pub struct Logged {
 
 /// Somewhere to look for proofs, such as a log's folder. The verifier checks each proof that a
 /// store gives it, so the store need not be trusted.
+#[doc(hidden)]
 pub trait ProofStore: Sync {
     /// For each entry the proof, if there is one, that is likeliest to satisfy `trust`.
     ///

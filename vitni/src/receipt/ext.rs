@@ -34,6 +34,7 @@ pub struct Ext {
     /// `dev.vitni/exact`: the exact hash of the outputs.
     pub exact_outputs: Option<Hash>,
     /// `dev.vitni/phase`: set when an action that delegates has two receipts.
+    #[doc(hidden)]
     pub phase: Option<Phase>,
     /// `dev.vitni/children`: the receipts that came back from delegated calls.
     pub children: Vec<Hash>,
@@ -54,6 +55,7 @@ pub struct Ext {
 
 words! {
     /// An action that delegates has two receipts. The phase tells them apart.
+    #[doc(hidden)]
     pub enum Phase {
         /// Signed before delegating, so that the delegated calls have a parent to name.
         Started = "started",

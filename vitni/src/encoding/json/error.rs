@@ -11,6 +11,7 @@ pub struct Error {
 }
 
 /// The rule that was broken.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -54,6 +55,7 @@ impl Error {
     }
 
     /// The rule that was broken.
+    #[doc(hidden)]
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
     }

@@ -6,6 +6,7 @@ use core::ops::Range;
 use super::{Node, quote};
 
 /// A new value for one member of an object. It holds none of the text around it, which may be long.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     span: Range<usize>,

@@ -9,6 +9,7 @@
 mod error;
 mod kept;
 pub(crate) mod parts;
+#[doc(hidden)]
 pub mod sse;
 
 use alloc::{string::String, vec::Vec};

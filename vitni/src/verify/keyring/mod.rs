@@ -85,6 +85,7 @@ impl TrustedKey {
 }
 
 /// What [`Keyring::add`] did.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Added {
     /// The key is new.
