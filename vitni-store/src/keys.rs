@@ -23,6 +23,15 @@ pub fn read_key(path: impl Into<KeyPath>) -> Result<Performer, Error> {
     path.into().parse("read the private key", MAX_KEY_FILE_BYTES, Performer::from_key_file)
 }
 
+/// Reads a public key file, for a performer whose private key is elsewhere.
+///
+/// # Errors
+///
+/// If it cannot be read, or is not a JWK with `kid` and `performer_id` and without `d`.
+pub fn read_public_key(path: impl Into<KeyPath>) -> Result<Performer<()>, Error> {
+    path.into().parse("read the public key", MAX_KEY_FILE_BYTES, Performer::from_public_key_file)
+}
+
 /// Writes a private key file that only its owner can read (mode 0600 on Unix). The key is never
 /// under any other name, so a process that is killed leaves no copy of it.
 ///

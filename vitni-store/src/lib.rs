@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod command_signer;
 mod content;
 mod error;
 mod files;
@@ -29,12 +30,13 @@ mod records;
 mod side_file;
 mod text;
 
+pub use command_signer::CommandSigner;
 pub use content::ContentDir;
 pub use error::Error;
 pub use files::{lock_file, read_limited};
 pub use journal::Journal;
 pub use key_path::{KeyPath, MAX_KEY_FILE_BYTES};
-pub use keys::{KeyringFile, create_key, read_key, read_keyring};
+pub use keys::{KeyringFile, create_key, read_key, read_keyring, read_public_key};
 pub use log::{
     Cosigned, Fetched, Log, LogKey, LogKeyError, LogSource, LogWriter, Pending, SubmitError,
     Submitted, Witness, WitnessEndpoint, WitnessKey, WitnessRefusal, cosign, create_witness_key,

@@ -19,6 +19,7 @@ mod output;
 mod protocol;
 mod proxy;
 mod show;
+mod signer;
 mod verification;
 mod warnings;
 mod whole_message;

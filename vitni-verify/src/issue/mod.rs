@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use vitni::{
+    Performer, Signer, SigningKey,
     Action, Cause, Cost, Method, Status,
     content::ContentHash,
     input,
@@ -17,7 +18,8 @@ use vitni::{
 use crate::{
     cli::example,
     exit::{Exit, advise},
-    flags::{self, KeyFlag, apply},
+    flags::{self, apply},
+    signer::{SignerFlags, Signing},
     output, whole_message,
 };
 use links::LinkFlags;
@@ -29,7 +31,7 @@ pub(crate) const EXAMPLE: &str = "vitni-verify issue --key srv.key --method mcp:
 #[command(after_help = example(EXAMPLE))]
 pub(crate) struct Args {
     #[command(flatten)]
-    key: KeyFlag,
+    signer: SignerFlags,
     /// What was done: mcp:TOOL, a2a:SKILL or local:NAME. The binding decides how files are hashed
     #[arg(long)]
     method: Method,
@@ -86,7 +88,17 @@ struct OutcomeFlags {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
-    let performer = args.key.read()?;
+    match args.signer.read()? {
+        Signing::InMemory(performer) => issue(args, &performer, Some(performer.signer())),
+        Signing::ByCommand(performer) => issue(args, &performer, None),
+    }
+}
+
+fn issue(
+    args: Args,
+    performer: &Performer<impl Signer>,
+    private_key: Option<&SigningKey>,
+) -> anyhow::Result<Exit> {
     let binding = args.method.binding();
     ensure!(!args.method.name().is_empty(), "--method {} has no name after the colon", args.method);
     let unhashable = |flag: &str, path: &Path| {
@@ -145,10 +157,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         )
     })?;
     ensure!(
-        !performer.signer().is_exposed_in(trial.as_bytes()),
+        !private_key.is_some_and(|key| key.is_exposed_in(trial.as_bytes())),
         "--output holds the key, so --attach would print the private key"
     );
-    let signed = args.records.sign(&performer, action, binding, &input, output.as_deref())?;
+    let signed = args.records.sign(performer, action, binding, &input, output.as_deref())?;
     output::print(format_args!("{}\n", printed(&signed)?.trim_end()))?;
     Ok(Exit::Success)
 }

@@ -1,9 +1,9 @@
 //! `key import`.
 
 use std::{
-    fmt::Display,
-    io::{self, Read},
-    path::Path,
+    fmt::Display, fs::File,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, bail, ensure};
@@ -41,6 +41,9 @@ pub(crate) struct Args {
     /// If the file holds a private key, also write it here as a key file to sign with
     #[arg(long, value_name = "KEY", value_parser = flags::new_key_path())]
     out: Option<KeyPath>,
+    /// Also write the key here as a public key file, to sign with through --signer-command
+    #[arg(long, value_name = "FILE", conflicts_with = "out")]
+    public_out: Option<PathBuf>,
 }
 
 /// The id of a key that cannot be used, and why not.
@@ -77,6 +80,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         let state = if is_revoked { ", which is revoked" } else { "" };
         report += &format!("{verb} {}{state}.\n", describe(&args.performer, &kid, key.public_key));
     }
+    if let Some(path) = &args.public_out {
+        write_public_key(path, &keys, &args.performer)?;
+    }
     save(file, keys, &args, &name)?;
 
     for (kid, cause) in left_out {
@@ -102,6 +108,17 @@ fn choose(
         bail!("it has several keys, and none has the id that --kid gives");
     }
     Ok(())
+}
+
+fn write_public_key(path: &Path, keys: &[ImportedKey], performer_id: &str) -> anyhow::Result<()> {
+    let [key] = keys else {
+        return Err(advise("--public-out takes one key, and there are several", "Choose one with --kid."));
+    };
+    let text = Performer::external(performer_id, key.kid_or_default(), key.public_key).to_public_key_file();
+    // A file that exists might be a private key, and so is never overwritten.
+    File::create_new(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot create --public-out {}", path.display()))
 }
 
 /// Saves the keyring, and with it the key file that was asked for.

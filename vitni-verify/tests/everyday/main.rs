@@ -11,6 +11,7 @@ mod limits;
 mod log;
 mod log_http;
 mod log_proxy;
+mod signer;
 mod stored;
 mod transcripts;
 mod utf16;

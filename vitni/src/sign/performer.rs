@@ -4,7 +4,6 @@ use core::{fmt, ops::Deref};
 use crate::{
     crypto::{
         PublicKey, Signature, Signer, SignerError, SigningKey,
-        curve::{self, Claim, SignatureCheck},
         jws,
         key::Sealed,
     },
@@ -199,11 +198,9 @@ impl UnsignedReceipt {
     ///
     /// If the signature does not verify with the performer's public key.
     pub fn finish(self, signature: Signature) -> Result<SignedReceipt, SignError> {
-        let claim =
-            Claim { key: &self.public_key, message: self.message(), signature: &signature.0 };
-        match curve::check(&[claim])[..] {
-            [SignatureCheck::Valid] => Ok(self.attach(signature)),
-            _ => Err(SignError::WrongSignature),
+        match self.public_key.verifies(self.message(), &signature) {
+            true => Ok(self.attach(signature)),
+            false => Err(SignError::WrongSignature),
         }
     }
 

@@ -2,9 +2,9 @@ use alloc::{borrow::Cow, string::String, vec, vec::Vec};
 use core::fmt;
 use p256::elliptic_curve::point::AffineCoordinates;
 
-use super::{Algorithm, KeyError};
+use super::{Algorithm, KeyError, Signature};
 use crate::{
-    crypto::curve::{Curve, Ed25519, Es256},
+    crypto::curve::{self, Claim, Curve, Ed25519, Es256, SignatureCheck},
     encoding::{
         Hash, base64,
         json::{self, Members, Node},
@@ -51,6 +51,12 @@ impl PublicKey {
             KeyBytes::Ed25519(_) => Algorithm::EdDsa,
             KeyBytes::P256(_) => Algorithm::Es256,
         }
+    }
+
+    /// Whether `signature` is this key's, over `message`.
+    #[doc(hidden)]
+    pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
+        curve::check(&[Claim { key: self, message, signature: &signature.0 }]) == [SignatureCheck::Valid]
     }
 
     /// The members that every JWK for this key has, in canonical order.
