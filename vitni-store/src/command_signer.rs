@@ -88,8 +88,13 @@ impl CommandSigner {
         // A raw signature can look like DER, so the reading that verifies is the right one. This
         // check also catches a helper whose answers have fallen out of step with its requests.
         let readings = [Signature::from_raw(&bytes), Signature::from_der(&bytes)];
-        let failure = if readings.iter().any(Result::is_ok) { Failure::WrongKey } else { Failure::Garbled };
-        readings.into_iter().flatten().find(|it| self.public_key.verifies(message, it)).ok_or(failure)
+        let failure =
+            if readings.iter().any(Result::is_ok) { Failure::WrongKey } else { Failure::Garbled };
+        readings
+            .into_iter()
+            .flatten()
+            .find(|it| self.public_key.verifies(message, it))
+            .ok_or(failure)
     }
 }
 
@@ -124,7 +129,9 @@ impl Signer for CommandSigner {
 
 impl fmt::Debug for CommandSigner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CommandSigner").field("public_key", &self.public_key).finish_non_exhaustive()
+        f.debug_struct("CommandSigner")
+            .field("public_key", &self.public_key)
+            .finish_non_exhaustive()
     }
 }
 
@@ -147,7 +154,8 @@ impl Helper {
             asked.iter().try_for_each(|request| {
                 let mut reply = Vec::new();
                 stdin.write_all(request.as_bytes()).ok()?;
-                let length = (&mut stdout).take(MAX_REPLY_BYTES).read_until(b'\n', &mut reply).ok()?;
+                let length =
+                    (&mut stdout).take(MAX_REPLY_BYTES).read_until(b'\n', &mut reply).ok()?;
                 answer.send(Some(reply).filter(|_| length > 0)?).ok()
             })
         })?;

@@ -51,8 +51,9 @@ fn a_helper_that_fails_fails_one_signature_and_is_replaced() {
         ("tr '\\0' A < /dev/zero", "not a line with a signature"),
         ("echo $OTHER", "does not verify"),
     ] {
-        let (signer, folder) =
-            signer(&format!("if mkdir once 2> /dev/null; then read -r line; {fault}; fi; {HONEST}"));
+        let (signer, folder) = signer(&format!(
+            "if mkdir once 2> /dev/null; then read -r line; {fault}; fi; {HONEST}"
+        ));
         let said = failure(&signer, MESSAGE);
         assert!(said.contains(words) && !said.contains("1234"), "{said}");
         signer.sign(MESSAGE).unwrap();
@@ -78,7 +79,8 @@ fn a_helper_that_hangs_is_given_up_on_even_if_it_reads_nothing() {
 
 #[test]
 fn what_a_helper_started_ends_with_it() {
-    let (signer, folder) = signer("mkfifo alive; sleep 600 > alive & read -r line; echo $GOOD; wait");
+    let (signer, folder) =
+        signer("mkfifo alive; sleep 600 > alive & read -r line; echo $GOOD; wait");
     signer.sign(MESSAGE).unwrap();
     let alive = fs::File::open(folder.path().join("alive")).unwrap();
     drop(signer);

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use vitni::{
-    Performer, Signer, SigningKey,
-    Action, Cause, Cost, Method, Status,
+    Action, Cause, Cost, Method, Performer, Signer, SigningKey, Status,
     content::ContentHash,
     input,
     json::Document,
@@ -19,8 +18,9 @@ use crate::{
     cli::example,
     exit::{Exit, advise},
     flags::{self, apply},
+    output,
     signer::{SignerFlags, Signing},
-    output, whole_message,
+    whole_message,
 };
 use links::LinkFlags;
 use records::RecordFlags;

@@ -1,7 +1,8 @@
 //! `key import`.
 
 use std::{
-    fmt::Display, fs::File,
+    fmt::Display,
+    fs::File,
     io::{self, Read, Write},
     path::{Path, PathBuf},
 };
@@ -10,13 +11,16 @@ use anyhow::{Context, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use vitni::{
     Performer,
-    keys::{Added, ImportedKey, KeyringError},
+    keys::{Added, ImportedKey},
     text::Quoted,
 };
 use vitni_store::{KeyPath, KeyringFile, MAX_KEY_FILE_BYTES};
 use zeroize::Zeroizing;
 
-use super::shared::{describe, save_with_key};
+use super::{
+    published::{LeftOut, Published},
+    shared::{describe, save_with_key},
+};
 use crate::{
     cli::example,
     exit::{advise, tell},
@@ -28,7 +32,7 @@ use crate::{
 #[command(after_help = example("vitni-verify key import their-key.pem --performer srv --keys keys.json"))]
 pub(crate) struct Args {
     /// A key as OpenSSL, OpenSSH, a KMS or an HSM writes it, a JWK or JWKS, another keyring, or a
-    /// saved MCP reply or agent card; - for stdin
+    /// saved MCP reply or agent card. Give a file, an https URL, or - for stdin
     file: KeyPath,
     /// Whose keys to take. Any others in the file are ignored
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
@@ -46,13 +50,15 @@ pub(crate) struct Args {
     public_out: Option<PathBuf>,
 }
 
-/// The id of a key that cannot be used, and why not.
-type LeftOut = (Option<String>, KeyringError);
-
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let (text, name) = read(&args.file)?;
-    let (mut keys, mut left_out) = ImportedKey::read_with_left_out(&text, &args.performer)
-        .with_context(|| format!("cannot import {name}"))?;
+    let ((mut keys, mut left_out), name) = match Published::at(args.file.expose())? {
+        Some(published) => (published.fetch(&args.performer)?, published.to_string()),
+        None => {
+            let (text, name) = read(&args.file)?;
+            let found = ImportedKey::read_with_left_out(&text, &args.performer);
+            (found.with_context(|| format!("cannot import {name}"))?, name)
+        }
+    };
     if args.out.is_none() && keys.iter().any(|key| key.may_be_public) {
         return Err(advise(
             format_args!("{name} could be either a private seed or a public key"),
@@ -112,9 +118,13 @@ fn choose(
 
 fn write_public_key(path: &Path, keys: &[ImportedKey], performer_id: &str) -> anyhow::Result<()> {
     let [key] = keys else {
-        return Err(advise("--public-out takes one key, and there are several", "Choose one with --kid."));
+        return Err(advise(
+            "--public-out takes one key, and there are several",
+            "Choose one with --kid.",
+        ));
     };
-    let text = Performer::external(performer_id, key.kid_or_default(), key.public_key).to_public_key_file();
+    let text = Performer::external(performer_id, key.kid_or_default(), key.public_key)
+        .to_public_key_file();
     // A file that exists might be a private key, and so is never overwritten.
     File::create_new(path)
         .and_then(|mut file| file.write_all(text.as_bytes()))
@@ -154,7 +164,7 @@ fn save(
 /// The bytes, and what to call them now that the argument is known to be no key itself.
 fn read(source: &KeyPath) -> anyhow::Result<(Zeroizing<Vec<u8>>, String)> {
     if source.expose() != Path::new("-") {
-        let advice = "Give the path of its file, or - for stdin.";
+        let advice = "Give the path of its file, an https URL, or - for stdin.";
         let bytes = source.read("read the key to import").map_err(|error| advise(error, advice))?;
         return Ok((bytes, source.expose().display().to_string()));
     }

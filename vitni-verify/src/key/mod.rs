@@ -3,6 +3,7 @@
 mod change;
 mod import;
 mod list;
+mod published;
 mod shared;
 mod uninterrupted;
 
@@ -13,7 +14,7 @@ pub(crate) use uninterrupted::uninterrupted;
 pub(crate) enum Command {
     /// Make a private key file, and add its public half to the keyring
     New(change::NewArgs),
-    /// Add one performer's keys to the keyring, from a file
+    /// Add one performer's keys to the keyring, from a file or a URL
     Import(import::Args),
     /// List the keys in the keyring, with their thumbprints
     List(list::Args),

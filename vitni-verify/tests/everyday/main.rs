@@ -11,6 +11,7 @@ mod limits;
 mod log;
 mod log_http;
 mod log_proxy;
+mod published;
 mod signer;
 mod stored;
 mod transcripts;

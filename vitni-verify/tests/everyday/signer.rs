@@ -23,7 +23,10 @@ fn a_helper_s_raw_or_der_signature_makes_a_valid_receipt() {
         ("-algorithm EC -pkeyopt ec_paramgen_curve:P-256", "dgst -sha256 -sign key.pem message"),
     ] {
         let folder = Folder::new();
-        shell(&folder, &format!("openssl genpkey {make} | tee key.pem | openssl pkey -pubout > public.pem"));
+        shell(
+            &folder,
+            &format!("openssl genpkey {make} | tee key.pem | openssl pkey -pubout > public.pem"),
+        );
         folder.ok("key import public.pem --performer hsm --public-out hsm.pub");
         let helper = format!(
             "while read -r line; do echo $line | openssl base64 -d -A > message; openssl {sign} | openssl base64 -A; echo; done"

@@ -67,7 +67,8 @@ fn read(
     file: &[u8],
     check: impl FnOnce(Node) -> Result<(), KeyError>,
 ) -> Result<(String, String, AnyKey), KeyError> {
-    let document = Document::parse_file(file).map_err(|_| KeyError::Unreadable("it is not JSON"))?;
+    let document =
+        Document::parse_file(file).map_err(|_| KeyError::Unreadable("it is not JSON"))?;
     let jwk = document.root();
     check(jwk)?;
     if jwk.repeated_name().is_some() {

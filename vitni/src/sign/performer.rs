@@ -2,11 +2,7 @@ use alloc::string::String;
 use core::{fmt, ops::Deref};
 
 use crate::{
-    crypto::{
-        PublicKey, Signature, Signer, SignerError, SigningKey,
-        jws,
-        key::Sealed,
-    },
+    crypto::{PublicKey, Signature, Signer, SignerError, SigningKey, jws, key::Sealed},
     encoding::{Hash, Timestamp, json, text::Quoted},
     receipt::{MAX_CHILDREN, MAX_RECEIPT_BYTES, Parent},
     sign::Action,

@@ -56,7 +56,8 @@ impl PublicKey {
     /// Whether `signature` is this key's, over `message`.
     #[doc(hidden)]
     pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
-        curve::check(&[Claim { key: self, message, signature: &signature.0 }]) == [SignatureCheck::Valid]
+        curve::check(&[Claim { key: self, message, signature: &signature.0 }])
+            == [SignatureCheck::Valid]
     }
 
     /// The members that every JWK for this key has, in canonical order.
