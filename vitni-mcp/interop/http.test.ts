@@ -83,24 +83,10 @@ test("a stream with no session is resumed through both proxies, with a receipt",
   assert.deepEqual(await s.outcomes(), ["mcp:add OK null"]);
 });
 
-test("the server's stream is closed once its call is cancelled and its client has gone", async (t) => {
-  let isClosed = false;
-  const { url } = await start(t, "sign", (request, response) => {
-    if (request.headers["mcp-method"]) return void response.writeHead(202).end();
-    response.on("close", () => (isClosed = true)).writeHead(200, SSE).write(": open\n\n");
-  });
-  await (await post(url, { "mcp-session-id": "s" })).body!.cancel();
-  const body = JSON.stringify({ method: "notifications/cancelled", params: { requestId: 1 } });
-  await post(url, { "mcp-session-id": "s", "mcp-method": "notifications/cancelled" }, { body });
-  await until(() => isClosed);
-});
-
 test("a lone request gets a lone reply, even if the server's does not answer it", async (t) => {
   const answering = (body: string): http.RequestListener => (_, response) => response.writeHead(200, JSON_BODY).end(body);
-  const lookAlike = REPLY.replace('"id":1', '"id":"1"');
-  const signer = await start(t, "sign", answering(lookAlike));
-  assert.equal(await (await post(signer.url)).text(), lookAlike);
-  await until(() => signer.proxy.stderr.includes("its id only looks like"));
+  const stray = REPLY.replace('"id":1', '"id":2');
+  assert.equal(await (await post((await start(t, "sign", answering(stray))).url)).text(), stray);
   const checker = await start(t, "check", answering('{"method":"notifications/message"}'));
   assert.match((await (await post(checker.url)).json()).error.message, /no reply/);
 });
@@ -110,7 +96,7 @@ test("neither side is told to read a body in a charset other than UTF-8", async 
     response.writeHead(200, { "content-type": "text/event-stream; charset=utf-7" }).end();
   });
   const sent = (charset: string) => post(url, { "content-type": `application/json; Charset=${charset}` });
-  assert.equal((await sent("utf-16")).status, 415);
+  assert.deepEqual([(await sent("utf-16")).status, (await sent("ISO-8859-1")).status], [415, 200]);
   assert.equal((await sent('"UTF-8"')).headers.get("content-type"), "text/event-stream");
 });
 
@@ -120,25 +106,6 @@ test("an upstream that speaks the older transport is explained", async (t) => {
   });
   await fetch(url);
   await until(() => proxy.stderr.includes("older HTTP+SSE transport"));
-});
-
-test("a call is journalled as undelivered when its stream, its session or the proxy ends", async (t) => {
-  let isCut = true;
-  const { s, proxy, url } = await start(t, "sign", (request, response) => {
-    response.writeHead(200, SSE).write(": open\n\n");
-    if (isCut || request.method === "DELETE") response.end();
-  });
-  assert.match(dataOf(await (await post(url)).text()).error.message, /no reply/);
-  isCut = false;
-  await (await post(url)).body!.cancel();
-  await until(() => s.lines().length === 2);
-  await post(url, { "mcp-session-id": "s" });
-  await fetch(url, { method: "DELETE", headers: { "mcp-session-id": "s" } });
-  await until(() => s.lines().length === 3);
-  const open = await post(url);
-  proxy.child.kill("SIGTERM");
-  assert.deepEqual([await proxy.exit, open.status], [0, 200]);
-  assert.deepEqual(await s.outcomes(), Array(4).fill("mcp:add FAILED DELIVERY_FAIL"));
 });
 
 test("a request that the server turns away leaves no receipt, and can be sent again", async (t) => {
@@ -179,7 +146,8 @@ test("a checker lets no unsigned result through, however it is dressed", async (
     [200, SSE, `\ufeffdata: ${REPLY}\r\r`],
     [200, SSE, `:\u2028data: ${REPLY}\n\n`],
     [400, JSON_BODY, REPLY],
-    [307, { location: "/elsewhere" }, REPLY],
+    [302, { location: "/elsewhere" }, REPLY],
+    [200, { ...JSON_BODY, "transfer-encoding": "chunked" }, `{"method":"x"}\n${REPLY}\n`],
   ];
   const queue = [...dresses];
   const { url } = await start(t, "check", (_, response) => {

@@ -36,6 +36,42 @@ test(`killed ${kills} times, the proxy has journalled every result that it relea
   t.diagnostic(`${received.length} results received, ${journalled.size} journalled`);
 });
 
+test("each receipt names the one before, across a restart", async (t) => {
+  const s = new Scratch(t);
+  for (let round = 0; round < 2; round++) {
+    const proxy = new Process(t, [...s.sign, "--started", "--", ...mock]);
+    for (let id = 0; id < 20; id++) proxy.send(call(id, "echo"));
+    proxy.child.stdin.end();
+    proxy.child.stdout.resume();
+    await proxy.exit;
+  }
+  const ids = s.lines().map((line) => hash(Buffer.from(line.split(".")[1], "base64url").toString()));
+  const receipts = await Promise.all(s.lines().map((line) => s.open(line)));
+  assert.deepEqual(receipts.map(({ ext }) => ext["dev.vitni/previous"]), [null, ...ids.slice(0, 79)]);
+});
+
+test("a checker keeps what it refuses beside its journal, and lets it through only if told to", async (t) => {
+  const s = new Scratch(t);
+  const answer = (...flags: string[]) => new Process(t, [...s.check, "--journal", s.journal, ...flags, "--", ...mock]).ask(call(1, "echo"));
+  assert.match((await answer()).error.message, /may have run/);
+  assert.ok((await answer("--on-failure", "warn")).result);
+  const refused = readFileSync(`${s.journal}.refused`, "utf8").trim().split("\n").map((line) => JSON.parse(line));
+  assert.deepEqual(refused.map(({ method, reason }) => `${method} ${reason}`), Array(2).fill("mcp:echo missing_receipt"));
+  assert.deepEqual(s.lines(), []);
+});
+
+test("a task outlives a restart of both stdio proxies", async (t) => {
+  const s = new Scratch(t);
+  const through = async (request: object, result: object) => {
+    const server = ["sh", "-c", 'read -r _; printf "%s\\n" "$0"', JSON.stringify({ id: 1, result })];
+    const checker = new Process(t, [...s.check, "--journal", s.path("checked"), "--", ...s.sign, "--", ...server]);
+    return (await Promise.all([checker.ask(request), checker.exit]))[0];
+  };
+  await through(call(1, "build", { n: 1 }), { task: { taskId: "t" } });
+  const { result } = await through({ id: 1, method: "tasks/result", params: { taskId: "t" } }, { content: [] });
+  await s.verify("build", { n: 1 }, result);
+});
+
 test("two proxies share one journal", async (t) => {
   const s = new Scratch(t);
   const work = async () => {
@@ -63,15 +99,17 @@ test("on a full disk the result in hand is delivered, and new calls wait for roo
   assert.deepEqual(s.lines(), [receipts.at(-1), result._meta[RECEIPT]]);
 });
 
-test("a receipt that never reached the journal is printed at exit", async (t) => {
+test("a receipt that cannot be journalled is printed at once, and journalled unasked later", async (t) => {
   const s = new Scratch(t);
   const proxy = new Process(t, [...s.sign, "--", ...mock]);
   await proxy.ask(call(1, "echo"));
   rmSync(s.journal);
   symlinkSync(s.folder, s.journal);
   const { result } = await proxy.ask(call(2, "echo"));
-  proxy.child.stdin.end();
   await until(() => proxy.stderr.includes(`not in the journal: ${result._meta[RECEIPT]}\n`));
+  rmSync(s.journal);
+  await until(() => proxy.stderr.includes("accepted again"));
+  assert.deepEqual(s.lines(), [result._meta[RECEIPT]]);
 });
 
 test("--keep stores what an audit then compares", async (t) => {

@@ -14,7 +14,7 @@ test("a line with no end and no id is answered after 1 GiB", async (t) => {
   const proxy = new Process(t, [...withinMiB(320), ...s.sign, "--", "cat"]);
   endless('{"text":"').pipe(proxy.child.stdin);
   const { id, error } = JSON.parse(await proxy.line());
-  assert.deepEqual([id, error.message], [null, "vitni: the message is over 128 MiB"]);
+  assert.deepEqual([id, error.message], [undefined, "vitni: the message is over 128 MiB"]);
 });
 
 test("a batch of 32 million messages is refused whole", async (t) => {
@@ -48,4 +48,10 @@ test("responses past 1 GiB in all are given up", async (t) => {
   const { error } = dataOf(await Promise.any(responses.map((it) => it.text())));
   assert.match(error.message, /holds over 1024 MiB/);
   assert.deepEqual(await s.outcomes(), ["mcp:add FAILED DELIVERY_FAIL"]);
+});
+
+test("a request that would take over 512 MiB once parsed is refused unparsed", async (t) => {
+  const { url } = await start(t, "sign", replying, [], withinMiB(400));
+  assert.equal((await post(url, {}, { body: `[${"0,".repeat(40e6)}0]` })).status, 413);
+  assert.ok((await (await post(url)).json()).result);
 });

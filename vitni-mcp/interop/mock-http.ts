@@ -29,3 +29,26 @@ export function post(url: string, headers = {}, more: RequestInit = {}): Promise
 
 export const replying: http.RequestListener = (_, response) => response.writeHead(200, JSON_BODY).end(REPLY);
 export const dataOf = (stream: string) => JSON.parse(/^data: (.+)$/m.exec(stream)![1]);
+
+/** A server whose tools run until the test lets them finish. */
+export function slowServer() {
+  const waiting: http.ServerResponse[] = [];
+  const handle: http.RequestListener = (request, response) => {
+    if (request.method === "GET") response.writeHead(404).end();
+    else if (request.headers["x-quick"]) replying(request, response);
+    else waiting.push(response);
+  };
+  return { handle, waiting, finish: () => waiting.forEach((it) => it.writeHead(200, JSON_BODY).end(REPLY)) };
+}
+
+export async function bodyOf(request: http.IncomingMessage): Promise<string> {
+  return Buffer.concat(await request.toArray()).toString();
+}
+
+/** A request whose path is sent as it is written, and whose connection the test can cut. */
+export function raw(url: string, path: string, method = "POST", headers = {}, body: string | Buffer = JSON.stringify(call(1, "add"))) {
+  const request = http.request(url, { path, method, headers: { ...JSON_BODY, ...headers }, agent: false });
+  const response = new Promise<http.IncomingMessage>((resolve) => request.on("response", resolve));
+  request.on("error", () => {}).end(method === "GET" ? undefined : body);
+  return { request, response };
+}

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Process, RECEIPT, Scratch, call, hash, mock, program, until } from "./support.ts";
@@ -41,7 +41,7 @@ test("content with no canonical form goes through, with a warning and a journal 
   await until(() => proxy.stderr.includes("unpaired surrogate"));
 });
 
-test("a checker catches an altered, replayed, stripped or misaddressed result", async (t) => {
+test("a checker catches an altered, replayed or stripped result", async (t) => {
   const { s, proxy: signer } = start(t, "sign");
   // The test plays the server: `cat` gives back each line, and a checker passes on requests.
   const checker = new Process(t, [...s.check, "--journal", s.path("checked"), "--", "cat"]);
@@ -55,7 +55,6 @@ test("a checker catches an altered, replayed, stripped or misaddressed result", 
   const faults = {
     outputs_mismatch: { ...good, result: { ...good.result, structuredContent: { n: 6 } } },
     missing_receipt: { ...good, result: { ...good.result, _meta: {} } },
-    malformed: { ...good, id: "1" },
     replayed: good,
   };
   assert.deepEqual(await answer(good), good);
@@ -64,27 +63,6 @@ test("a checker catches an altered, replayed, stripped or misaddressed result", 
     assert.deepEqual([id, error.code, error.data], [1, -31001, { reason }]);
   }
   assert.equal(statSync(s.path("checked")).size, good.result._meta[RECEIPT].length + 1);
-});
-
-test("a checker that is running follows its keyring", async (t) => {
-  const s = new Scratch(t);
-  const checker = new Process(t, [...s.check, "--", ...s.sign, "--", ...mock]);
-  const reasonAfter = async (change: () => unknown, news: RegExp) => {
-    checker.stderr = "";
-    change();
-    await until(() => news.test(checker.stderr));
-    return (await checker.ask(call(1, "echo"))).error?.data.reason;
-  };
-  const replace = (text: string) => () => {
-    writeFileSync(s.path("draft"), text);
-    renameSync(s.path("draft"), s.keys);
-  };
-  const keyring = readFileSync(s.keys, "utf8");
-  const revoke = ["key", "revoke", "--keys", s.keys, "--performer", "srv", "--kid", Object.keys(JSON.parse(keyring).srv)[0]];
-  assert.ok((await checker.ask(call(1, "echo"))).result);
-  assert.equal(await reasonAfter(replace("{"), /refused for now/), "unknown_key");
-  assert.equal(await reasonAfter(replace(keyring), /read .* again/), undefined);
-  assert.equal(await reasonAfter(() => spawnSync(program, revoke), /read .* again/), "revoked_key");
 });
 
 test("no tool can show the signer's key file, or its log's", async (t) => {
@@ -109,8 +87,8 @@ test("with no journal, the receipt of a call that failed goes to stderr", async 
 test("a checker lets through no line that is not JSON, and none hidden in another", async (t) => {
   const { proxy } = start(t, "check");
   const hidden = '{"id":1,"result":{"content":[]}}';
-  proxy.send(call(1, "raw", { text: `Starting up\n{"method":"x","params":\r${hidden}\r}\n` }));
-  assert.equal(await proxy.line(), `{"method":"x","params": ${hidden} }`);
+  proxy.send(call(1, "raw", { text: `Starting up\n{"method":"x","params":{"a":\r${hidden}\r}}\n` }));
+  assert.equal(await proxy.line(), `{"jsonrpc":"2.0","method":"x","params":{"a": ${hidden} }}`);
   await until(() => proxy.stderr.includes("not JSON"));
 });
 
@@ -174,6 +152,28 @@ test("a call is journalled between TERM and KILL, even if the server does not ex
   assert.deepEqual(await s.outcomes(), ["mcp:slow FAILED DELIVERY_FAIL"]);
 });
 
+test("TERM ends a proxy whose client does not read, and its calls are journalled", async (t) => {
+  const { s, proxy } = start(t, "sign");
+  await proxy.ask(call(1, "linger"));
+  proxy.child.stdout.pause().removeAllListeners("data");
+  proxy.send(call(2, "wait"));
+  proxy.send(call(3, "large", { bytes: 5e6 }));
+  await until(() => s.lines().length === 2);
+  proxy.child.kill("SIGTERM");
+  await proxy.exit;
+  assert.deepEqual((await s.outcomes()).slice(1), ["mcp:large OK null", "mcp:wait FAILED DELIVERY_FAIL"]);
+});
+
+test("a reply behind a byte-order mark, or with its id as a string, goes through both proxies", async (t) => {
+  const s = new Scratch(t);
+  const checker = new Process(t, [...s.check, "--", ...s.sign, "--", ...mock]);
+  for (const text of ['\ufeff{"id":1,"result":{}}\n', '{"id":"1","result":{}}\n']) {
+    const { id, result } = await checker.ask(call(1, "raw", { text }));
+    await s.verify("raw", { text }, result);
+    assert.equal(id, 1);
+  }
+});
+
 test("a slip on the command line is explained before any server starts", (t) => {
   const s = new Scratch(t);
   const slips: [string[], RegExp][] = [
@@ -185,6 +185,9 @@ test("a slip on the command line is explained before any server starts", (t) => 
     [[...s.sign, "--keep", s.key, "--", "cat"], /content folder/],
     [[program, "proxy", "sign", "--key", s.key, "--journal", s.keys, "--", "cat"], /is not a journal/],
     [[...s.check, "--journal", "/dev/null", "--", "cat"], /is not a journal/],
+    [[...s.sign, "--price", "add=0.0000001", "--", "cat"], /six decimals/],
+    [[...s.sign, "--price", "add=-1", "--", "cat"], /in dollars/],
+    [[...s.sign, "--listen", "0", "--upstream", "http://localhost:1", "--pass", "/"], /start of a path/],
     [[...s.check, "--require-log", "--", "cat"], /--trust/],
     [[program, "proxy", "check", "--keys", s.keys, "--performer", "srb", "--", "cat"], /no key for "srb"/],
   ];

@@ -113,7 +113,7 @@ export class Process {
 
   /** The URL that it says that it is listening on. */
   async url(): Promise<string> {
-    return (await until(() => /listening on (\S+)\n/.exec(this.stderr)))[1];
+    return (await until(() => /listening on (\S+\/mcp)/.exec(this.stderr)))[1];
   }
 }
 

@@ -52,6 +52,26 @@ impl Frame {
         matches!(self, Self::Whole(bytes) if bytes.trim_ascii().is_empty())
     }
 
+    /// At most how much memory the message takes while it is parsed: its bytes, and a token for each
+    /// value. Every value but the first follows one of these marks.
+    pub(crate) fn parsed_size(&self) -> usize {
+        const TOKEN_BYTES: usize = 16;
+        let Self::Whole(bytes) = self else { return 0 };
+        let marks = bytes.iter().filter(|byte| matches!(byte, b',' | b':' | b'[' | b'{')).count();
+        bytes.len() + TOKEN_BYTES * marks.min(bytes.len() / 2)
+    }
+
+    /// SDKs skip a byte-order mark, so what follows it is a message like any other.
+    pub(crate) fn without_mark(mut self) -> Self {
+        const MARK: &[u8] = "\u{feff}".as_bytes();
+        if let Self::Whole(bytes) = &mut self
+            && bytes.starts_with(MARK)
+        {
+            bytes.drain(..MARK.len());
+        }
+        self
+    }
+
     /// What goes on in this message's place.
     pub(crate) fn forwarded(self, forward: Forward) -> Option<Vec<u8>> {
         match self {
@@ -81,7 +101,7 @@ impl Lines {
     pub(crate) fn push(&mut self, mut bytes: &[u8]) -> Vec<Frame> {
         let mut lines = Vec::new();
         if bytes.is_empty() {
-            lines.extend(Some(mem::take(self).line).filter(|rest| !rest.is_blank()));
+            lines.extend(Some(mem::take(self).line.without_mark()).filter(|rest| !rest.is_blank()));
         }
         while !bytes.is_empty() {
             let end = memchr::memchr(b'\n', bytes);
@@ -90,7 +110,7 @@ impl Lines {
                 self.line.push(piece);
                 self.length += piece.len();
                 if end.is_some() || self.can_be_refused() {
-                    lines.push(mem::take(self).line);
+                    lines.push(mem::take(self).line.without_mark());
                     self.is_refused = true;
                 }
             }
@@ -98,6 +118,11 @@ impl Lines {
             bytes = rest;
         }
         lines
+    }
+
+    /// How much of an unfinished line is in memory.
+    pub(crate) fn held(&self) -> usize {
+        self.line.held()
     }
 
     /// A line may have no end, so its refusal waits only for what it has to be answered with.
@@ -111,5 +136,15 @@ impl Lines {
 pub(crate) fn as_line(message: impl Into<Vec<u8>>) -> Vec<u8> {
     let mut line = message.into();
     line.extend((!line.ends_with(b"\n")).then_some(b'\n'));
+    line
+}
+
+/// The same for a message that was checked. In JSON a carriage return is white space, but some clients
+/// end a line there, and would find other messages inside this one.
+pub(crate) fn as_one_line(message: impl Into<Vec<u8>>) -> Vec<u8> {
+    let mut line = as_line(message);
+    let inside = line.len().saturating_sub(2);
+    let returns: Vec<_> = memchr::memchr_iter(b'\r', &line[..inside]).collect();
+    returns.into_iter().for_each(|at| line[at] = b' ');
     line
 }

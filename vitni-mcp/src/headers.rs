@@ -16,7 +16,8 @@ pub(crate) fn channel(headers: &HeaderMap) -> Channel {
     });
     Channel {
         session: session.into(),
-        exchange: if session.is_empty() { unique() } else { 0 },
+        exchange: unique(),
+        traceparent: headers.get("traceparent").and_then(|it| it.to_str().ok()).map(String::from),
         token: bearer.map(token_hash),
         ..Channel::default()
     }

@@ -25,11 +25,17 @@
 //! | `client` (default) | `Gateway::spawn` and `Gateway::pipes`, for an `rmcp` client |
 //! | `client-http` | `Gateway::http`, for an `rmcp` client over streamable HTTP |
 //! | `stdio-proxy`, `http-proxy` | the proxies, which do not use `rmcp` |
+//! | `admin` | `http::serve_admin`: a health check and Prometheus metrics |
 //!
 //! The rules are in [`vitni::mcp`]. This crate moves the bytes.
 // Each feature uses its own part of what they share.
 #![cfg_attr(
-    not(all(feature = "client-http", feature = "server", feature = "stdio-proxy")),
+    not(all(
+        feature = "admin",
+        feature = "client-http",
+        feature = "server",
+        feature = "stdio-proxy"
+    )),
     allow(dead_code)
 )]
 
@@ -42,10 +48,10 @@ mod gateway;
 mod headers;
 #[cfg(feature = "http-proxy")]
 pub mod http;
-mod logging;
-mod records;
 #[cfg(feature = "server")]
 mod server;
+#[doc(hidden)]
+pub mod stderr;
 #[cfg(feature = "stdio-proxy")]
 pub mod stdio;
 

@@ -1,4 +1,4 @@
-//! The flag `--listen`.
+//! The flags `--listen` and `--admin-listen`.
 
 use std::{
     io,
@@ -8,11 +8,11 @@ use std::{
 use crate::exit::advise;
 
 /// Listens on an address. A port alone means this machine only.
-pub(crate) fn listen(address: &str) -> anyhow::Result<TcpListener> {
+pub(crate) fn listen(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
     bind(address).map_err(|error| {
         advise(
             format_args!("cannot listen on {address}: {error}"),
-            "Give --listen a free port, such as 8080, or an address and a port.",
+            format_args!("Give {flag} a free port, such as 8080, or an address and a port."),
         )
     })
 }

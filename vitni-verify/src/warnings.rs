@@ -1,35 +1,48 @@
-//! Printing what the libraries warn of through `tracing`.
+//! Printing what the libraries, and the commands that keep running, say through `tracing`.
 
-use std::{fmt, io};
+use std::{fmt::Debug, sync::OnceLock};
 
-use tracing::{Event, Level, Subscriber};
+use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::{
-    fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
-    registry::LookupSpan,
+    filter::Targets,
+    layer::{Context, Layer, SubscriberExt},
+    util::SubscriberInitExt,
 };
+use vitni::Timestamp;
 
-/// From now on, prints each warning as a line on stderr.
-pub(crate) fn print_to_stderr() {
-    let printer = tracing_subscriber::fmt().with_max_level(Level::WARN).with_writer(io::stderr);
-    printer.log_internal_errors(false).event_format(Plain).init();
+static FORMAT: OnceLock<LogFormat> = OnceLock::new();
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum LogFormat {
+    Text,
+    /// An object a line, with time, level and message
+    Json,
 }
 
-/// A message with no time, level or module before it.
-struct Plain;
+/// From now on, prints each message of our own crates as a line on stderr.
+pub(crate) fn print_to_stderr() {
+    let ours = Targets::new().with_target("vitni", Level::INFO);
+    tracing_subscriber::registry().with(Printer.with_filter(ours)).init();
+}
 
-impl<S, F> FormatEvent<S, F> for Plain
-where
-    S: Subscriber + for<'a> LookupSpan<'a>,
-    F: for<'a> FormatFields<'a> + 'static,
-{
-    fn format_event(
-        &self,
-        context: &FmtContext<S, F>,
-        mut line: Writer,
-        event: &Event,
-    ) -> fmt::Result {
-        line.write_str("vitni: warning: ")?;
-        context.format_fields(line.by_ref(), event)?;
-        line.write_char('\n')
+pub(crate) fn set_format(format: LogFormat) {
+    _ = FORMAT.set(format);
+}
+
+struct Printer;
+
+impl<S: Subscriber> Layer<S> for Printer {
+    fn on_event(&self, event: &Event, _: Context<S>) {
+        let mut message = String::new();
+        event.record(&mut |_: &Field, value: &dyn Debug| message += &format!("{value:?}"));
+        let line = if FORMAT.get() == Some(&LogFormat::Json) {
+            let (time, level) =
+                (Timestamp::now(), event.metadata().level().as_str().to_lowercase());
+            serde_json::json!({"time": time.to_string(), "level": level, "message": message})
+                .to_string()
+        } else {
+            format!("vitni: {message}")
+        };
+        vitni_mcp::stderr::write_line(&line);
     }
 }

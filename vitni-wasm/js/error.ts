@@ -8,6 +8,7 @@ export type ErrorCode =
   | "too_large"
   | "async_signer"
   | "wrong_signature"
+  | "unrecorded"
   | "receipt_id_must_be_absent"
   | "cost_must_be_string_int"
   | "unsupported_part"
@@ -24,6 +25,17 @@ export class VitniError extends Error {
   constructor(code: ErrorCode, detail: string, options?: { cause: unknown }) {
     super(`${code}: ${detail}`, options);
     this.code = code;
+  }
+}
+
+/** An MCP transport closed with receipts that could not be signed, or that `onReceipt` did not take. */
+export class UnrecordedError extends VitniError {
+  /** Each is a line for the journal or, if it was never signed, its payload as JSON. */
+  readonly receipts: string[];
+
+  constructor(receipts: string[]) {
+    super("unrecorded", `these receipts are not recorded: ${receipts.join(" ")}`);
+    this.receipts = receipts;
   }
 }
 

@@ -18,7 +18,7 @@ export {
   verifyChain,
 } from "./commands.js";
 export { RECEIPT_META_KEY, attachReceipt } from "./content.js";
-export { type ErrorCode, VitniError } from "./error.js";
+export { type ErrorCode, UnrecordedError, VitniError } from "./error.js";
 export * from "./hashing.js";
 export type { KeyOptions, LocalKey, RemoteKey, WebCryptoKey } from "./key.js";
 export * from "./mcp.js";

@@ -4,24 +4,28 @@
 // messages themselves.
 
 import { invalid, requireObject, requireOptions, requireValues } from "./arguments.js";
-import { Backlog, type Fail } from "./backlog.js";
 import { json } from "./bytes.js";
 import { Held } from "./core.js";
+import { VitniError } from "./error.js";
+import { Gateway, Link } from "./gateway.js";
 import type * as glue from "./glue/vitni.js";
 import { type Action, type Performer, keyOf } from "./performer.js";
-import { Recorder } from "./recorder.js";
-import { type Plan, type Role, relayed } from "./relay.js";
+import { randomKey } from "./random.js";
+import { type Role, relayed } from "./relay.js";
 import type { McpTransport } from "./types.js";
 import type { Expect, Verified } from "./verdict.js";
 import { type Verifier, handleOf, verdictOf } from "./verifier.js";
 
 export interface SigningOptions {
   /**
-   * Gets every receipt, and is awaited before the result goes out: journal it here. If it fails, it
-   * gets the receipt again later, and until it takes it the performer's transports refuse new tool
-   * calls. Without it, `console.warn` gets the receipts that go in no result, such as an error's.
+   * Gets every receipt, one at a time and in order, and is awaited before the result goes out:
+   * journal it here. If it fails, `console.warn` gets the receipt, it is called again every second,
+   * and meanwhile the performer's transports refuse new tool calls. Without it, `console.warn` gets
+   * the receipts that go in no result, such as an error's.
    */
   onReceipt?(signed: string): unknown;
+  /** The journal's last receipt, or its id, for this process's first receipt to name. */
+  previous?: string;
 }
 
 /** What only a tool knows of its call. Amounts add up over several reports. */
@@ -29,11 +33,18 @@ export interface CallReport extends Pick<Action, "requesterId" | "status" | "rea
   tokens?: number;
   usdMicros?: number;
   railRef?: string;
+  /** The receipts that came back from delegated calls, or their ids. */
+  children?: string[];
 }
 
 export interface Reporting {
   /** Adds to the receipt of a tool call that has not been answered yet. */
   report(requestId: string | number, report: CallReport): void;
+  /**
+   * The value for `_meta["dev.vitni/parent"]` in the calls that this one delegates. The first time,
+   * a started receipt is signed and journalled.
+   */
+  parent(requestId: string | number): Promise<{ receipt_id: string; performer_id: string }>;
 }
 
 /** A server's transport that puts a receipt in every tool result, and advertises the key. */
@@ -43,7 +54,6 @@ export function signingTransport<T extends McpTransport>(
   options: SigningOptions = {},
 ): T & Reporting {
   requireObject("the transport", transport);
-  const recorder = recorderFor(performer, options);
   const calls = new Map<unknown, Held<glue.Work>>();
 
   function forget(id: unknown): void {
@@ -51,52 +61,76 @@ export function signingTransport<T extends McpTransport>(
     calls.delete(id);
   }
 
-  function track({ step, sent }: Plan): void {
+  const track: Role["track"] = (sent) => {
     if (!sent) return [...calls.keys()].forEach(forget);
     const { id, method, params } = sent.message;
-    const work = step.use((it) => it.take_call());
+    const work = method === "tools/call" && sent.step.use((it) => it.take_call());
     if (work) calls.set(id, new Held(work));
     // Requests run both ways and their ids may collide, so it matters who sent the message.
     if (sent.from === "client" && method === "notifications/cancelled") forget(params?.requestId);
     if (sent.from === "server" && method === undefined) forget(id);
+  };
+
+  function workOf(requestId: string | number): Held<glue.Work> {
+    const work = calls.get(requestId);
+    if (work) return work;
+    throw invalid("no open tool call has this request id; was it cancelled?");
   }
 
-  const role: Role = {
-    side: "server",
-    backlog: recorder,
-    makeRelay: (core) => recorder.makeRelay(core),
-    sharedRelay: () => recorder.sharedRelay(),
-    carryOut(plan, fail) {
-      track(plan);
-      return plan.drafts > 0 ? recorder.recordAll(plan.step, fail) : [];
+  return relayed(transport, { ...signerRole(performer, options), track }, (link): Reporting => ({
+    report(requestId, report) {
+      const work = workOf(requestId);
+      requireOptions("the report", report);
+      const bytes = json(report);
+      work.use((it) => it.report(bytes));
     },
-  };
-  const report: Reporting["report"] = (requestId, report) => {
-    const work = calls.get(requestId);
-    if (!work) throw invalid("no open tool call has this request id; was it cancelled?");
-    requireOptions("the report", report);
-    const bytes = json(report);
-    work.use((it) => it.report(bytes));
-  };
-  return relayed(transport, role, { report });
+    async parent(requestId) {
+      const work = workOf(requestId);
+      const step = new Held(work.use((it) => link().use((core, now) => core.start(it, now))));
+      await link().gateway.until(() => step.use((it) => it.is_ready()));
+      const parent = workOf(requestId).use((it) => step.use((started) => started.parent(it)));
+      step.free();
+      if (parent) return JSON.parse(parent);
+      throw new VitniError("unrecorded", "the started receipt cannot be recorded at present");
+    },
+  }));
 }
 
 /**
  * For a server on HTTP with no sessions, before it exits: journals as undelivered the calls and
- * tasks that are still open. It rejects if any receipt has yet to be signed or journalled.
+ * tasks that are still open. It rejects with an `UnrecordedError` if any receipt stays unrecorded.
  */
 export async function closeCalls(
   performer: Performer,
   options: SigningOptions = {},
 ): Promise<void> {
-  await recorderFor(performer, options).closeCalls();
+  const role = signerRole(performer, options);
+  const link = new Link(role.gateway(), { ...role, fail() {} });
+  link.use((core) => core.set_draining(true));
+  await link.close(true).finally(() => link.use((core) => core.set_draining(false)));
 }
 
-function recorderFor(performer: Performer, options: SigningOptions): Recorder {
+/** By public key, since over HTTP a server may make its transport and its `Performer` for each request. */
+const signers = new Map<string, Gateway>();
+
+function signerRole(performer: Performer, options: SigningOptions): Role {
   requireOptions("the options", options, ["onReceipt"]);
-  const { onReceipt, ...others } = options;
-  if (Object.keys(others).length > 0) throw invalid("the only option is onReceipt");
-  return new Recorder(keyOf(performer), onReceipt);
+  const { onReceipt, previous, ...others } = options;
+  if (Object.keys(others).length > 0) throw invalid("the options are onReceipt and previous");
+  if (previous !== undefined && typeof previous !== "string") throw invalid("previous is not a string");
+  const key = keyOf(performer);
+  const name = JSON.stringify([key.performerId, key.kid, key.publicJwk]);
+
+  function gateway(): Gateway {
+    let shared = signers.get(name);
+    if (!shared || shared.core.isLost) {
+      shared = new Gateway((core) => core.Gateway.signing(key.handle(), randomKey()));
+      signers.set(name, shared);
+    }
+    shared.core.use((core) => core.admit(key.handle(), previous));
+    return shared;
+  }
+  return { side: "server", key, gateway, journal: onReceipt && (([signed]) => onReceipt(signed!)) };
 }
 
 export interface CheckingOptions extends Pick<Expect, "requireLog"> {
@@ -106,7 +140,8 @@ export interface CheckingOptions extends Pick<Expect, "requireLog"> {
   maxAgeMs?: number;
   /**
    * Gets each receipt that verifies, and is awaited before the client gets its result. If it fails,
-   * it gets the receipt again later, and until it takes it new tool calls are refused.
+   * `console.warn` gets the receipt, it is called again every second, and meanwhile new tool calls
+   * are refused.
    */
   onReceipt?(verdict: Verified, journalLines: string[]): unknown;
 }
@@ -124,20 +159,11 @@ export function checkingTransport<T extends McpTransport>(
   requireOptions("the options", options, ["onReceipt"]);
   const { onReceipt, ...others } = options;
   requireValues(others, ["requireLog"]);
-  const [expected, backlog] = [json(others).slice(), new Backlog()];
-
-  async function journal({ accepted }: Plan, fail: Fail): Promise<string[]> {
-    for (const [answer, lines] of accepted) {
-      await backlog.write(() => onReceipt?.(verdictOf(answer) as Verified, lines), fail);
-    }
-    return [];
-  }
-
+  const expected = json(others).slice();
   const role: Role = {
     side: "client",
-    backlog,
-    makeRelay: (core) => core.Relay.checking(handleOf(verifier), expected),
-    carryOut: (plan, fail) => (onReceipt && plan.accepted.length > 0 ? journal(plan, fail) : []),
+    gateway: () => new Gateway((core) => core.Gateway.checking(handleOf(verifier), expected, randomKey())),
+    journal: onReceipt && ((lines, answer) => onReceipt(verdictOf(answer!) as Verified, lines)),
   };
-  return relayed(transport, role, {});
+  return relayed(transport, role, () => ({}));
 }

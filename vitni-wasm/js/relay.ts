@@ -1,14 +1,13 @@
-// Puts the core's MCP relay between an SDK and its transport. The relay decides; this moves messages.
+// Puts the core's MCP gateway between an SDK and its transport. The core decides; this moves messages.
 
 import { invalid } from "./arguments.js";
-import type { Backlog, Fail } from "./backlog.js";
 import { lostIn, utf8 } from "./bytes.js";
-import { type Core, Held, hold } from "./core.js";
+import { Held } from "./core.js";
+import { type Gateway, Link, type Owner } from "./gateway.js";
 import type * as glue from "./glue/vitni.js";
 import type { McpTransport } from "./types.js";
-import type { Answer } from "./verifier.js";
 
-interface Message {
+export interface Message {
   id?: unknown;
   method?: unknown;
   params?: { requestId?: unknown };
@@ -17,33 +16,22 @@ interface Message {
 interface Extra {
   authInfo?: { token?: string };
   /** Over HTTP, version 1 gives the first of these and version 2 the second. */
-  requestInfo?: unknown;
-  request?: unknown;
+  requestInfo?: { headers?: Record<string, unknown> };
+  request?: { headers?: { get?(name: string): unknown } };
 }
 
-type Side = "client" | "server";
+export type Side = "client" | "server";
 
-/** What the relay wants done about one message. */
-export interface Plan {
-  step: Held<glue.Step>;
-  /** Absent when the connection closes. */
-  sent?: { from: Side; message: Message };
-  drafts: number;
-  accepted: [Answer, journalLines: string[]][];
-}
-
-export interface Role {
+export interface Role extends Omit<Owner, "fail"> {
   /** Which end of the connection the SDK is. */
   side: Side;
-  backlog: Pick<Backlog, "isEmpty" | "retry">;
-  makeRelay(core: Core): glue.Relay;
-  /** The one relay for HTTP with no session, where a task outlasts the transport that began it. */
-  sharedRelay?(): Held<glue.Relay>;
-  /** Does the role's part, and gives the receipts that it signed. */
-  carryOut(plan: Plan, fail: Fail): string[] | Promise<string[]>;
+  gateway(): Gateway;
+  /** Sees each message as the core takes it, and nothing when the connection has closed. */
+  track?(sent?: { from: Side; message: Message; step: Held<glue.Step> }): void;
 }
 
 interface Transport {
+  start(): Promise<void>;
   send(message: Message, options?: unknown): Promise<void>;
   close(): Promise<void>;
   onmessage?: (message: Message, extra?: Extra) => void;
@@ -52,88 +40,64 @@ interface Transport {
   sessionId?: string;
 }
 
-let exchanges = 0;
-
-const REFUSAL = "tool calls are refused while the signer or onReceipt is failing";
-
-/** The transport with its messages relayed. Its other members, and those of `added`, show through. */
+/** The transport with its messages relayed. Its other members, and those that `add` makes, show through. */
 export function relayed<T extends McpTransport, Added extends object>(
   transport: T,
   role: Role,
-  added: Added,
+  add: (link: () => Link) => Added,
 ): T & Added {
   const inner = transport as unknown as Transport;
   const { onmessage, onclose } = inner;
-  const own: Transport & Added = { ...added, onmessage, onclose, send, close };
-  let relay: Held<glue.Relay> | undefined = hold(role.makeRelay);
-  let isShared = false;
-  const exchange = exchanges++;
-  /** Receipts that are being signed or journalled. */
-  const unfinished = new Set<Promise<unknown>>();
+  const own: Transport & Added = { ...add(() => link), onmessage, onclose, start, send, close };
+  const connect = () => new Link(role.gateway(), { ...role, fail });
+  let link = connect();
+  /** Set once the connection has closed. Whoever is told of that may end the process. */
+  let closing: Promise<void> | undefined;
 
   function fail(error: unknown): void {
     inner.onerror?.(error instanceof Error ? error : new Error(String(error)));
   }
 
-  /** Shows the relay a message. It goes on at once unless there is something to sign or journal. */
+  /** Shows the core a message. It goes on at once unless there is something to sign or journal. */
   async function pass(
     from: Side,
     message: Message,
-    token: string | undefined,
+    extra: Extra | undefined,
     onward: (message: Message) => unknown,
     back: (message: Message) => unknown,
   ): Promise<void> {
-    if (from === "client" && !role.backlog.isEmpty) {
-      const lastClose = closing;
-      await role.backlog.retry(fail);
+    const { gateway } = link;
+    // A new gateway would know neither the open calls nor the receipts that it has seen.
+    if (gateway.core.isLost) inner.close().catch(fail);
+    if (from === "client" && link.use((core, now) => core.retry(now))) {
+      await gateway.until(() => !gateway.core.use((core) => core.is_retrying()));
       // Nothing would end a call that began after the close.
-      if (closing !== lastClose) return;
+      if (closing) return;
     }
-    // A transport that was closed can be started again.
-    const open = (relay ??= (isShared && role.sharedRelay?.()) || hold(role.makeRelay));
     // Exactly what the transport would send, so NaN is null here.
     const text = JSON.stringify(message);
-    const bytes = utf8(text);
-    let step: glue.Step;
-    try {
-      step = open.use((relay) => {
-        if (from === "server") return relay.server_sent(bytes, exchange, Date.now());
-        const refusal = role.backlog.isEmpty ? undefined : REFUSAL;
-        return relay.client_sent(bytes, exchange, token, refusal, Date.now());
-      });
-    } catch (error) {
-      // A new relay would know neither the open calls nor the receipts that it has seen.
-      if (open.isLost) inner.close().catch(fail);
-      throw error;
-    }
-    let sending: unknown;
-    await follow(step, { from, message }, (forward, reply) => {
-      // 1e999 is read as Infinity and written as null, and null is what the relay judged.
-      const judged = forward ?? (lostIn(message, text) === undefined ? undefined : text);
-      if (reply !== null) sending = back(JSON.parse(reply));
-      else if (judged !== "") sending = onward(judged === undefined ? message : JSON.parse(judged));
-    });
-    await sending;
+    const take = (core: glue.Gateway, now: number) =>
+      from === "server"
+        ? core.server_sent(utf8(text), now)
+        : core.client_sent(utf8(text), extra?.authInfo?.token, traceparent(extra), now);
+    const step = new Held(link.use(take));
+    role.track?.({ from, message, step });
+    const ready = gateway.until(() => step.use((it) => it.is_ready()));
+    if (ready !== true) await ready;
+
+    const [reply, warnings, changed] = JSON.parse(step.use((it) => it.finish()));
+    step.free();
+    for (const warning of warnings) fail(`vitni: ${warning}`);
+    if (reply !== null) await back(JSON.parse(reply));
+    // 1e999 is read as Infinity and written as null, and null is what the core judged.
+    else if (changed === undefined) await onward(lostIn(message, text) === undefined ? message : JSON.parse(text));
+    else if (changed !== null) await onward(changed);
   }
 
-  function follow(
-    handle: glue.Step,
-    sent: Plan["sent"],
-    then: (forward: string | undefined, reply: string | null) => void,
-  ): void | Promise<void> {
-    const step = new Held(handle);
-    const { drafts, reply, warnings, accepted } = JSON.parse(step.use((it) => it.summary()));
-    const finish = (receipts: string[]) => {
-      const forward = step.use((it) => it.finish(receipts.join("\n")));
-      step.free();
-      for (const warning of warnings) fail(`vitni: ${warning}`);
-      then(forward, reply);
-    };
-    const receipts = role.carryOut({ step, sent, drafts, accepted }, fail);
-    if (Array.isArray(receipts)) return finish(receipts);
-    const finishing = receipts.then(finish).finally(() => unfinished.delete(finishing));
-    unfinished.add(finishing);
-    return finishing;
+  /** A transport that was closed can be started again. */
+  function start(): Promise<void> {
+    if (closing) [link, closing] = [connect(), undefined];
+    return inner.start();
   }
 
   function send(message: Message, options?: unknown): Promise<void> {
@@ -142,41 +106,24 @@ export function relayed<T extends McpTransport, Added extends object>(
   }
 
   function receive(message: Message, extra?: Extra): Promise<void> {
-    const isSessionless = (extra?.requestInfo ?? extra?.request) && !inner.sessionId;
-    if (isSessionless && role.sharedRelay && !isShared) {
-      relay?.free();
-      [relay, isShared] = [undefined, true];
-    }
+    link.isSessionless ||= Boolean(extra?.requestInfo ?? extra?.request) && !inner.sessionId;
     const from = role.side === "client" ? "server" : "client";
     const onward = (received: Message) => own.onmessage?.(received, extra);
-    const back = (reply: Message) => inner.send(reply);
-    return pass(from, message, extra?.authInfo?.token, onward, back).catch(fail);
+    return pass(from, message, extra, onward, (reply) => inner.send(reply)).catch(fail);
   }
 
-  /** Whoever is told of the close may end the process, so it waits for the last receipts. */
-  let closing: Promise<void> | undefined;
-
-  async function closed(): Promise<void> {
-    const last = relay;
-    relay = undefined;
-    if (last && !last.isLost) {
-      const now = Date.now();
-      const step = last.use((it) => (isShared ? it.close_exchange(exchange, now) : it.close(now)));
-      if (!isShared) last.free();
-      follow(step, undefined, () => {})?.catch(fail);
-    }
-    if (unfinished.size > 0) await Promise.allSettled(unfinished);
-    if (!role.backlog.isEmpty) await role.backlog.retry(fail);
-    own.onclose?.();
+  function closed(): Promise<void> {
+    role.track?.();
+    return (closing ??= link.close());
   }
 
   async function close(): Promise<void> {
     await inner.close();
-    await closing;
+    await closed();
   }
 
   inner.onmessage = receive;
-  inner.onclose = () => void (closing = closed().catch(fail));
+  inner.onclose = () => void closed().catch(fail).then(() => own.onclose?.()).catch(fail);
   // An SDK that is given the bare transport by mistake would set this, and go around the relay.
   Object.defineProperty(inner, "onmessage", {
     configurable: true,
@@ -186,6 +133,11 @@ export function relayed<T extends McpTransport, Added extends object>(
     },
   });
   return overlaid(transport, own) as T & Added;
+}
+
+function traceparent(extra: Extra | undefined): string | undefined {
+  const header = extra?.request?.headers?.get?.("traceparent") ?? extra?.requestInfo?.headers?.["traceparent"];
+  return typeof header === "string" ? header : undefined;
 }
 
 /** `transport`, with the members of `own` in place of its own. */

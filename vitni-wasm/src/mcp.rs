@@ -1,16 +1,18 @@
-//! The core's MCP relay, for the transport wrappers to drive.
+//! The core's MCP relay and outbox, for the transport wrappers to drive.
 
 use alloc::{
+    format,
     string::{String, ToString},
     vec::Vec,
 };
 use core::{mem, time::Duration};
 
 use vitni::{
-    Keyring, input,
+    Keyring, Parent, Receipt, Timestamp, input,
     json::Document,
-    mcp::{self, Accepted, Channel, Checking, Forward, Seal, Signing},
+    mcp::{self, Accepted, Channel, Checking, Errand, Forward, Outbox, Parcel, Relay, Signing},
     members::token_hash,
+    signing::UnsignedReceipt,
     verdict::Verdict,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -18,30 +20,53 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use crate::{
     action,
     fault::{Fault, Result},
-    options::{self, Options},
+    options::{self, Options, timestamp},
     performer::{Performer, Unsigned},
-    text::{array, object, string_or_null, strings, with_receipt},
+    text::{array, string, string_or_null, strings, with_receipt},
     verifier::Verifier,
 };
 
-#[wasm_bindgen]
-pub struct Relay(mcp::Relay);
+/// The transport on whose behalf the gateway is being used.
+#[derive(Default)]
+struct Link {
+    owner: u32,
+    /// Whether it serves one HTTP request with no session. Such transports share their tasks.
+    is_sessionless: bool,
+}
+
+impl Link {
+    fn channel(&self) -> Channel {
+        match self.is_sessionless {
+            true => Channel { exchange: self.owner.into(), ..Channel::default() },
+            false => Channel { session: self.owner.to_string(), ..Channel::default() },
+        }
+    }
+}
 
 #[wasm_bindgen]
-impl Relay {
+pub struct Gateway {
+    relay: Relay,
+    outbox: Outbox,
+    link: Link,
+    /// The receipt of the latest errand to sign.
+    unsigned: Option<UnsignedReceipt>,
+}
+
+#[wasm_bindgen]
+impl Gateway {
     pub fn signing(performer: &Performer, seed: &[u8]) -> Result<Self> {
         let mut keys = Keyring::new();
         keys.trust(&performer.public)?;
-        let mut relay = Self(mcp::Relay::signing(Signing::new(&keys, options::random(seed)?)));
-        relay.withhold_key(performer);
-        Ok(relay)
+        let relay = Relay::signing(Signing::new(&keys, options::random(seed)?));
+        Ok(Self {
+            relay,
+            outbox: Outbox::new(Some(performer.public.clone()), 1),
+            link: Link::default(),
+            unsigned: None,
+        })
     }
 
-    pub fn withhold_key(&mut self, performer: &Performer) {
-        performer.private.iter().for_each(|private| self.0.withhold_key(private.signer()));
-    }
-
-    pub fn checking(verifier: &Verifier, options: &[u8]) -> Result<Self> {
+    pub fn checking(verifier: &Verifier, options: &[u8], seed: &[u8]) -> Result<Self> {
         let document = Document::parse(options)?;
         let options = Options::new(document.root(), &["performerId", "maxAgeMs", "requireLog"])?;
         let id = options.string("performerId")?.ok_or_else(|| {
@@ -54,112 +79,176 @@ impl Relay {
         if options.flag("requireLog")? {
             checking = checking.require_log();
         }
-        Ok(Self(mcp::Relay::checking(checking)))
+        let relay = Relay::checking(checking.challenge_seed(options::random(seed)?));
+        Ok(Self { relay, outbox: Outbox::new(None, 1), link: Link::default(), unsigned: None })
     }
 
-    /// With a `refusal`, a new tool call gets that error.
+    /// Takes on another transport's performer, and the last receipt that it says its journal has.
+    pub fn admit(&mut self, performer: &Performer, previous: Option<String>) -> Result<()> {
+        performer.private.iter().for_each(|private| self.relay.withhold_key(private.signer()));
+        self.outbox.continue_from(previous.map(|text| receipt_id("previous", &text)).transpose()?);
+        Ok(())
+    }
+
+    pub fn act_for(&mut self, owner: u32, has_journal: bool, is_sessionless: bool) {
+        self.link = Link { owner, is_sessionless };
+        self.outbox.set_journalling(has_journal);
+    }
+
     pub fn client_sent(
         &mut self,
-        message: &[u8],
-        exchange: f64,
+        message: Vec<u8>,
         token: Option<String>,
-        refusal: Option<String>,
+        traceparent: Option<String>,
         now: f64,
     ) -> Result<Step> {
-        self.0.refuse_calls(refusal);
-        let channel = Channel { token: token.map(token_hash), ..channel(exchange) };
-        Ok(Step(self.0.client_sent(message, &channel, options::timestamp(now)?), Vec::new()))
+        self.relay.refuse_calls(self.outbox.refusal().map(String::from));
+        let channel = Channel { token: token.map(token_hash), traceparent, ..self.link.channel() };
+        let step = self.relay.client_sent(&message, &channel, timestamp(now)?);
+        Ok(self.post(step, message))
     }
 
-    pub fn server_sent(&mut self, message: Vec<u8>, exchange: f64, now: f64) -> Result<Step> {
-        Ok(Step(
-            self.0.server_sent(&message, &channel(exchange), options::timestamp(now)?),
-            message,
-        ))
+    pub fn server_sent(&mut self, message: Vec<u8>, now: f64) -> Result<Step> {
+        let step = self.relay.server_sent(&message, &self.link.channel(), timestamp(now)?);
+        Ok(self.post(step, message))
     }
 
-    pub fn close(&mut self, now: f64) -> Result<Step> {
-        Ok(Step(self.0.close(None, options::timestamp(now)?), Vec::new()))
+    pub fn start(&mut self, work: &Work, now: f64) -> Result<Step> {
+        let step = self.relay.start(&work.0, timestamp(now)?);
+        Ok(self.post(step, Vec::new()))
     }
 
-    pub fn cancel_all(&mut self, now: f64) -> Result<Step> {
-        Ok(Step(self.0.cancel_all(options::timestamp(now)?), Vec::new()))
+    /// Ends what is open on one transport, or on all, and gives what has failed a last try.
+    pub fn end(&mut self, is_for_all: bool, now: f64) -> Result<()> {
+        let (channel, now) = (self.link.channel(), timestamp(now)?);
+        let step = match self.link.is_sessionless {
+            _ if is_for_all => self.relay.cancel_all(now),
+            true => self.relay.close_exchange(&channel, now),
+            false => self.relay.close(Some(&channel.session), now),
+        };
+        self.post(step, Vec::new());
+        self.outbox.retry_all();
+        Ok(())
     }
 
-    pub fn close_exchange(&mut self, exchange: f64, now: f64) -> Result<Step> {
-        Ok(Step(self.0.close_exchange(&channel(exchange), options::timestamp(now)?), Vec::new()))
+    /// The receipts that stayed unrecorded, once nothing more is being tried. A transport that lasts
+    /// for one request leaves what is unsigned to the next.
+    pub fn close(&mut self, is_for_all: bool) -> Option<Vec<String>> {
+        self.outbox.close((!is_for_all).then_some(self.link.owner.into()), self.link.is_sessionless)
+    }
+
+    pub fn set_draining(&mut self, is_draining: bool) {
+        if is_draining { self.outbox.drain() } else { self.outbox.reopen() }
+    }
+
+    fn post(&mut self, mut step: mcp::Step, message: Vec<u8>) -> Step {
+        // `onReceipt` takes only receipts, and there is no folder for other files.
+        step.files.clear();
+        Step(step.post(&mut self.outbox, self.link.owner.into()), message)
+    }
+
+    /// `["sign", owner, ticket]`, `["write", owner, lines, verdict]`, `["warn", text]`; or, if there is
+    /// nothing to do now, `["rest", milliseconds, backlog]`.
+    pub fn next_errand(&mut self, now: f64) -> Result<String> {
+        let now = timestamp(now)?;
+        let number = |number: Option<u64>| number.map_or("null".into(), |it| it.to_string());
+        Ok(match self.outbox.next(now, true) {
+            Some(Errand::Sign { ticket, owner, receipt }) => {
+                self.unsigned = Some(receipt);
+                format!(r#"["sign",{},{ticket}]"#, number(owner))
+            }
+            Some(Errand::Write { owner, parcels }) => {
+                let verdict = if let Parcel::Accepted(it) = &*parcels[0] {
+                    verdict(it)
+                } else {
+                    "null".into()
+                };
+                format!(r#"["write",{owner},{},{verdict}]"#, strings(parcels[0].lines()))
+            }
+            Some(Errand::Warn(text)) => format!(r#"["warn",{}]"#, string(&text)),
+            None => {
+                let millis = |time: Timestamp| time.since(now).as_millis() as u64;
+                let rest = number(self.outbox.wake_time(now).map(millis));
+                format!(r#"["rest",{rest},{}]"#, self.outbox.backlog())
+            }
+        })
+    }
+
+    pub fn take_unsigned(&mut self) -> Result<Unsigned> {
+        self.unsigned.take().map(Unsigned).ok_or_else(|| Fault::invalid("there is nothing to sign"))
+    }
+
+    /// `text` is the signed receipt, or else why there is none.
+    pub fn signed(&mut self, ticket: f64, is_done: bool, text: String, now: f64) -> Result<()> {
+        self.outbox.signed(
+            ticket as u64,
+            if is_done { Ok(text) } else { Err(text) },
+            timestamp(now)?,
+        );
+        Ok(())
+    }
+
+    pub fn written(&mut self, fault: Option<String>, now: f64) -> Result<()> {
+        self.outbox.written(fault.map_or(Ok(Vec::new()), Err), timestamp(now)?);
+        Ok(())
+    }
+
+    pub fn retry(&mut self, now: f64) -> Result<bool> {
+        Ok(self.outbox.retry(timestamp(now)?))
+    }
+
+    pub fn is_retrying(&self) -> bool {
+        self.outbox.is_retrying()
     }
 }
 
-fn channel(exchange: f64) -> Channel {
-    Channel { exchange: exchange as u64, ..Channel::default() }
-}
-
-/// What to do about one message; and the message, if it is the server's and so may be edited.
+/// What to do about one message, and the message, which may be edited.
 #[wasm_bindgen]
 pub struct Step(mcp::Step, Vec<u8>);
 
 #[wasm_bindgen]
 impl Step {
-    /// `{drafts, reply, warnings, accepted}`.
-    pub fn summary(&self) -> String {
-        let mcp::Step { drafts, reply, warnings, accepted, .. } = &self.0;
-        object(&[
-            ("drafts", drafts.len().to_string()),
-            ("reply", string_or_null(reply.as_ref())),
-            ("warnings", strings(warnings)),
-            ("accepted", array(accepted.iter().map(verdict_and_lines))),
-        ])
-    }
-
     /// The tool call that the message opened, if it opened one.
     pub fn take_call(&mut self) -> Option<Work> {
         self.0.calls.pop().map(Work)
     }
 
-    pub fn drafts(&self) -> Vec<Draft> {
-        self.0.drafts.iter().cloned().map(Draft).collect()
+    pub fn is_ready(&self) -> bool {
+        self.0.is_ready()
     }
 
-    /// Takes the receipts, one a line, up to an empty one where signing failed. Answers with the
-    /// text to pass on, which is empty if the message is dropped; or with none if it is unchanged.
-    pub fn finish(&mut self, receipts: &str) -> Option<String> {
-        let seals: Vec<_> =
-            receipts.lines().take_while(|line| !line.is_empty()).map(Seal::new).collect();
-        match mem::take(&mut self.0).finish(&seals) {
-            Forward::Unchanged => None,
-            forward => {
-                let onward = forward.instead_of(mem::take(&mut self.1)).unwrap_or_default();
-                Some(String::from_utf8(onward).unwrap_or_default())
-            }
+    /// The parent for the calls that `work` delegates, if this step has recorded its started receipt.
+    pub fn parent(&self, work: &Work) -> Option<String> {
+        work.0.started().filter(|_| self.0.has_started()).map(|it| Parent::from(&it).to_json())
+    }
+
+    /// `[reply, warnings, message]`. The message is null if it is dropped, and absent if it is unchanged.
+    pub fn finish(&mut self) -> String {
+        let step = mem::take(&mut self.0);
+        let mut parts = Vec::from([string_or_null(step.reply.as_ref()), strings(&step.warnings)]);
+        let forward = step.finish(&[]);
+        if forward != Forward::Unchanged {
+            let onward = forward.instead_of(mem::take(&mut self.1));
+            parts.push(onward.and_then(|it| String::from_utf8(it).ok()).unwrap_or("null".into()));
         }
+        array(parts)
     }
 }
 
-/// A receipt to sign. It outlasts its step if the signer is down.
-#[wasm_bindgen]
-pub struct Draft(mcp::Draft);
-
-#[wasm_bindgen]
-impl Draft {
-    pub fn prepare(&self, performer: &Performer) -> Result<Unsigned> {
-        Ok(Unsigned(self.0.prepare(&performer.public)?))
-    }
-
-    pub fn is_attached(&self) -> bool {
-        self.0.is_attached()
-    }
-}
-
-/// `[[verdict, receipt], journal lines]`.
-fn verdict_and_lines(Accepted { verified, journal_lines, .. }: &Accepted) -> String {
+/// `[verdict, receipt]`.
+fn verdict(Accepted { verified, journal_lines, .. }: &Accepted) -> String {
     let verdict = Verdict { line: 1, result: Ok(verified.clone()) };
     let own_line = input::records(journal_lines.last().map_or(&[], |line| line.as_bytes()));
-    let verdict = input::with_receipts(&own_line, |found| {
+    input::with_receipts(&own_line, |found| {
         let signed = found.first().and_then(|found| found.signed.as_deref().ok());
         with_receipt(&verdict, signed.unwrap_or_default(), "")
-    });
-    array([verdict, strings(journal_lines)])
+    })
+}
+
+/// The id in `text`, which is a signed receipt or the id itself.
+fn receipt_id(name: &str, text: &str) -> Result<vitni::Hash> {
+    let id = text.parse().ok().or_else(|| Some(Receipt::read_unverified(text.trim()).ok()?.id));
+    id.ok_or_else(|| Fault::invalid(format_args!("{name} takes a signed receipt or its id")))
 }
 
 /// A tool call that is under way.
@@ -171,15 +260,21 @@ impl Work {
     /// Records what only the tool knows: all of it or, if any is faulty, none.
     pub fn report(&self, report: &[u8]) -> Result<()> {
         let document = Document::parse(report)?;
-        let names = ["tokens", "usdMicros", "railRef", "requesterId", "status", "reason"];
+        let names =
+            ["tokens", "usdMicros", "railRef", "requesterId", "status", "reason", "children"];
         let report = Options::new(document.root(), &names)?;
         let (tokens, usd_micros) = (report.parsed("tokens")?, report.parsed("usdMicros")?);
         let (rail_ref, requester) = (report.string("railRef")?, report.string("requesterId")?);
         let status = action::status(report)?;
+        let children =
+            report.get("children").map(|it| options::items("children", it)).transpose()?;
+        let child = |item| receipt_id("children", &options::string("a child", item)?);
+        let children = children.into_iter().flatten().map(child).collect::<Result<Vec<_>>>()?;
 
         let work = self.0.add_tokens(tokens.unwrap_or(0)).add_usd_micros(usd_micros.unwrap_or(0));
         rail_ref.map(|reference| work.set_rail_ref(reference));
         requester.map(|id| work.set_requester(id));
+        children.into_iter().for_each(|id| _ = work.add_child(id));
         status.map(|status| work.set_status(status));
         Ok(())
     }

@@ -143,7 +143,8 @@ for (const [version, Client, Stdio] of [
   });
 
   for (const side of ["server", "client"]) {
-    test(`a version ${version} ${side} that cannot journal delivers the result in hand, refuses more calls, and loses nothing`, async () => {
+    test(`a version ${version} ${side} that cannot journal delivers the result in hand, refuses more calls, and loses nothing`, async (t) => {
+      const warn = t.mock.method(console, "warn", () => {});
       const journal: string[] = [];
       let isFull = true;
       const write = async (line: string) => {
@@ -160,6 +161,7 @@ for (const [version, Client, Stdio] of [
 
       const first = await connect();
       const receipts = [await ping(first)];
+      assert.ok(warn.mock.calls.some((call) => call.arguments[0].endsWith(`: ${receipts[0]}`)));
       await assert.rejects(ping(first), /are refused/);
       if (side === "server") await assert.rejects(ping(await connect()), /are refused/);
       isFull = false;
@@ -196,10 +198,9 @@ for (const [version, Client, Stdio] of [
 
     await assert.rejects(ping(1), rejected("missing_receipt"));
     await assert.rejects(ping(2), /are refused/);
-    await assert.rejects(vitni.closeCalls(remote), /not recorded/);
     isUp = true;
     await ping(3);
-    const late = warn.mock.calls.map((call) => String(call.arguments[0]).split(" ").at(-1)!);
+    const late = warn.mock.calls.flatMap((call) => String(call.arguments[0]).match(/eyJ\S+/) ?? []);
     assert.deepEqual(
       late.map((signed) => trusting.verify(signed, { inputs: { n: 1 } }).valid),
       [true],
@@ -311,7 +312,8 @@ test("over HTTP with no session, a task's result is signed in a later request", 
   assert.deepEqual(outcomes().slice(2), ["mcp:forgotten FAILED"]);
 });
 
-test("a call whose client leaves while it waits for the backlog is not carried out", async () => {
+test("a call whose client leaves while it waits for the backlog is not carried out", async (t) => {
+  t.mock.method(console, "warn", () => {});
   const [[near, far], server] = [InMemoryTransport.createLinkedPair(), new Server1(info)];
   const [client, journal] = [new Client1(info), [] as string[]];
   let [runs, tries] = [0, 0];
@@ -332,6 +334,7 @@ test("a call whose client leaves while it waits for the backlog is not carried o
 });
 
 test("a Performer signs its own calls, and what another with the same key could not", async (t) => {
+  t.mock.method(console, "warn", () => {});
   const { privateKey, publicKey } = generateKeyPairSync("ed25519");
   const named = { performerId: "srv", kid: "k", publicJwk: publicKey.export({ format: "jwk" }) };
   const [[near, far], client] = [InMemoryTransport.createLinkedPair(), new Client1(info)];

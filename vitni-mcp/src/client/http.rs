@@ -24,11 +24,7 @@ use crate::{
     frames::Frame,
     gateway::Core,
     headers::{LAST_EVENT, SESSION},
-    http::{
-        body::Body,
-        exchange,
-        upstream::{self, Upstream},
-    },
+    http::{body::Body, exchange, fields, upstream::Upstream},
 };
 
 type Error = StreamableHttpError<io::Error>;
@@ -75,7 +71,7 @@ fn headers(
 }
 
 fn failure(status: StatusCode, headers: &HeaderMap) -> Error {
-    let retry_after = upstream::text(headers, "retry-after").map(String::from);
+    let retry_after = fields::text(headers, "retry-after").map(String::from);
     HttpStatusError::new(status.as_u16(), retry_after).into()
 }
 
@@ -90,9 +86,10 @@ impl Client {
         let (core, upstream) = (self.core.clone(), self.upstream.clone());
         let mut share = upstream.memory.for_request();
         share.resize(body.len()).map_err(io::Error::other)?;
-        let body = (Frame::Whole(body), share);
-        let response = exchange::relay(core, upstream, method, headers, body).await;
-        match (response.status(), upstream::text(response.headers(), "www-authenticate")) {
+        let (mut head, ()) = http::Request::new(()).into_parts();
+        (head.method, head.headers) = (method, headers);
+        let response = exchange::relay(core, upstream, head, Frame::Whole(body), share).await;
+        match (response.status(), fields::text(response.headers(), "www-authenticate")) {
             (StatusCode::NOT_FOUND, _) if has_session => Err(Error::SessionExpired),
             (StatusCode::UNAUTHORIZED, Some(challenge)) => {
                 Err(Error::AuthRequired(AuthRequiredError::new(challenge.into())))
@@ -119,14 +116,14 @@ impl StreamableHttpClient for Client {
         let more = [(SESSION, session.as_deref()), ("content-type", Some("application/json"))];
         let (headers, body) = (headers(custom, token, &more)?, serde_json::to_vec(&message)?);
         let (head, body) = self.send(Method::POST, headers, body).await?.into_parts();
-        let session = upstream::text(&head.headers, SESSION).map(String::from);
+        let session = fields::text(&head.headers, SESSION).map(String::from);
         let ClientJsonRpcMessage::Request(request) = message else {
             let accepted = head.status.is_success().then_some(StreamableHttpPostResponse::Accepted);
             return accepted.ok_or_else(|| failure(head.status, &head.headers));
         };
         if head.status == StatusCode::ACCEPTED {
             return Ok(StreamableHttpPostResponse::Accepted);
-        } else if head.status.is_success() && upstream::is_event_stream(&head.headers) {
+        } else if head.status.is_success() && fields::is_event_stream(&head.headers) {
             return Ok(StreamableHttpPostResponse::Sse(SseStream::new(body).boxed(), session));
         }
         let Ok(body) = body.collect().await;

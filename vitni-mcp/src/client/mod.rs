@@ -19,13 +19,13 @@ use tokio::{
     task::JoinSet,
     time::timeout,
 };
-use vitni::mcp::{Channel, Side};
+use vitni::mcp::Channel;
 
 use crate::{
     Checks, Gateway,
     channels::connection,
     frames::{Frame, Lines, as_line},
-    gateway::{Core, Wait},
+    gateway::{Core, Passed, Wait},
 };
 
 /// How many messages may wait in each direction.
@@ -126,7 +126,9 @@ impl Link {
         client: mpsc::WeakSender<ServerJsonRpcMessage>,
     ) {
         while let Some(message) = messages.recv().await {
-            let passed = self.core.pass(Side::Client, Frame::Whole(message), &self.channel).await;
+            let frame = Frame::Whole(message);
+            let step = self.core.client_sent(&frame, &self.channel, Wait::Elsewhere).await;
+            let passed = Passed::new(frame, step);
             if let Some((reply, client)) = passed.back.zip(client.upgrade()) {
                 self.deliver(reply.as_bytes(), &client).await;
             }
@@ -149,13 +151,13 @@ impl Link {
             let length = server.read(&mut buffer).await.unwrap_or(0);
             let mut frames = lines.push(&buffer[..length]);
             frames.retain(|frame| !frame.is_blank());
-            let passed =
-                self.core.pass_all(Side::Server, frames, &self.channel, Wait::InPool).await;
+            let passed = self.core.server_sent(frames, &self.channel, Wait::Elsewhere).await;
             for message in passed.into_iter().filter_map(|passed| passed.onward) {
                 self.deliver(&message, &client).await;
             }
             if length == 0 {
-                return self.core.close(Some(&self.channel.session), Wait::InPool).await;
+                self.core.end(|relay, now| relay.close(Some(&self.channel.session), now)).await;
+                return;
             }
         }
     }

@@ -1,25 +1,29 @@
 //! Setting up a signer or a checker.
 
-mod steps;
+mod core;
+mod disk;
+mod errands;
+mod key;
 
 use std::{fmt, marker::PhantomData, sync::Arc};
 
 use vitni::{
     Keyring, Performer, Signature, Signer, SignerError, Stamp, Timestamp, Verifier,
     mcp::{Checking, Relay, Signing},
-    signing::{SignError, UnsignedReceipt},
+    members::LogPolicy,
 };
-use vitni_store::{ContentDir, Journal};
+use vitni_store::{ContentDir, Error, Journal, LogWriter};
 
-use steps::{Completion, Key};
-pub(crate) use steps::{Core, Wait};
+pub(crate) use self::core::{Core, Passed};
+pub(crate) use errands::{Observer, Shared, Wait};
+use key::Key;
 
-/// Signs or verifies the tool results that pass through it. Set it up before it is cloned or used:
-/// clones share their calls and receipts, but not a journal that one of them is given later.
+/// Signs or verifies the tool results that pass through it. Its clones share everything, so a setting
+/// that one is given holds for all.
 ///
-/// A receipt is in the journal before its result is released. If it cannot be signed or written,
-/// the result still goes out, since its action has happened, and new calls are refused until the
-/// receipt is recorded.
+/// A receipt is in the journal before its result is released. If it cannot be signed or written, the
+/// result still goes out, since its action has happened. The receipt is then given as a
+/// [warning](Self::on_warning) and tried again every second, and meanwhile new calls are refused.
 pub struct Gateway<Role> {
     pub(crate) core: Core,
     role: PhantomData<fn() -> Role>,
@@ -37,14 +41,9 @@ impl Gateway<Signs> {
     /// Signs as `performer`, and advertises its public key. A private key that is in memory is
     /// [withheld](Self::withholding) from results.
     pub fn signing<S: Signer + Send + Sync + 'static>(performer: Performer<S>) -> Self {
-        let public = Performer::external(performer.id(), performer.kid(), performer.public_key());
         let performer = Arc::new(performer);
-        let own = Arc::clone(&performer);
-        let complete =
-            move |unsigned| -> Completion { Box::pin(std::future::ready(own.complete(unsigned))) };
-        let key = Key { performer: public, complete: Box::new(complete), is_async: false };
-        let gateway = Self::with_key(key);
-        gateway.core.relay().withhold_key(performer.signer());
+        let gateway = Self::with_key(Key::local(Arc::clone(&performer)));
+        gateway.core.state().relay.withhold_key(performer.signer());
         gateway
     }
 
@@ -57,34 +56,87 @@ impl Gateway<Signs> {
     where
         F: Future<Output = Result<Signature, SignerError>> + Send + 'static,
     {
-        let complete = move |unsigned: UnsignedReceipt| -> Completion {
-            let signature = sign(unsigned.message().into());
-            Box::pin(async { unsigned.finish(signature.await.map_err(SignError::Signer)?) })
-        };
-        Self::with_key(Key { performer, complete: Box::new(complete), is_async: true })
+        Self::with_key(Key::remote(performer, sign))
+    }
+
+    /// Signs with another key from now on, such as after a rotation. It says no, and changes nothing,
+    /// if the key is another performer's.
+    #[must_use = "the key may have been refused"]
+    pub fn set_key<S: Signer + Send + Sync + 'static>(&self, performer: Performer<S>) -> bool {
+        let mut state = self.core.state();
+        state.relay.withhold_key(performer.signer());
+        let key = Key::local(Arc::new(performer));
+        if !state.outbox.set_key(key.performer.clone()) {
+            return false;
+        } else if !state.has_own_advertisement {
+            state.relay.advertise(&keyring_of(&key));
+        }
+        state.key = Some(Arc::new(key));
+        true
     }
 
     /// Advertises these keys in place of the one that signs, such as during a rotation.
     #[must_use]
     pub fn advertising(self, keys: &Keyring) -> Self {
-        self.core.relay().advertise(keys);
+        self.core.state().has_own_advertisement = true;
+        self.core.state().relay.advertise(keys);
         self
+    }
+
+    /// Puts a started receipt on disk before each call runs, so that even a kill leaves evidence of
+    /// the call. The request's `_meta["dev.vitni/parent"]` then names that receipt.
+    #[must_use]
+    pub fn starting_every_call(self) -> Self {
+        self.core.state().relay.start_every_call();
+        self
+    }
+
+    /// Charges this many millionths of a US dollar for each successful call of `tool` that reports no
+    /// money of its own.
+    #[must_use]
+    pub fn price(self, tool: &str, usd_micros: u64) -> Self {
+        self.core.state().relay.set_price(tool, usd_micros);
+        self
+    }
+
+    /// Marks every receipt `logged_required`, appends it to `log` once it is in the journal, and
+    /// sends its proof in the result's `_meta`. A failed append is treated as a journal's is. The
+    /// log's key is [withheld](Self::withholding).
+    ///
+    /// Whatever a crash left unlogged in the [`journal`](Self::journal) is logged first.
+    ///
+    /// # Errors
+    ///
+    /// If that fails.
+    pub fn log(self, log: impl Into<Arc<LogWriter>>) -> Result<Self, Error> {
+        let (log, mut state) = (log.into(), self.core.state());
+        log.key().secrets().for_each(|line| state.relay.withhold(&line));
+        state.relay.log_policy(LogPolicy::LoggedRequired);
+        state.outbox.set_logging(true);
+        Arc::make_mut(&mut state.disk).log = Some(log);
+        state.disk.catch_up()?;
+        drop(state);
+        Ok(self)
     }
 
     /// Puts an error in place of a tool's call or result, or a resource, that holds all of this
     /// text, such as another private key. A proxy does so for every message.
     #[must_use]
     pub fn withholding(self, secret: &str) -> Self {
-        self.core.relay().withhold(secret);
+        self.core.state().relay.withhold(secret);
         self
     }
 
     fn with_key(key: Key) -> Self {
-        let mut keys = Keyring::new();
-        // A key that a keyring refuses is not advertised; its receipts are rejected anyway.
-        _ = keys.trust(&key.performer);
-        Self::new(Relay::signing(Signing::new(&keys, Stamp::now().nonce)), Some(key))
+        Self::new(Relay::signing(Signing::new(&keyring_of(&key), Stamp::now().nonce)), Some(key))
     }
+}
+
+/// A key that a keyring refuses is not advertised; its receipts are rejected anyway.
+fn keyring_of(key: &Key) -> Keyring {
+    let mut keys = Keyring::new();
+    _ = keys.trust(&key.performer);
+    keys
 }
 
 impl Gateway<Checks> {
@@ -97,7 +149,7 @@ impl Gateway<Checks> {
     /// Verifies with this from now on, such as after a key is revoked. The receipts that have been
     /// seen are still remembered.
     pub fn set_verifier(&self, verifier: Verifier) {
-        self.core.relay().set_verifier(verifier);
+        self.core.state().relay.set_verifier(verifier);
     }
 }
 
@@ -106,37 +158,46 @@ impl<Role> Gateway<Role> {
         Self { core: Core::new(relay, key), role: PhantomData }
     }
 
-    /// Appends every receipt to `journal`. Without one, a receipt that goes out in no result, such
-    /// as that of a call that failed, is given as a [warning](Self::on_warning).
+    /// Appends every receipt to `journal`. A signer's receipts then each name the one before, so that
+    /// an audit can tell if a line is deleted. Without a journal, a receipt that goes out in no result,
+    /// such as that of a call that failed, is given as a [warning](Self::on_warning).
     #[must_use]
-    pub fn journal(mut self, journal: impl Into<Arc<Journal>>) -> Self {
-        self.core.records.journal = Some(journal.into());
-        if let Err(error) = self.core.records.catch_up() {
-            self.core.warn(error);
-        }
+    pub fn journal(self, journal: impl Into<Arc<Journal>>) -> Self {
+        let (journal, mut state) = (journal.into(), self.core.state());
+        let last = journal.last_id().map(|last| state.outbox.continue_from(last));
+        state.outbox.set_journalling(true);
+        Arc::make_mut(&mut state.disk).journal = Some(journal);
+        let outcome = last.and_then(|()| state.disk.catch_up());
+        drop(state);
+        outcome.unwrap_or_else(|error| self.core.warn(error));
         self
     }
 
-    /// Keeps every call's arguments and result in `content`, under their hashes.
+    /// Keeps every call's arguments, answers and result in `content`, under their hashes.
     #[must_use]
-    pub fn keep(mut self, content: ContentDir) -> Self {
-        self.core.relay().keeping(true);
-        self.core.records.content = Some(Arc::new(content));
+    pub fn keep(self, content: ContentDir) -> Self {
+        Arc::make_mut(&mut self.core.state().disk).content = Some(content);
+        self.core.state().relay.keeping(true);
         self
     }
 
-    /// Gives warnings to `warn`, in place of stderr.
+    /// Gives warnings to `warn`. By default they go to `tracing` or, if nothing listens there, to stderr.
     #[must_use]
-    pub fn on_warning(mut self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.core.records.warn = Arc::new(warn);
+    pub fn on_warning(self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.core.state().warn = Arc::new(warn);
         self
     }
 
-    /// Records the calls and tasks that are still open as undelivered, and waits for the receipts
-    /// that are on their way. New calls are refused meanwhile. Dropping the last clone does so
-    /// too, unless it signs [with a key that is elsewhere](Gateway::signing_with).
-    pub async fn close(&self) {
-        self.core.close(None, Wait::InPool).await;
+    /// Records the calls and tasks that are still open as undelivered, waits for the receipts that are
+    /// on their way, and tries those that failed once more. New calls are refused meanwhile.
+    ///
+    /// It gives back the receipts that stayed unrecorded, and forgets them. One that could not be signed
+    /// is given as its payload, in JSON. If this future is dropped, the gateway goes on as before.
+    ///
+    /// Dropping the last clone closes the gateway too, but then a
+    /// [key that is elsewhere](Gateway::signing_with) signs nothing more.
+    pub async fn close(&self) -> Vec<String> {
+        self.core.close(Wait::Elsewhere).await
     }
 }
 

@@ -5,13 +5,13 @@ use std::{convert::Infallible, time::Duration};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full, combinators::BoxBody};
-use hyper::body::Incoming;
 use tokio::time::timeout;
 use vitni::{content::sse::Sink, text::Quoted};
 
 use super::{
+    STALL,
     memory::{self, Share},
-    upstream,
+    upstream::{self, Decoded},
 };
 use crate::frames::Frame;
 
@@ -38,34 +38,33 @@ pub(super) fn label_as_json(headers: &mut HeaderMap) {
 /// Why a body was not read.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Unread {
-    #[error("{}", upstream::explain(.0))]
-    Broken(#[from] hyper::Error),
+    #[error("the body broke off: {}", upstream::explain(&**.0))]
+    Broken(tower::BoxError),
+    #[error("the body stalled for {} seconds", STALL.as_secs())]
+    Stalled,
     #[error(transparent)]
     NoRoom(#[from] memory::Full),
 }
 
-/// Reads a body to its end; or, since it may have none, until it is too large.
-pub(super) async fn read(body: &mut Incoming, share: &mut Share) -> Result<Frame, Unread> {
+/// The next bytes of a body, or `None` at its end.
+pub(super) async fn next_piece(body: &mut Decoded) -> Result<Option<Bytes>, Unread> {
+    let piece = body.frame().await.transpose().map_err(Unread::Broken)?;
+    Ok(piece.map(|piece| piece.into_data().unwrap_or_default()))
+}
+
+/// Reads a request's body to its end; or, since it may have none, until it is too large.
+pub(super) async fn read(body: &mut Decoded, share: &mut Share) -> Result<Frame, Unread> {
     let mut frame = Frame::default();
     share.resize(0)?;
     while !frame.is_too_large()
-        && let Some(piece) = body.frame().await
+        && let Some(piece) =
+            timeout(STALL, next_piece(body)).await.map_err(|_| Unread::Stalled)??
     {
-        frame.push(piece?.data_ref().map_or(&[], |data| data));
+        frame.push(&piece);
         share.resize(frame.held())?;
     }
+    share.fit_parsed(&frame)?;
     Ok(frame)
-}
-
-/// An HTTP client skips the mark, so what follows it is a reply like any other.
-pub(super) fn without_byte_order_mark(mut body: Frame) -> Frame {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    if let Frame::Whole(bytes) = &mut body
-        && bytes.starts_with(MARK)
-    {
-        bytes.drain(..MARK.len());
-    }
-    body
 }
 
 /// The status and the start of the body, if the server failed and said anything.
@@ -80,7 +79,7 @@ pub(super) fn account_of_failure(status: StatusCode, body: &Frame) -> Option<Str
 }
 
 /// Reads on for a while. Hanging up on a client that is still sending can lose it our response.
-pub(super) fn discard(mut body: Incoming) {
+pub(super) fn discard(mut body: Decoded) {
     tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
 }
 

@@ -1,296 +1,274 @@
-//! One HTTP request on its way to the server, and the response on its way back.
+//! One HTTP request on its way to the server, and what ends the calls in it.
+//!
+//! A call ends only by its own reply, by being cancelled, or when its own exchange can no longer bring
+//! a reply. What happens to another request says nothing about it.
 
-use std::{mem, time::Duration};
+use std::{
+    mem,
+    sync::{Arc, PoisonError},
+    time::Duration,
+};
 
-use bytes::Bytes;
-use futures_util::stream;
-use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header, response::Parts};
-use http_body_util::{BodyExt, Full, StreamBody};
-use hyper::body::Incoming;
-use tokio::sync::{mpsc, oneshot};
+use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, Uri, header, request};
+use tokio::{
+    sync::oneshot,
+    time::{Instant, timeout},
+};
 use vitni::{
-    Timestamp,
-    content::sse::{Event, Reader},
-    mcp::{Channel, RequestId, Side},
+    Cause, Status,
+    mcp::{Channel, RequestId},
     text::Quoted,
 };
 
 use super::{
-    body::{self, Body, joined, json, label_as_json, refusal},
+    STALL,
+    body::{Body, joined, json, label_as_json, refusal},
+    fields,
     memory::Share,
+    slots::Slot,
     upstream::{self, Upstream},
 };
 use crate::{
     frames::Frame,
-    gateway::{Core, Wait},
+    gateway::{Core, Passed, Wait},
     headers::{self, LAST_EVENT},
 };
 
-type Respond = oneshot::Sender<Response<Body>>;
+pub(super) type Respond = oneshot::Sender<Response<Body>>;
 
-const NO_REPLY: &str = "the server's response ended with no reply to this request";
-const TOO_LARGE: &str = "a message from the server is over 128 MiB";
-const OLD_TRANSPORT: &str =
-    "the upstream speaks the older HTTP+SSE transport; give its streamable HTTP URL, often /mcp";
+pub(super) const NO_REPLY: &str = "the server's response ended with no reply to this request";
+pub(super) const TOO_LARGE: &str = "a message from the server is over 128 MiB";
+pub(super) const UNDELIVERED: Status = Status::Failed(Cause::DeliveryFail);
 
-/// How often to see whether a client that has hung up has also cancelled its requests.
+/// How long a reply is awaited once no client waits for it, so that it still gets its receipt.
+pub(super) const UNWANTED: Duration = Duration::from_secs(60 * 60);
+
+/// The same once the request has been cancelled. Some servers never end such a response.
+const CANCELLED: Duration = Duration::from_secs(10);
+
+/// How often to see whether requests that no client waits for are still open.
 const RECHECK: Duration = Duration::from_secs(1);
 
 /// Relays a request whose body has been read, and holds its share of memory until it is over.
 pub(crate) async fn relay(
     core: Core,
     upstream: Upstream,
-    method: Method,
-    headers: HeaderMap,
-    (body, share): (Frame, Share),
+    head: request::Parts,
+    body: Frame,
+    share: Share,
 ) -> Response<Body> {
-    let mut channel = headers::channel(&headers);
-    if let Some(event) = upstream::text(&headers, LAST_EVENT).filter(|_| method == Method::GET) {
-        core.relay().resume(&mut channel, event);
-    }
-    let is_batch =
-        matches!(&body, Frame::Whole(bytes) if bytes.trim_ascii_start().starts_with(b"["));
-    let (opened, own) = (Vec::new(), Vec::new());
-    let exchange =
-        Exchange { core, upstream, headers, channel, is_batch, opened, own, _share: share };
+    let Ok(slot) = timeout(STALL, upstream.calls.take()).await else {
+        let why = "too many calls are open; send the request again later";
+        return refusal(StatusCode::SERVICE_UNAVAILABLE, why);
+    };
+    let mut exchange = Exchange {
+        channel: headers::channel(&head.headers),
+        url: upstream.with_query(head.uri.query()),
+        is_batch: matches!(&body, Frame::Whole(bytes) if bytes.trim_ascii_start().starts_with(b"[")),
+        headers: head.headers,
+        opened: Vec::new(),
+        own: Vec::new(),
+        outlasts_client: false,
+        hung_up_at: None,
+        share: Some(share),
+        resuming: None,
+        core,
+        upstream,
+        slot,
+    };
+    exchange.resume(&head.method);
     // A task of its own, so that a client that hangs up cannot stop a receipt from being recorded.
     let (respond, response) = oneshot::channel();
-    tokio::spawn(exchange.run(method, body, respond));
+    tokio::spawn(exchange.run(head.method, body, respond));
     response.await.unwrap_or_else(|_| refusal(StatusCode::SERVICE_UNAVAILABLE, "shutting down"))
 }
 
-struct Exchange {
-    core: Core,
-    upstream: Upstream,
-    headers: HeaderMap,
-    channel: Channel,
-    is_batch: bool,
-    opened: Vec<RequestId>,
+pub(super) struct Exchange {
+    pub(super) core: Core,
+    pub(super) upstream: Upstream,
+    pub(super) channel: Channel,
+    pub(super) is_batch: bool,
     /// Our own replies to the client.
-    own: Vec<Vec<u8>>,
-    _share: Share,
+    pub(super) own: Vec<Vec<u8>>,
+    url: Uri,
+    headers: HeaderMap,
+    opened: Vec<RequestId>,
+    /// Whether its requests go on if the client hangs up.
+    outlasts_client: bool,
+    hung_up_at: Option<Instant>,
+    slot: Slot,
+    /// A proxy that is stopping waits for the exchanges that hold one of these.
+    share: Option<Share>,
+    /// Held while this exchange carries on the stream of an earlier one.
+    resuming: Option<Arc<()>>,
 }
 
 impl Exchange {
+    fn resume(&mut self, method: &Method) {
+        let last_event = fields::text(&self.headers, LAST_EVENT).filter(|_| method == Method::GET);
+        if let Some(event) = last_event {
+            self.core.state().relay.resume(&mut self.channel, event);
+            let mut resumed = self.upstream.resumed.lock().unwrap_or_else(PoisonError::into_inner);
+            resumed.retain(|_, stream| stream.strong_count() > 0);
+            let held =
+                resumed.get(&self.channel.exchange).and_then(|it| it.upgrade()).unwrap_or_default();
+            resumed.insert(self.channel.exchange, Arc::downgrade(&held));
+            self.resuming = Some(held);
+        }
+    }
+
     async fn run(mut self, method: Method, body: Frame, mut respond: Respond) {
         let is_too_large = body.is_too_large();
-        let mut step = self.core.step(Side::Client, &body, &self.channel, Wait::InPool).await;
+        let mut step = self.core.client_sent(&body, &self.channel, Wait::Elsewhere).await;
         self.opened = mem::take(&mut step.opened);
-        self.own.extend(step.reply.take().map(Vec::from));
-        let Some(body) = body.forwarded(self.core.settle(step, Wait::InPool).await) else {
+        self.outlasts_client = !step.is_listening && !fields::hanging_up_cancels(&self.headers);
+        self.share.take_if(|_| step.is_listening || method == Method::GET);
+        let Passed { onward, back } = Passed::new(body, step);
+        self.own.extend(back.map(Vec::from));
+        let Some(body) = onward else {
             // The error may lack the request's id, so the status has to fail the request too.
-            let status = if is_too_large {
-                StatusCode::PAYLOAD_TOO_LARGE
-            } else if self.own.is_empty() {
-                StatusCode::BAD_REQUEST
-            } else {
-                StatusCode::OK
+            let has_id = |reply: &Vec<u8>| memchr::memmem::find(reply, br#""2.0","id":"#).is_some();
+            let status = match self.own.iter().any(has_id) {
+                _ if is_too_large => StatusCode::PAYLOAD_TOO_LARGE,
+                true => StatusCode::OK,
+                false => StatusCode::BAD_REQUEST,
             };
             _ = respond.send(json(status, joined(self.own)));
             return;
         };
 
-        let sent = self.upstream.send(method.clone(), self.headers.clone(), body);
+        let (upstream, headers) = (self.upstream.clone(), mem::take(&mut self.headers));
         let response = tokio::select! {
-            response = sent => response,
+            biased;
+            response = upstream.send(self.url.clone(), &method, &headers, body.into()) => response,
             () = self.unwanted(respond.closed()) => return self.abandon(NO_REPLY).await,
         };
+        self.headers = headers;
         let (mut head, body) = match response {
             Ok(response) => response.into_parts(),
             Err(error) => {
                 if error.is_connect() {
-                    self.forget();
+                    self.forget(UNDELIVERED).await;
                 }
                 let why = format!("cannot reach the server: {}", upstream::explain(&error));
                 return self.fail(&why, respond).await;
             }
         };
-        if let Some(why) = unusable(&head) {
-            if head.status.is_redirection() {
-                self.forget();
-            }
+        if head.status.is_redirection() {
+            // A client that followed the redirect would go around the proxy.
+            self.forget(UNDELIVERED).await;
+            let location = fields::text(&head.headers, "location").unwrap_or_default();
+            let location = Quoted(location.split('?').next().unwrap_or_default());
+            let why = format!("the server redirects to {location}; make that the upstream");
             return self.fail(&why, respond).await;
+        } else if fields::is_compressed(&head.headers) {
+            return self
+                .fail("the server compressed its response in an unknown way", respond)
+                .await;
         }
 
-        upstream::remove_hop(&mut head.headers);
+        fields::remove_hop(&mut head.headers);
         if self.core.is_checker() {
-            upstream::remove_other_charset(&mut head.headers);
+            fields::remove_other_charset(&mut head.headers);
         }
-        let is_gone = head.status == StatusCode::NOT_FOUND
-            || (method == Method::DELETE && head.status.is_success());
-        if upstream::is_event_stream(&head.headers) && head.status.is_success() {
-            self.stream(head, body, respond).await;
+        if method == Method::DELETE && head.status.is_success() && !self.channel.session.is_empty()
+        {
+            self.core.end(|relay, now| relay.close(Some(&self.channel.session), now)).await;
+        }
+        if fields::is_event_stream(&head.headers) && head.status.is_success() {
+            self.stream_events(head, body, respond).await;
         } else {
             self.whole(head, body, respond).await;
         }
-        if is_gone && !self.channel.session.is_empty() {
-            self.core.close(Some(&self.channel.session), Wait::InPool).await;
-        }
     }
 
-    /// Waits until nobody wants the response. Without a session, hanging up is how a client
-    /// cancels. Within one, a request goes on until it is answered or cancelled.
-    async fn unwanted(&self, hung_up: impl Future<Output = ()>) {
+    fn has_open_requests(&self) -> bool {
+        self.opened.iter().any(|id| self.core.state().relay.is_open(id, &self.channel))
+    }
+
+    /// Waits until nobody wants the response: the client has hung up, and no result is awaited for the
+    /// sake of its receipt. When connections run short, the oldest such wait is cut short.
+    pub(super) async fn unwanted(&mut self, hung_up: impl Future<Output = ()>) {
         hung_up.await;
-        let is_open = |id| self.core.relay().is_open(id, &self.channel);
-        while !self.channel.session.is_empty() && self.opened.iter().any(is_open) {
-            tokio::time::sleep(RECHECK).await;
+        if !self.outlasts_client || self.opened.is_empty() {
+            return;
         }
+        let hung_up_at = *self.hung_up_at.get_or_insert_with(Instant::now);
+        let limit = || if self.has_open_requests() { UNWANTED } else { CANCELLED };
+        self.wait_while(|| hung_up_at.elapsed() < limit()).await;
     }
 
-    async fn whole(&mut self, mut head: Parts, mut body: Incoming, mut respond: Respond) {
-        let mut share = self.upstream.memory.for_response();
-        let message = tokio::select! {
-            message = body::read(&mut body, &mut share) => message,
-            () = self.unwanted(respond.closed()) => return self.abandon(NO_REPLY).await,
-        };
-        let message = match message {
-            Ok(message) => body::without_byte_order_mark(message),
-            Err(error) => return self.fail(&error.to_string(), respond).await,
-        };
-        let why = if message.is_too_large() { TOO_LARGE } else { NO_REPLY };
-        let account = body::account_of_failure(head.status, &message);
-        let mut passed = self.pass(message).await.filter(|body| !body.is_empty());
-        // A checker drops what is not JSON-RPC, but the client still needs the cause.
-        if let Some(account) = account.filter(|_| passed.is_none() && self.core.is_checker()) {
-            self.core.warn(&account);
-            label_as_json(&mut head.headers);
-            passed = Some(vitni::mcp::internal_error(&account).into());
-        }
-        if head.status.is_client_error() {
-            self.forget();
-        } else if head.status != StatusCode::ACCEPTED || self.channel.session.is_empty() {
-            self.abandon(why).await;
-        }
-        if !head.status.is_success() && passed.is_some() {
-            // The server's own account of its failure is the more useful.
-            self.own.clear();
-        } else if !self.own.is_empty() {
-            passed = passed.filter(|body| matches!(body.trim_ascii().first(), Some(b'{' | b'[')));
-            // A lone request gets a lone reply. A signer passes on what it does not understand.
-            if !self.is_batch && self.core.is_checker() {
-                passed = None;
-            } else if !self.is_batch && passed.is_some() {
-                self.own.clear();
+    /// Waits for replies that may come on another stream, for as long as one that resumes this
+    /// exchange is open and for `patience` otherwise. Then it gives up those that have not come.
+    pub(super) async fn await_elsewhere(&mut self, patience: Duration) {
+        let (began, mut last_resumed) = (Instant::now(), Instant::now());
+        self.wait_while(|| {
+            let resumed = self.upstream.resumed.lock().unwrap_or_else(PoisonError::into_inner);
+            if resumed.get(&self.channel.exchange).is_some_and(|it| it.strong_count() > 0) {
+                last_resumed = Instant::now();
             }
-            label_as_json(&mut head.headers);
-            head.status = if head.status.is_success() { StatusCode::OK } else { head.status };
-        }
-        let body = joined(passed.into_iter().chain(self.own.drain(..)).collect());
-        let body = Full::new(share.holding(body.unwrap_or_default()));
-        _ = respond.send(Response::from_parts(head, body.boxed()));
+            drop(resumed);
+            self.has_open_requests()
+                && last_resumed.elapsed() < patience
+                && began.elapsed() < UNWANTED * 24
+        })
+        .await;
+        self.give_up(NO_REPLY).await;
     }
 
-    async fn stream(&mut self, head: Parts, body: Incoming, respond: Respond) {
-        // With room for one event, a slow client slows the server.
-        let (client, mut queue) = mpsc::channel::<Bytes>(1);
-        let frame = |event| Ok(hyper::body::Frame::data(event));
-        let frames =
-            stream::poll_fn(move |context| queue.poll_recv(context).map(|it| it.map(frame)));
-        _ = respond.send(Response::from_parts(head, StreamBody::new(frames).boxed()));
-
-        if let Err(why) = self.pass_events(body, &client).await {
-            self.abandon(&why).await;
-        }
-        for message in self.own.drain(..) {
-            let event = Event { fields: String::new(), data: Some(message) };
-            _ = client.send(event.to_bytes().into()).await;
-        }
+    async fn wait_while(&self, mut goes_on: impl FnMut() -> bool) {
+        self.slot.set_spare(true);
+        while goes_on() && timeout(RECHECK, self.slot.taken_back()).await.is_err() {}
     }
 
-    /// Fails, saying why, unless the client may resume the stream for the replies that it lacks.
-    async fn pass_events(
-        &mut self,
-        mut body: Incoming,
-        client: &mpsc::Sender<Bytes>,
-    ) -> Result<(), String> {
-        let (mut events, mut is_resumable) = (Reader::<Frame>::default(), false);
-        let mut share = self.upstream.memory.for_response();
-        loop {
-            let piece = tokio::select! {
-                piece = body.frame() => piece,
-                () = self.unwanted(client.closed()) => return Err(NO_REPLY.into()),
-            };
-            let Some(Ok(piece)) = piece else {
-                return if is_resumable { Ok(()) } else { Err(NO_REPLY.into()) };
-            };
-            let mut bytes = piece.data_ref().map_or(&[][..], |it| it);
-            while let Some(event) = events.next_event(&mut bytes) {
-                self.channel.event = event.field("id").map(String::from);
-                if self.channel.event.is_some() {
-                    is_resumable = self.core.relay().note_event(&self.channel);
-                }
-                let event = self.pass_event(event).await?;
-                let share = mem::replace(&mut share, self.upstream.memory.for_response());
-                _ = client.send(share.holding(event)).await;
-            }
-            // The event may have no end.
-            if events.unfinished().data.as_ref().is_some_and(Frame::is_too_large) {
-                self.pass_event(mem::take(events.unfinished())).await?;
-            }
-            let held = events.unfinished().data.as_ref().map_or(0, Frame::held);
-            let resized = share.resize(held).inspect_err(|full| self.core.warn(full));
-            resized.map_err(|full| full.to_string())?;
-        }
-    }
-
-    /// The bytes to send for an event. One that is too large ends the stream.
-    async fn pass_event(&mut self, event: Event<Frame>) -> Result<Vec<u8>, String> {
-        if event.field("event") == Some("endpoint") {
-            self.core.warn(OLD_TRANSPORT);
-        }
-        let is_too_large = event.data.as_ref().is_some_and(Frame::is_too_large);
-        let data = match event.data {
-            Some(data) => self.pass(data).await,
-            None => None,
-        };
-        if is_too_large {
-            self.own.extend(data);
-            return Err(TOO_LARGE.into());
-        }
-        Ok(Event { fields: event.fields, data }.to_bytes())
-    }
-
-    async fn pass(&self, message: Frame) -> Option<Vec<u8>> {
-        let passed = self.core.pass(Side::Server, message, &self.channel).await;
+    /// Shows the relay one message from the server, and gives what goes on to the client.
+    pub(super) async fn pass(&self, message: Frame) -> Option<Vec<u8>> {
+        let passed =
+            self.core.server_sent(vec![message], &self.channel, Wait::Elsewhere).await.pop()?;
         if let Some(reply) = passed.back {
-            let mut headers = self.headers.clone();
+            let (upstream, url, mut headers) =
+                (self.upstream.clone(), self.url.clone(), self.headers.clone());
             label_as_json(&mut headers);
-            let both = HeaderValue::from_static("application/json, text/event-stream");
-            headers.insert(header::ACCEPT, both);
-            tokio::spawn(self.upstream.send(Method::POST, headers, reply.into()));
+            headers.insert(
+                header::ACCEPT,
+                HeaderValue::from_static("application/json, text/event-stream"),
+            );
+            tokio::spawn(timeout(STALL, async move {
+                upstream.send(url, &Method::POST, &headers, reply.into()).await.is_ok()
+            }));
         }
         passed.onward
     }
 
-    /// Says that the server never took the requests that are still open.
-    fn forget(&mut self) {
-        let mut relay = self.core.relay();
-        self.opened.drain(..).for_each(|id| relay.forget(&id, &self.channel));
-    }
-
-    /// Gives up the requests that are still open, and makes an error for each.
-    async fn abandon(&mut self, why: &str) {
+    /// Says that no reply can come any more, so that the client may use the ids again. The server
+    /// never took the requests that are still open, and `status` is for their started receipts.
+    pub(super) async fn forget(&mut self, status: Status) {
         for id in mem::take(&mut self.opened) {
-            let step = self.core.relay().abandon(&id, why, &self.channel, Timestamp::now());
-            self.own.extend(Frame::default().forwarded(self.core.settle(step, Wait::InPool).await));
+            self.core.end(|relay, now| relay.forget(&id, status, &self.channel, now)).await;
         }
     }
 
-    async fn fail(&mut self, why: &str, respond: Respond) {
+    /// Gives up the requests that are still open, and makes an error for each. A result that comes
+    /// on another stream after all still gets its receipt.
+    pub(super) async fn give_up(&mut self, why: &str) {
+        for id in &self.opened {
+            if self.core.state().relay.is_open(id, &self.channel) {
+                let error =
+                    self.core.end(|relay, now| relay.abandon(id, why, &self.channel, now)).await;
+                self.own.extend(error.instead_of(Vec::new()));
+            }
+        }
+    }
+
+    /// The same for a response that is over for good.
+    pub(super) async fn abandon(&mut self, why: &str) {
+        self.give_up(why).await;
+        self.forget(UNDELIVERED).await;
+    }
+
+    pub(super) async fn fail(&mut self, why: &str, respond: Respond) {
         self.core.warn(why);
         self.abandon(why).await;
         _ = respond.send(refusal(StatusCode::BAD_GATEWAY, why));
     }
-}
-
-/// Why a response cannot be relayed. A client that followed a redirect would go around the proxy.
-fn unusable(head: &Parts) -> Option<String> {
-    if head.status.is_redirection() {
-        let location = upstream::text(&head.headers, "location").unwrap_or_default();
-        let location = Quoted(location.split('?').next().unwrap_or_default());
-        return Some(format!("the server redirects to {location}; make that the upstream"));
-    }
-    upstream::is_compressed(&head.headers)
-        .then(|| "the server compressed its response unasked".into())
 }

@@ -1,11 +1,16 @@
 //! Bounds what all of a proxy's connections hold together.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use bytes::Bytes;
+
+use crate::frames::Frame;
 
 /// Past this, new requests are turned away. They can be sent again, since no tool has run.
 const MAX_FOR_REQUESTS: usize = 512 << 20;
@@ -18,9 +23,24 @@ const REQUEST_OVERHEAD: usize = 32 << 10;
 #[derive(Clone, Default)]
 pub(crate) struct Memory(Arc<AtomicUsize>);
 
-#[derive(Debug, thiserror::Error)]
-#[error("the proxy holds over {} MiB of messages at present", .0 >> 20)]
-pub(crate) struct Full(usize);
+/// There is no room for a message.
+#[derive(Debug)]
+pub(crate) struct Full {
+    limit: usize,
+    /// Whether there would be none even if the proxy held nothing else.
+    pub(super) is_too_large_alone: bool,
+}
+
+impl fmt::Display for Full {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.is_too_large_alone, self.limit >> 20) {
+            (true, limit) => write!(f, "the message would take over {limit} MiB once it is parsed"),
+            (false, limit) => write!(f, "the proxy holds over {limit} MiB of messages at present"),
+        }
+    }
+}
+
+impl std::error::Error for Full {}
 
 /// What one message takes of the [`Memory`], until this is dropped.
 pub(crate) struct Share {
@@ -40,6 +60,11 @@ impl Memory {
         }
     }
 
+    /// Whether no request is under way, apart from streams that have no end of their own.
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.load(Ordering::Relaxed) == 0
+    }
+
     pub(super) fn for_response(&self) -> Share {
         Share { memory: self.clone(), bytes: 0, overhead: 0, limit: MAX_FOR_RESPONSES }
     }
@@ -52,11 +77,26 @@ impl Share {
         let resized =
             |total: usize| Some(total - self.bytes + bytes).filter(|it| *it <= self.limit);
         let total = self.memory.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, resized);
-        total.map(|_| self.bytes = bytes).map_err(|_| Full(self.limit))
+        total
+            .map(|_| self.bytes = bytes)
+            .map_err(|_| Full { limit: self.limit, is_too_large_alone: bytes > self.limit })
+    }
+
+    /// Makes sure that there is room to parse a message. Messages are parsed one at a time, so the
+    /// room need not be kept.
+    pub(super) fn fit_parsed(&mut self, message: &Frame) -> Result<(), Full> {
+        if message.held() > REQUEST_OVERHEAD {
+            self.resize(message.parsed_size())?;
+            self.resize(message.held())?;
+        }
+        Ok(())
     }
 
     /// Bytes to send, which keep the share until the client has taken them.
-    pub(super) fn holding(self, bytes: Vec<u8>) -> Bytes {
+    pub(super) fn holding(mut self, bytes: Vec<u8>) -> Bytes {
+        // They are in memory already, so they are counted even past the limit.
+        self.memory.0.fetch_add(bytes.len().saturating_sub(self.bytes), Ordering::Relaxed);
+        self.bytes = self.bytes.max(bytes.len());
         Bytes::from_owner(Held { bytes, _share: self })
     }
 }

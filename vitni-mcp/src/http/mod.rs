@@ -1,34 +1,44 @@
 //! The proxy for a server that speaks streamable HTTP.
 
+#[cfg(feature = "admin")]
+mod admin;
 pub(crate) mod body;
 pub(crate) mod exchange;
+pub(crate) mod fields;
 mod memory;
+mod passing;
+mod response;
+mod route;
+mod serve;
+mod signals;
+mod slots;
+mod stream;
 pub(crate) mod upstream;
 
-use std::{convert::Infallible, fmt, io, sync::Arc, time::Duration};
+use std::{convert::Infallible, fmt, io, time::Duration};
 
-use http::{Method, Request, Response, StatusCode, header, request::Parts};
-use hyper::{
-    body::{Body as _, Incoming},
-    server::conn::http1,
-    service::service_fn,
-};
-use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
 use crate::{
     Gateway,
-    frames::Frame,
     gateway::{Core, Wait},
 };
-use body::{Body, Unread, refusal};
+#[cfg(feature = "admin")]
+pub use admin::serve_admin;
+use serve::Server;
 use upstream::Upstream;
 
-/// Stands between HTTP clients and one server. Every path leads to the server's one URL.
+/// How long a request may stall, in either direction, and how long a connection may be idle.
+const STALL: Duration = Duration::from_secs(30);
+
+/// Stands between HTTP clients and one server. It serves MCP at `/`, at `/mcp` and at the server's own
+/// path, and relays the server's OAuth endpoints.
 pub struct Proxy {
     core: Core,
     upstream: Upstream,
     origins: Vec<String>,
+    prefixes: Vec<String>,
+    drain: Duration,
 }
 
 impl Proxy {
@@ -43,6 +53,8 @@ impl Proxy {
             core: gateway.core.clone(),
             upstream: Upstream::new(upstream)?,
             origins: Vec::new(),
+            prefixes: passing::OAUTH_ENDPOINTS.map(String::from).into(),
+            drain: Duration::from_secs(25),
         })
     }
 
@@ -54,131 +66,60 @@ impl Proxy {
         self
     }
 
-    /// Serves on this thread until the process is interrupted or terminated, and then records the
-    /// calls that are still open.
+    /// Also relays this path and those beneath it to the server's origin, such as the pages of a
+    /// login. No JSON-RPC message is let through there.
+    #[must_use]
+    pub fn pass(mut self, prefix: &str) -> Self {
+        self.prefixes.push(prefix.trim_end_matches('/').into());
+        self
+    }
+
+    /// How long [`run`](Self::run) lets open calls finish after `TERM`. By default it is 25 seconds.
+    #[must_use]
+    pub fn drain(self, drain: Duration) -> Self {
+        Self { drain, ..self }
+    }
+
+    /// Serves on this thread until the process is told to stop, and then records the calls that are
+    /// still open. `TERM` first lets them finish, unless a second signal follows.
     ///
     /// # Errors
     ///
     /// If the listener is at the upstream's own address, or it or the signals cannot be set up.
     pub fn run(self, listener: std::net::TcpListener) -> io::Result<()> {
+        self.run_announced(listener, || {})
+    }
+
+    /// The same, calling `announce` once a signal can no longer cut a call off.
+    #[doc(hidden)]
+    pub fn run_announced(
+        self,
+        listener: std::net::TcpListener,
+        announce: impl FnOnce(),
+    ) -> io::Result<()> {
         if self.upstream.is_at(listener.local_addr()?) {
             let why = "the upstream is the proxy's own address; listen on another port";
             return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
         }
         listener.set_nonblocking(true)?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let core = self.core.clone();
-            tokio::select! {
-                biased;
-                signal = terminated() => signal?,
-                never = self.serve(TcpListener::from_std(listener)?) => match never {},
-            }
-            core.close(None, Wait::Here).await;
+        let (core, runtime) = (self.core.clone(), serve::runtime()?);
+        runtime.block_on(async {
+            let signals = signals::Signals::new()?;
+            announce();
+            Server::new(self).serve_until_stopped(TcpListener::from_std(listener)?, signals).await;
+            core.close(Wait::Elsewhere).await;
             Ok(())
         })
     }
 
     /// Serves until this future is dropped.
     pub async fn serve(self, listener: TcpListener) -> Infallible {
-        let proxy = Arc::new(self);
-        loop {
-            let stream = match listener.accept().await {
-                Ok((stream, _)) => stream,
-                Err(error) => {
-                    // Such as for want of file descriptors, which other connections will free.
-                    proxy.core.warn(format_args!("cannot accept a connection: {error}"));
-                    tokio::time::sleep(Duration::from_millis(100)).await;
-                    continue;
-                }
-            };
-            _ = stream.set_nodelay(true);
-            let proxy = Arc::clone(&proxy);
-            let service = service_fn(move |request| Arc::clone(&proxy).handle(request));
-            let mut server = http1::Builder::new();
-            tokio::spawn(
-                server.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service),
-            );
-        }
-    }
-
-    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> hyper::Result<Response<Body>> {
-        let (head, mut body) = request.into_parts();
-        if let Some((status, why)) = self.objection(&head) {
-            return Ok(refusal(status, why));
-        }
-        let mut share = self.upstream.memory.for_request();
-        let message = body::read(&mut body, &mut share).await;
-        if !body.is_end_stream() {
-            body::discard(body);
-        }
-        let message = match message {
-            Ok(message) if head.method == Method::POST => message,
-            Ok(_) => Frame::default(),
-            Err(Unread::Broken(error)) => return Err(error),
-            Err(Unread::NoRoom(full)) => {
-                let why = format!("{full}; send the request again later");
-                return Ok(refusal(StatusCode::SERVICE_UNAVAILABLE, &why));
-            }
-        };
-        let (core, upstream) = (self.core.clone(), self.upstream.clone());
-        Ok(exchange::relay(core, upstream, head.method, head.headers, (message, share)).await)
-    }
-
-    /// Why a request goes no further than its head.
-    fn objection(&self, head: &Parts) -> Option<(StatusCode, &'static str)> {
-        let mut origins = head.headers.get_all(header::ORIGIN).iter();
-        let methods = [Method::POST, Method::GET, Method::DELETE, Method::OPTIONS];
-        if !origins.all(|origin| origin.to_str().is_ok_and(|origin| self.allows(origin))) {
-            Some((StatusCode::FORBIDDEN, "pages from this origin are not served"))
-        } else if head.uri.path().starts_with("/.well-known/") {
-            Some((StatusCode::NOT_FOUND, "only the MCP endpoint is served here"))
-        } else if upstream::is_compressed(&head.headers)
-            || upstream::has_other_charset(&head.headers)
-        {
-            Some((StatusCode::UNSUPPORTED_MEDIA_TYPE, "send the request as UTF-8, uncompressed"))
-        } else if !methods.contains(&head.method) {
-            Some((StatusCode::METHOD_NOT_ALLOWED, "use POST, GET or DELETE"))
-        } else {
-            None
-        }
-    }
-
-    fn allows(&self, origin: &str) -> bool {
-        self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
-            || origin.parse().is_ok_and(|origin| upstream::is_on_this_machine(&origin))
+        Server::new(self).accept_all(&listener).await
     }
 }
 
 impl fmt::Debug for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Proxy").field("gateway", &self.core).finish_non_exhaustive()
-    }
-}
-
-#[cfg(unix)]
-async fn terminated() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [SignalKind::terminate(), SignalKind::quit(), SignalKind::hangup()];
-    let [terminate, quit, hang_up] = kinds.map(signal);
-    let (mut terminate, mut quit, mut hang_up) = (terminate?, quit?, hang_up?);
-    // Under `nohup` it is not, and the proxy is meant to outlast the terminal.
-    let is_on_terminal = io::IsTerminal::is_terminal(&io::stderr());
-    tokio::select! {
-        interrupt = tokio::signal::ctrl_c() => interrupt,
-        _ = terminate.recv() => Ok(()),
-        _ = quit.recv() => Ok(()),
-        _ = hang_up.recv(), if is_on_terminal => Ok(()),
-    }
-}
-
-#[cfg(windows)]
-async fn terminated() -> io::Result<()> {
-    use tokio::signal::windows::{ctrl_break, ctrl_close, ctrl_shutdown};
-    let (mut broken, mut closed, mut shut_down) = (ctrl_break()?, ctrl_close()?, ctrl_shutdown()?);
-    tokio::select! {
-        interrupt = tokio::signal::ctrl_c() => interrupt,
-        _ = broken.recv() => Ok(()),
-        _ = closed.recv() => Ok(()),
-        _ = shut_down.recv() => Ok(()),
     }
 }

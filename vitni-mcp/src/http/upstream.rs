@@ -1,46 +1,74 @@
-//! The connection to the server, and which headers cross the proxy.
+//! The connections to the server.
 
 use std::{
+    collections::HashMap,
     error::Error,
     io, iter,
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
+    net::SocketAddr,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
 };
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Method, Request, Uri, header};
+use http::{
+    HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri, header, uri::PathAndQuery,
+};
 use http_body_util::Full;
+use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::{
-    client::legacy::{Client, ResponseFuture, connect::HttpConnector},
+    client::legacy::{self, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
+use iri_string::types::{UriAbsoluteStr, UriReferenceStr};
 use rustls::crypto::CryptoProvider;
+use tower::ServiceExt;
+use tower_http::decompression::{Decompression, DecompressionBody};
 
-use super::memory::Memory;
+use super::{
+    STALL,
+    body::{Body, refusal},
+    fields,
+    memory::{self, Memory},
+    slots::Slots,
+};
 
-/// Headers that describe one hop or one encoding of a body, and so are not passed on.
-const OF_ONE_HOP: [&str; 12] = [
-    "connection",
-    "content-length",
-    "expect",
-    "host",
-    "keep-alive",
-    "proxy-authenticate",
-    "proxy-authorization",
-    "proxy-connection",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
+/// How long a connection may be idle before it is dropped, until the server names its own limit. A
+/// call that is sent just as the server closes the connection fails, and must not be sent again. The
+/// shortest limit in common use is two seconds.
+const DEFAULT_IDLE: Duration = Duration::from_millis(1500);
 
+const MAX_REDIRECTS: usize = 5;
+
+type Connector = HttpsConnector<HttpConnector>;
+type Client = legacy::Client<Connector, Full<Bytes>>;
+
+/// A body that is decompressed as it is read. Some servers compress although we ask them not to.
+pub(super) type Decoded = std::pin::Pin<Box<DecompressionBody<Incoming>>>;
+
+/// Clones share their connections and limits.
 #[derive(Clone)]
-pub(crate) struct Upstream {
+pub(crate) struct Upstream(Arc<Shared>);
+
+pub(crate) struct Shared {
     url: Uri,
-    client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    connector: Connector,
+    /// The client, and the shortest time for which the server has said that it keeps a connection.
+    pool: Mutex<(Client, Option<Duration>)>,
     /// What is held on the way to the server and back.
     pub(crate) memory: Memory,
+    /// A place for each request that is with the server.
+    pub(super) calls: Slots,
+    /// For each exchange whose stream has been resumed, something that each such stream holds.
+    pub(super) resumed: Mutex<HashMap<u64, std::sync::Weak<()>>>,
+}
+
+impl std::ops::Deref for Upstream {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
 }
 
 impl Upstream {
@@ -64,11 +92,13 @@ impl Upstream {
         };
         let mut tcp = HttpConnector::new();
         tcp.set_nodelay(true);
+        tcp.set_connect_timeout(Some(STALL));
         tcp.enforce_http(false);
         let connector = tls.https_or_http().enable_http1().wrap_connector(tcp);
-        let client =
-            Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector);
-        Ok(Self { url, client, memory: Memory::default() })
+        let pool = Mutex::new((client(&connector, DEFAULT_IDLE), None));
+        let (memory, resumed) = Default::default();
+        let calls = Slots::new(Duration::ZERO);
+        Ok(Self(Arc::new(Shared { url, connector, pool, memory, calls, resumed })))
     }
 
     /// Whether requests for the server would come back to a listener at this address.
@@ -76,23 +106,105 @@ impl Upstream {
         let is_everywhere = address.ip().is_unspecified();
         self.url.port_u16() == Some(address.port())
             && (address.ip().is_loopback() || is_everywhere)
-            && is_on_this_machine(&self.url)
+            && fields::is_on_this_machine(&self.url)
     }
 
-    pub(super) fn send(
+    pub(super) fn path(&self) -> &str {
+        self.url.path()
+    }
+
+    /// The server's URL with a client's query added. The URL's own parameters win.
+    pub(super) fn with_query(&self, query: Option<&str>) -> Uri {
+        let Some(query) = query else { return self.url.clone() };
+        let own = self.url.query().unwrap_or_default();
+        let name =
+            |pair: &str| Some(form_urlencoded::parse(pair.as_bytes()).next()?.0.into_owned());
+        let own_names: Vec<_> = own.split('&').map(name).collect();
+        let added = query.split('&').filter(|pair| !own_names.contains(&name(pair)));
+        let pairs: Vec<_> = iter::once(own).chain(added).filter(|pair| !pair.is_empty()).collect();
+        let target = format!("{}?{}", self.path(), pairs.join("&"));
+        self.at_target(target.trim_end_matches('?').parse().ok())
+    }
+
+    /// The same path and query at the server's origin.
+    pub(super) fn at(&self, url: &Uri) -> Uri {
+        self.at_target(url.path_and_query().cloned())
+    }
+
+    fn at_target(&self, target: Option<PathAndQuery>) -> Uri {
+        let mut parts = self.url.clone().into_parts();
+        parts.path_and_query = target.or(parts.path_and_query);
+        Uri::from_parts(parts).unwrap_or_else(|_| self.url.clone())
+    }
+
+    /// Sends an MCP request, and follows redirects within the server's origin as the SDKs do.
+    pub(super) async fn send(
         &self,
+        mut url: Uri,
+        method: &Method,
+        headers: &HeaderMap,
+        body: Bytes,
+    ) -> Result<Response<Decoded>, legacy::Error> {
+        let mut redirects = 0..MAX_REDIRECTS;
+        loop {
+            let response =
+                self.send_to(url.clone(), method.clone(), headers.clone(), body.clone()).await?;
+            match redirects.next().and_then(|_| redirect(&url, method, &response)) {
+                Some(next) => url = next,
+                None => return Ok(response),
+            }
+        }
+    }
+
+    /// Sends one request. It is sent again only if none of it was written.
+    pub(super) async fn send_to(
+        &self,
+        url: Uri,
         method: Method,
         mut headers: HeaderMap,
-        body: Vec<u8>,
-    ) -> ResponseFuture {
-        remove_hop(&mut headers);
+        body: Bytes,
+    ) -> Result<Response<Decoded>, legacy::Error> {
+        fields::remove_hop(&mut headers);
         headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        let mut request = Request::new(Full::from(body));
-        *request.method_mut() = method;
-        *request.uri_mut() = self.url.clone();
-        *request.headers_mut() = headers;
-        self.client.request(request)
+        let mut request = Request::new(Full::new(body));
+        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
+            (method, url, headers);
+        let pool = || self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        let sender = Decompression::new(pool().0.clone());
+        let response = sender.oneshot(request).await?;
+        if let Some(limit) = fields::keep_alive(response.headers())
+            && pool().1.is_none_or(|known| limit < known)
+        {
+            *pool() = (client(&self.connector, limit / 2), Some(limit));
+        }
+        Ok(response.map(Box::pin))
     }
+
+    /// The response to a request for which there is no room. Room is made for the next.
+    pub(super) fn refuse_for_memory(&self, full: &memory::Full) -> Response<Body> {
+        if full.is_too_large_alone {
+            return refusal(StatusCode::PAYLOAD_TOO_LARGE, &full.to_string());
+        }
+        self.calls.take_back_oldest();
+        refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("{full}; send the request again later"))
+    }
+}
+
+fn client(connector: &Connector, idle: Duration) -> Client {
+    let mut builder = legacy::Client::builder(TokioExecutor::new());
+    builder.pool_timer(TokioTimer::new()).pool_idle_timeout(idle).build(connector.clone())
+}
+
+/// Where a response sends a request, if that is within the same origin. After 307 or 308 the server
+/// has not acted on it; after another status a client would turn a POST into a GET.
+fn redirect(url: &Uri, method: &Method, response: &Response<Decoded>) -> Option<Uri> {
+    let status = response.status().as_u16();
+    (matches!(status, 307 | 308) || (matches!(status, 301..=303) && method == Method::GET))
+        .then_some(())?;
+    let location = UriReferenceStr::new(fields::text(response.headers(), "location")?).ok()?;
+    let next = location.resolve_against(UriAbsoluteStr::new(&url.to_string()).ok()?).to_string();
+    let next: Uri = next.parse().ok()?;
+    ((next.scheme(), next.authority()) == (url.scheme(), url.authority())).then_some(next)
 }
 
 /// The cryptography that the program installed for rustls, or else aws-lc.
@@ -105,49 +217,6 @@ fn trusting_nobody() -> Result<rustls::ClientConfig, rustls::Error> {
     let builder = rustls::ClientConfig::builder_with_provider(provider());
     let builder = builder.with_safe_default_protocol_versions()?;
     Ok(builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
-}
-
-pub(super) fn is_on_this_machine(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default();
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
-}
-
-pub(super) fn remove_hop(headers: &mut HeaderMap) {
-    let named = text(headers, "connection").unwrap_or_default().to_owned();
-    for name in named.split(',').map(str::trim).chain(OF_ONE_HOP) {
-        headers.remove(name);
-    }
-}
-
-pub(crate) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-pub(crate) fn is_event_stream(headers: &HeaderMap) -> bool {
-    let kind = text(headers, "content-type").and_then(|kind| kind.split(';').next());
-    kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("text/event-stream"))
-}
-
-pub(super) fn is_compressed(headers: &HeaderMap) -> bool {
-    headers.get_all(header::CONTENT_ENCODING).iter().any(|coding| coding != "identity")
-}
-
-/// Whether a reader that heeds the body's type could find other text in it than we do.
-pub(super) fn has_other_charset(headers: &HeaderMap) -> bool {
-    let kinds = headers.get_all(header::CONTENT_TYPE).iter();
-    kinds.flat_map(|kind| kind.as_bytes().split(|byte| *byte == b';')).any(|parameter| {
-        let mut parameter = parameter.to_ascii_lowercase();
-        parameter.retain(u8::is_ascii_alphanumeric);
-        parameter.starts_with(b"charset") && parameter != b"charsetutf8"
-    })
-}
-
-pub(super) fn remove_other_charset(headers: &mut HeaderMap) {
-    if has_other_charset(headers) {
-        let kind = if is_event_stream(headers) { "text/event-stream" } else { "application/json" };
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(kind));
-    }
 }
 
 /// An error with its causes, since hyper's own words are just `client error (Connect)`.

@@ -1,22 +1,18 @@
 //! What a tool can do about its own receipt.
 
-use std::{ops::Deref, sync::Arc};
+use std::ops::Deref;
 
 use rmcp::{
     ErrorData,
     model::{CallToolRequestParams, CallToolResult},
 };
-use tokio::sync::OnceCell;
 use vitni::{
-    Parent, Receipt, Stamp,
+    Parent, Receipt,
     members::{PARENT_MEMBER, RECEIPT_MEMBER},
-    signing::{SignError, Work},
+    signing::Work,
 };
 
-use crate::{
-    gateway::{Core, Wait},
-    records::Unrecorded,
-};
+use crate::gateway::{Core, Wait};
 
 /// The call that a tool is carrying out. It derefs to the [`Work`] that takes its costs and status.
 ///
@@ -26,20 +22,14 @@ use crate::{
 pub struct Call {
     work: Work,
     core: Core,
-    started: Arc<OnceCell<Parent>>,
 }
 
-/// The started receipt could not be recorded, so nothing should be delegated.
+/// The started receipt could not be recorded, so nothing should be delegated. The gateway's warning
+/// says why.
 #[derive(Debug, thiserror::Error)]
+#[error("the started receipt cannot be recorded at present")]
 #[non_exhaustive]
-pub enum StartError {
-    /// It could not be signed.
-    #[error("cannot sign the started receipt: {0}")]
-    Sign(#[from] SignError),
-    /// The journal cannot be written. The gateway's warning says why.
-    #[error("receipts cannot be recorded at present")]
-    Journal,
-}
+pub struct StartError;
 
 impl From<StartError> for ErrorData {
     fn from(error: StartError) -> Self {
@@ -49,7 +39,7 @@ impl From<StartError> for ErrorData {
 
 impl Call {
     pub(super) fn new(work: Work, core: Core) -> Self {
-        Self { work, core, started: Arc::default() }
+        Self { work, core }
     }
 
     /// The parent for the calls that this one delegates. The first time, a started receipt is
@@ -59,19 +49,9 @@ impl Call {
     ///
     /// If that fails.
     pub async fn parent(&self) -> Result<Parent, StartError> {
-        let start = async || {
-            let _delay = self.core.delay_close();
-            let key = self.core.key.as_ref().expect("only a signing gateway wraps a server");
-            let action = self.work.start().log_policy(self.core.records.log_policy());
-            let started = key.sign(key.performer.prepare(action, Stamp::now())?).await?;
-            let lines = vec![started.as_str().into()];
-            self.core.record(Unrecorded { lines, ..Unrecorded::default() }, Wait::InPool).await;
-            let parent = Parent::from(&started);
-            self.work.set_started(started);
-            Ok::<_, SignError>(parent)
-        };
-        let parent = self.started.get_or_try_init(start).await?;
-        if self.core.records.is_failing() { Err(StartError::Journal) } else { Ok(parent.clone()) }
+        let step = self.core.post(|relay, now| relay.start(&self.work, now));
+        let has_started = self.core.settle(step, Wait::Elsewhere).await.has_started();
+        self.work.started().filter(|_| has_started).map(|it| Parent::from(&it)).ok_or(StartError)
     }
 
     /// Names this call as the [parent](Self::parent) in a request to another server.
@@ -90,8 +70,7 @@ impl Call {
     }
 
     /// Lists the receipt in a delegated call's result as a child, so that an audit can tell if it
-    /// is lost. Only a call that has been named as a [parent](Self::parent) lists children.
-    /// Verifying the receipt is the job of the client's transport.
+    /// is lost. Verifying the receipt is the job of the client's transport.
     pub fn came_back(&self, result: &CallToolResult) {
         let signed = result.meta.as_ref().and_then(|meta| meta.get(RECEIPT_MEMBER)?.as_str());
         if let Some(receipt) = signed.and_then(|signed| Receipt::read_unverified(signed).ok()) {

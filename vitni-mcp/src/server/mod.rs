@@ -15,14 +15,9 @@ use rmcp::{
 };
 use serde::Serialize;
 use serde_json::Value;
-use vitni::{Timestamp, mcp::Channel, members::PARENT_MEMBER};
+use vitni::{mcp::Channel, members::PARENT_MEMBER};
 
-use crate::{
-    Gateway, Signs,
-    channels::{connection, unique},
-    gateway::Core,
-    headers,
-};
+use crate::{Gateway, Signs, channels::connection, gateway::Core, headers};
 pub use call::{Call, StartError};
 use request::Open;
 
@@ -56,8 +51,7 @@ struct Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         if let Some(channel) = self.channel.get() {
-            let step = self.core.relay().close(Some(&channel.session), Timestamp::now());
-            request::settle_now(&self.core, step);
+            self.core.act(|relay, now| relay.close(Some(&channel.session), now));
         }
     }
 }
@@ -67,7 +61,9 @@ impl Drop for Connection {
 struct CallParams<'a> {
     name: &'a str,
     arguments: &'a Option<JsonObject>,
-    _meta: std::collections::BTreeMap<&'a str, Option<&'a Value>>,
+    #[serde(rename = "inputResponses", skip_serializing_if = "Option::is_none")]
+    input_responses: &'a Option<InputResponses>,
+    _meta: &'a RequestMetaObject,
 }
 
 impl<H: ServerHandler> Signed<H> {
@@ -86,8 +82,7 @@ impl<H: ServerHandler> Signed<H> {
             Some(request) => headers::channel(&request.headers),
             None => self.connection.channel.get_or_init(connection).clone(),
         };
-        Open::new(&self.connection.core, Channel { exchange: unique(), ..channel }, method, params)
-            .await
+        Open::new(&self.connection.core, channel, method, params).await
     }
 }
 
@@ -120,11 +115,14 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         request: CallToolRequestParams,
         mut context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let _meta = [(PARENT_MEMBER, context.meta.get(PARENT_MEMBER))].into();
-        let params = CallParams { name: &request.name, arguments: &request.arguments, _meta };
+        let CallToolRequestParams { name, arguments, input_responses, .. } = &request;
+        let params = CallParams { name, arguments, input_responses, _meta: &context.meta };
         let mut open = self.open("tools/call", params, &context).await?;
         if let Some(work) = open.work.take() {
             context.extensions.insert(Call::new(work, self.connection.core.clone()));
+        }
+        if let Some(mut meta) = open.meta.take() {
+            context.meta.insert(PARENT_MEMBER.into(), meta[PARENT_MEMBER].take());
         }
 
         // Going through `Service` has rmcp reshape the result for the peer's revision before it is
@@ -132,21 +130,43 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         let cancellation = context.ct.clone();
         let request = ClientRequest::CallToolRequest(Request::new(request));
         let reply = self.server.handle_request(request, context).await;
-        let meta: Option<MetaObject> = if cancellation.is_cancelled() {
+        // A tool that finishes all the same gets a receipt for its result too.
+        if cancellation.is_cancelled() {
             open.abandon().await;
-            return Err(ErrorData::internal_error("the call was cancelled", None));
-        } else {
-            open.answer(reply.as_ref()).await?
+        }
+        let reply = match reply {
+            Ok(reply) => reply,
+            Err(mut error) => {
+                error.data = open.answer::<(), _>(Err(&error)).await?.or(error.data);
+                return Err(error);
+            }
         };
-        match reply? {
+        let meta: Option<MetaObject> = open.answer(Ok(&reply)).await?;
+        match reply {
             ServerResult::CallToolResult(mut result) => {
                 result.meta = meta.or(result.meta);
                 Ok(result.into())
             }
-            ServerResult::InputRequiredResult(result) => Ok(result.into()),
-            ServerResult::CreateTaskResult(result) => Ok(CallToolResponse::Task(result)),
+            ServerResult::InputRequiredResult(mut result) => {
+                result.meta = meta.or(result.meta);
+                Ok(result.into())
+            }
+            ServerResult::CreateTaskResult(mut result) => {
+                result.meta = meta.or(result.meta);
+                Ok(CallToolResponse::Task(result))
+            }
             _ => Err(ErrorData::internal_error("the tool's reply is of an unknown kind", None)),
         }
+    }
+
+    /// The receipt covers what a person answers while the task runs.
+    async fn update_task(
+        &self,
+        request: UpdateTaskParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        self.open("tasks/update", &request, &context).await?.answer::<_, Value>(Ok(&())).await?;
+        self.server.update_task(request, context).await
     }
 
     async fn get_task(
@@ -156,11 +176,14 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
     ) -> Result<GetTaskResult, ErrorData> {
         let open = self.open("tasks/get", &request, &context).await?;
         let mut reply = self.server.get_task(request, context).await;
-        if let Some(meta) = open.answer(reply.as_ref()).await?
+        if let Some(edited) = open.answer(reply.as_ref()).await?
             && let Ok(GetTaskResult { task, .. }) = &mut reply
-            && let TaskPayload::Completed { result } = &mut task.payload
         {
-            result.insert("_meta".into(), meta);
+            match &mut task.payload {
+                TaskPayload::Completed { result } => result.insert("_meta".into(), edited),
+                TaskPayload::Failed { error } => error.insert("data".into(), edited),
+                _ => None,
+            };
         }
         reply
     }
@@ -209,7 +232,6 @@ impl<H: ServerHandler> ServerHandler for Signed<H> {
         list_tools(request: Option<PaginatedRequestParams>) -> ListToolsResult;
         list_skills(request: Option<PaginatedRequestParams>) -> ListSkillsResult;
         get_skill(request: GetSkillRequestParams) -> GetSkillResult;
-        update_task(request: UpdateTaskParams) -> ();
         cancel_task(request: CancelTaskParams) -> ();
         on_custom_request(request: CustomRequest) -> CustomResult;
     }

@@ -1,16 +1,15 @@
 //! Shows the relay a typed request and its reply, as the messages that they are on the wire.
 
-use std::mem;
-
 use rmcp::{ErrorData, model::ErrorCode};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 use vitni::{
-    Timestamp,
-    mcp::{Channel, Forward, RequestId, Side, Step},
+    mcp::{Channel, Forward, RequestId, Side},
     signing::Work,
 };
 
 use crate::{
+    channels::unique,
     frames::Frame,
     gateway::{Core, Wait},
 };
@@ -19,21 +18,24 @@ use crate::{
 pub(super) struct Open<'a> {
     core: &'a Core,
     channel: Channel,
-    id: Option<RequestId>,
+    id: u64,
+    /// The tool call, if the request is one.
     pub(super) work: Option<Work>,
+    /// The request's new `_meta`, if the relay changed it.
+    pub(super) meta: Option<Value>,
 }
 
-/// Each request has an exchange to itself, so one id does for all.
+/// The id is the wrapper's own, since `rmcp` pairs requests and replies by itself.
 #[derive(Serialize)]
 struct Request<'a, P> {
-    id: u8,
+    id: u64,
     method: &'a str,
     params: P,
 }
 
 #[derive(Serialize)]
 struct Reply<'a, T> {
-    id: u8,
+    id: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<&'a T>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,65 +63,50 @@ impl<'a> Open<'a> {
         method: &str,
         params: impl Serialize,
     ) -> Result<Self, ErrorData> {
-        let request = serde_json::to_vec(&Request { id: 0, method, params }).map_err(internal)?;
+        // Made first, so that the request is given up if this future is dropped while it waits.
+        let mut open = Self { core, channel, id: unique(), work: None, meta: None };
+        let request =
+            serde_json::to_vec(&Request { id: open.id, method, params }).map_err(internal)?;
         let mut step =
-            core.step(Side::Client, &Frame::Whole(request), &channel, Wait::InPool).await;
-        let (refusal, id, work) = (step.reply.take(), step.opened.pop(), step.calls.pop());
-        let open = Self { core, channel, id, work };
-        core.settle(step, Wait::InPool).await;
-        refusal.map_or(Ok(open), |text| Err(error_in(&text)))
+            core.client_sent(&Frame::Whole(request), &open.channel, Wait::Elsewhere).await;
+        if let Some(refusal) = step.reply.take() {
+            return Err(error_in(&refusal));
+        }
+        open.work = step.calls.pop();
+        open.meta = edited(step.finish(&[]))?;
+        Ok(open)
     }
 
-    /// Records the reply. Gives the result's new `_meta` or `capabilities`, if it has any.
+    /// Records the reply. Gives the result's new `_meta` or `capabilities`, or the error's new `data`.
     pub(super) async fn answer<T: Serialize, R: DeserializeOwned>(
-        mut self,
+        self,
         reply: Result<&T, &ErrorData>,
     ) -> Result<Option<R>, ErrorData> {
-        let reply = Reply { id: 0, result: reply.ok(), error: reply.err() };
+        let reply = Reply { id: self.id, result: reply.ok(), error: reply.err() };
         let reply = Frame::Whole(serde_json::to_vec(&reply).map_err(internal)?);
-        let step = self.core.step(Side::Server, &reply, &self.channel, Wait::InPool).await;
-        self.id = None;
-        match self.core.settle(step, Wait::InPool).await {
-            Forward::Edited(edit) => serde_json::from_str(edit.value()).map_err(internal),
-            Forward::Rewritten(text) => Err(error_in(&text)),
-            Forward::Unchanged | Forward::Dropped => Ok(None),
-        }
+        let step = self.core.show(Side::Server, &reply, &self.channel);
+        edited(self.core.settle(step, Wait::Elsewhere).await.finish(&[]))
     }
 
-    /// Records that the reply will not be sent.
-    pub(super) async fn abandon(mut self) {
-        let step = self.give_up();
-        self.core.settle(step, Wait::InPool).await;
+    /// Records that the client no longer waits for the reply.
+    pub(super) async fn abandon(&self) {
+        self.core.end(|relay, now| relay.abandon(&self.id.into(), "", &self.channel, now)).await;
     }
+}
 
-    fn give_up(&mut self) -> Step {
-        let channel = mem::take(&mut self.channel);
-        let abandon = |id| self.core.relay().abandon(&id, "", &channel, Timestamp::now());
-        self.id.take().map(abandon).unwrap_or_default()
+fn edited<R: DeserializeOwned>(forward: Forward) -> Result<Option<R>, ErrorData> {
+    match forward {
+        Forward::Edited(edit) => serde_json::from_str(edit.value()).map_err(internal),
+        Forward::Rewritten(text) => Err(error_in(&text)),
+        Forward::Unchanged | Forward::Dropped => Ok(None),
     }
 }
 
 impl Drop for Open<'_> {
     fn drop(&mut self) {
-        let step = self.give_up();
-        settle_now(self.core, step);
-    }
-}
-
-/// Settles a step where nothing can be awaited. The runtime may be shutting down, so this waits for
-/// the disk itself unless the key needs the runtime.
-pub(super) fn settle_now(core: &Core, step: Step) {
-    if step.drafts.is_empty() {
-        return;
-    }
-    match tokio::runtime::Handle::try_current() {
-        Ok(runtime) if core.key.as_ref().is_some_and(|key| key.is_async) => {
-            let (core, delay) = (core.clone(), core.delay_close());
-            runtime.spawn(async move {
-                core.settle(step, Wait::InPool).await;
-                drop(delay);
-            });
+        let id = RequestId::from(self.id);
+        if self.core.state().relay.is_open(&id, &self.channel) {
+            self.core.act(|relay, now| relay.abandon(&id, "", &self.channel, now));
         }
-        _ => _ = pollster::block_on(core.settle(step, Wait::Here)),
     }
 }

@@ -32,10 +32,11 @@ mod unix {
     }
 
     impl Family {
-        /// Runs `on_term` on a thread of its own each time that it has passed on `TERM`.
+        /// Calls `on_stop` each time that it has passed on a signal which may end a process, and says
+        /// whether that was `TERM`.
         pub(in crate::stdio) fn spawn(
             server: &mut Command,
-            on_term: impl Fn() + Clone + Send + 'static,
+            on_stop: impl Fn(bool) + Send + 'static,
         ) -> io::Result<(Self, Child)> {
             let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
             // Where there is no shell, a server outlives a killed proxy only if it ignores the end
@@ -55,25 +56,28 @@ mod unix {
             thread::spawn(move || {
                 for signal in signals.forever().filter_map(Signal::from_named_raw) {
                     _ = kill_process_group(group, signal);
-                    if signal == Signal::TERM {
-                        _ = thread::Builder::new().spawn(on_term.clone());
+                    if ![Signal::USR1, Signal::USR2].contains(&signal) {
+                        on_stop(signal == Signal::TERM);
                     }
                 }
             });
             Ok((family, child))
+        }
+
+        pub(in crate::stdio) fn kill(&mut self) {
+            _ = kill_process_group(self.group, Signal::KILL);
         }
     }
 
     impl Drop for Family {
         fn drop(&mut self) {
             self.signals.close();
-            // With the server gone, a signal has to end us, or a client that does not read could
-            // hold us forever.
+            // A signal has to end us from here on, or a key service that hangs could hold us.
             for signal in [SIGHUP, SIGINT, SIGTERM] {
                 let always = std::sync::Arc::new(true.into());
                 _ = signal_hook::flag::register_conditional_default(signal, always);
             }
-            _ = kill_process_group(self.group, Signal::KILL);
+            self.kill();
             _ = self.guard.as_mut().map(Child::wait);
         }
     }
@@ -92,20 +96,24 @@ mod windows {
     /// A job, which the system ends when this is dropped or we die. The console sends its signals
     /// to every process on it, so there are none to pass on.
     pub(in crate::stdio) struct Family {
-        _job: Job,
+        job: Option<Job>,
     }
 
     impl Family {
         pub(in crate::stdio) fn spawn(
             server: &mut Command,
-            _on_term: impl Fn(),
+            _on_stop: impl Fn(bool),
         ) -> io::Result<(Self, Child)> {
             let job =
                 Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
             let child = server.spawn()?;
             // This fails for a server that has exited already, whose output is still wanted.
             _ = job.assign_process(child.as_raw_handle() as isize);
-            Ok((Self { _job: job }, child))
+            Ok((Self { job: Some(job) }, child))
+        }
+
+        pub(in crate::stdio) fn kill(&mut self) {
+            self.job.take();
         }
     }
 }

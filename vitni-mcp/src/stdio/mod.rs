@@ -11,33 +11,33 @@ use std::{
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering},
-        mpsc::{self, RecvTimeoutError},
+        mpsc::{self, Receiver},
     },
     thread,
     time::Duration,
 };
 
 use pollster::block_on;
-use vitni::{
-    Timestamp,
-    mcp::{Channel, Side},
-};
+use vitni::mcp::{Channel, Relay, Side};
 
 use crate::{
     Gateway,
-    channels::connection,
-    frames::{Frame, Lines, as_line},
-    gateway::{Core, Wait},
+    frames::{Frame, Lines, as_line, as_one_line},
+    gateway::{Core, Passed, Wait},
 };
 use family::Family;
 
-/// How long to wait for more output once the server has exited. A process that it detached may hold
-/// the pipe open forever.
-const LINGER: Duration = Duration::from_secs(1);
-
-/// How long after `TERM` the open calls are journalled as undelivered, if the server has not gone.
-/// The official clients send `KILL` after two seconds, and then nothing could be.
+/// How long the proxy waits for the server or the client once it has been told to stop, or once the
+/// server has exited. The official clients send `KILL` two seconds after `TERM`.
 const GRACE: Duration = Duration::from_secs(1);
+
+/// What the main thread waits for.
+enum Event {
+    /// A signal that may end a process was passed on, and this says whether it was `TERM`.
+    Signal(bool),
+    Exited(io::Result<ExitStatus>),
+    OutputEnded,
+}
 
 /// Runs `server`, and stands between it and this process's stdin and stdout until it exits.
 ///
@@ -48,57 +48,82 @@ const GRACE: Duration = Duration::from_secs(1);
 ///
 /// If the server cannot be started.
 pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<ExitStatus> {
-    let core = gateway.core.clone();
-    let on_term = move || {
-        thread::sleep(GRACE);
-        let _delay = core.delay_close();
-        let step = core.relay().cancel_all(Timestamp::now());
-        block_on(core.settle(step, Wait::Here));
-    };
+    let (events, happened) = mpsc::channel();
+    let report = move |event| _ = events.send(event);
+    let (on_signal, on_exit) = (report.clone(), report.clone());
     let server = server.stdin(Stdio::piped()).stdout(Stdio::piped());
-    let (family, mut child) = Family::spawn(server, on_term)?;
+    let (family, mut child) = Family::spawn(server, move |it| on_signal(Event::Signal(it)))?;
     let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    gateway.core.keep_tasks(false);
     let proxy = Arc::new(Proxy {
         core: gateway.core.clone(),
-        channel: connection(),
+        is_checker: gateway.core.is_checker(),
         server: Mutex::new(child.stdin.take()),
         server_reads: AtomicU64::new(0),
     });
 
-    let inward = Arc::clone(&proxy);
+    let (inward, outward) = (Arc::clone(&proxy), Arc::clone(&proxy));
     thread::spawn(move || {
         inward.pump(Side::Client, io::stdin());
         inward.close_server_input();
     });
-    let (outward, (is_running, has_ended)) = (Arc::clone(&proxy), mpsc::channel::<()>());
     thread::spawn(move || {
         outward.pump(Side::Server, output);
-        drop(is_running);
+        report(Event::OutputEnded);
     });
+    thread::spawn(move || on_exit(Event::Exited(child.wait())));
 
-    let status = child.wait();
-    drop(family);
-    let mut reads = 0;
-    while has_ended.recv_timeout(LINGER) == Err(RecvTimeoutError::Timeout) {
-        let now = proxy.server_reads.load(Ordering::Relaxed);
-        if now % 2 == 1 && now == reads {
-            break;
-        }
-        reads = now;
-    }
-    block_on(proxy.core.close(None, Wait::Here));
+    let status = proxy.wait_for_end(family, &happened);
+    block_on(proxy.core.close(Wait::Here));
     status
 }
 
 struct Proxy {
     core: Core,
-    channel: Channel,
+    is_checker: bool,
     server: Mutex<Option<ChildStdin>>,
     /// Counts the starts and the ends of reads, so it is odd while the server's output is awaited.
     server_reads: AtomicU64,
 }
 
 impl Proxy {
+    /// Waits until the server has exited and its output has been passed on, or cannot be.
+    fn wait_for_end(&self, mut family: Family, events: &Receiver<Event>) -> io::Result<ExitStatus> {
+        let (mut status, mut has_output) = (None, true);
+        let (mut is_signalled, mut is_terminated) = (false, false);
+        loop {
+            let reads = self.server_reads.load(Ordering::Relaxed);
+            let is_ending = is_terminated || status.is_some();
+            match events.recv_timeout(if is_ending { GRACE } else { Duration::MAX }) {
+                Ok(Event::Signal(is_term)) => {
+                    (is_signalled, is_terminated) = (true, is_terminated || is_term)
+                }
+                Ok(Event::OutputEnded) => has_output = false,
+                Ok(Event::Exited(exit)) => {
+                    family.kill();
+                    status = Some(exit);
+                }
+                Err(_) => {
+                    let is_idle = reads == self.server_reads.load(Ordering::Relaxed);
+                    let is_reading = reads % 2 == 1;
+                    // A process that the server detached may hold its output open for ever.
+                    let is_silent = is_idle && is_reading && status.is_some();
+                    let is_unread = is_idle && !is_reading && is_signalled && has_output;
+                    if is_terminated {
+                        self.core.act(Relay::cancel_all);
+                    }
+                    if is_silent || is_unread {
+                        family.kill();
+                        has_output = false;
+                    }
+                }
+            }
+            if let Some(status) = status.take_if(|_| !has_output) {
+                return status;
+            }
+        }
+    }
+
     fn pump(self: &Arc<Self>, from: Side, mut input: impl Read) {
         let (mut lines, mut buffer) = (Lines::default(), vec![0; Lines::READ_BYTES]);
         let count =
@@ -119,15 +144,21 @@ impl Proxy {
     }
 
     fn pass(self: &Arc<Self>, from: Side, frames: Vec<Frame>) {
-        for passed in block_on(self.core.pass_all(from, frames, &self.channel, Wait::Here)) {
-            let (onward, back) = (passed.onward.map(as_line), passed.back.map(as_line));
-            if from == Side::Client {
-                back.into_iter().for_each(|line| self.to_client(line));
-                onward.into_iter().for_each(|line| self.to_server(&line));
-            } else {
-                onward.into_iter().for_each(|line| self.to_client(line));
-                back.into_iter().for_each(|line| self.aside(move |proxy| proxy.to_server(&line)));
+        let channel = Channel::default();
+        if from == Side::Server {
+            for passed in block_on(self.core.server_sent(frames, &channel, Wait::Here)) {
+                passed.onward.into_iter().for_each(|message| self.to_client(message));
+                if let Some(line) = passed.back.map(as_line) {
+                    self.aside(move |proxy| proxy.to_server(&line));
+                }
             }
+            return;
+        }
+        for frame in frames {
+            let step = block_on(self.core.client_sent(&frame, &channel, Wait::Here));
+            let passed = Passed::new(frame, step);
+            passed.back.into_iter().for_each(|message| self.to_client(message));
+            passed.onward.into_iter().for_each(|message| self.to_server(&as_line(message)));
         }
     }
 
@@ -139,14 +170,8 @@ impl Proxy {
     }
 
     /// If the client has gone, the server is told so, and its last results are still journalled.
-    fn to_client(self: &Arc<Self>, mut line: Vec<u8>) {
-        // In JSON a carriage return is white space, but some clients end a line there, and would
-        // find messages inside the one that was checked.
-        if self.core.is_checker() {
-            let inside = line.len().saturating_sub(2);
-            let returns: Vec<_> = memchr::memchr_iter(b'\r', &line[..inside]).collect();
-            returns.into_iter().for_each(|at| line[at] = b' ');
-        }
+    fn to_client(self: &Arc<Self>, message: impl Into<Vec<u8>>) {
+        let line = if self.is_checker { as_one_line(message) } else { as_line(message) };
         if io::stdout().write_all(&line).is_err() {
             self.aside(Self::close_server_input);
         }

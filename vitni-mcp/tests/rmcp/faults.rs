@@ -35,7 +35,7 @@ impl Mock {
             }
             Some("alter") => result["structuredContent"]["sum"] = 6.into(),
             Some("strip") => result["_meta"] = json!({}),
-            Some("look-alike") => id = id.to_string().into(),
+            Some("id as a string") => id = id.to_string().into(),
             Some(_) => result = self.earlier.lock().unwrap().get_or_insert(result).clone(),
         }
         Some(json!({"jsonrpc": "2.0", "id": id, "result": result}).to_string())
@@ -48,14 +48,14 @@ async fn catches_each_fault(rig: &Rig, client: Client) {
     for (fault, reason) in [
         ("alter", "outputs_mismatch"),
         ("strip", "missing_receipt"),
-        ("look-alike", "malformed"),
         ("replay", "replayed"),
         ("replay for other arguments", "inputs_mismatch"),
     ] {
         let error = error_of(call(fault).await);
         assert_eq!((error.code.0, error.data), (REJECTED_CODE, Some(json!({"reason": reason}))));
     }
-    assert_eq!(rig.journal("checked").len(), 1);
+    call("id as a string").await.unwrap();
+    assert_eq!(rig.journal("checked").len(), 2);
 }
 
 fn mock(rig: &Rig) -> Mock {

@@ -1,25 +1,18 @@
 //! Real `rmcp` servers and clients, on both transports and both revisions of the protocol.
 
+mod closing;
 mod faults;
 mod rig;
 mod tools;
 
-use std::{
-    fs,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::fs;
 
 use rig::{REVISIONS, Rig, Route, TOKEN, error_of, every_way, request};
 use rmcp::{model::*, service::PeerRequestOptions};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tools::IN_FLIGHT;
-use vitni::{
-    Cause, Expect, Hash, Performer, Signer, Status, keys::ImportedKey, members::RECEIPT_MEMBER,
-};
+use vitni::{Cause, Expect, Hash, Status, keys::ImportedKey};
 use vitni_mcp::Gateway;
 use vitni_store::{ContentDir, Journal};
 
@@ -196,78 +189,13 @@ async fn kept_content_is_what_the_receipts_name() {
 }
 
 #[tokio::test]
-async fn calls_are_refused_while_an_async_signer_is_down_and_no_receipt_is_lost() {
-    let (rig, is_up) = (Rig::new(), Arc::new(AtomicBool::new(true)));
-    let (key, service) = (rig.performer.signer().clone(), Arc::clone(&is_up));
-    let signer =
-        Gateway::signing_with(Performer::external("srv", "k", key.public_key()), move |message| {
-            let signature = if service.load(Ordering::SeqCst) {
-                key.sign(&message)
-            } else {
-                Err("down".into())
-            };
-            async move {
-                tokio::task::yield_now().await;
-                signature
-            }
-        });
-    let (warnings, warned) = std::sync::mpsc::channel();
-    let signer = signer.on_warning(move |warning| _ = warnings.send(warning.to_owned()));
-    let client = rig.connect_to(signer, PIPES).await;
-    let call = async || client.call_tool(request("echo", json!({}))).await;
-
-    assert!(call().await.unwrap().meta.unwrap().contains_key(RECEIPT_MEMBER));
-    is_up.store(false, Ordering::SeqCst);
-    assert_eq!(error_of(call().await).data.unwrap()["reason"], "missing_receipt");
-    assert!(error_of(call().await).message.contains("the tool was not called"));
-    is_up.store(true, Ordering::SeqCst);
-    call().await.unwrap();
-    // There is no journal, so the one that missed its result is given as a warning.
-    let is_receipt = |warning: &String| {
-        rig.verifier.verify(warning.rsplit(' ').next().unwrap(), &Expect::mcp("echo")).is_ok()
-    };
-    assert_eq!(warned.try_iter().filter(is_receipt).count(), 1);
-}
-
-#[tokio::test]
-async fn closing_waits_for_a_slow_key_service_and_outlasts_its_panic() {
-    let (rig, has_panicked) = (Rig::new(), AtomicBool::new(false));
-    let (key, is_asked) = (rig.performer.signer().clone(), Arc::new(tokio::sync::Notify::new()));
-    let may_answer = Arc::new(tokio::sync::Semaphore::new(0));
-    let (asked, gate) = (Arc::clone(&is_asked), Arc::clone(&may_answer));
-    let signer =
-        Gateway::signing_with(Performer::external("srv", "k", key.public_key()), move |message| {
-            asked.notify_one();
-            let (signature, panics) =
-                (key.sign(&message), !has_panicked.swap(true, Ordering::SeqCst));
-            let gate = Arc::clone(&gate);
-            async move {
-                gate.acquire().await.unwrap().forget();
-                assert!(!panics, "on purpose");
-                signature
-            }
-        });
-    let signer = signer.journal(Journal::open(rig.path("signed")).unwrap()).on_warning(|_| {});
-    let client = rig.connect_to(signer.clone(), PIPES).await;
-    let peer = client.peer().clone();
-    tokio::spawn(async move { peer.call_tool(request("echo", json!({}))).await });
-    is_asked.notified().await;
-    let ((), late) = tokio::join!(signer.close(), async {
-        let refused = client.call_tool(request("echo", json!({}))).await;
-        may_answer.add_permits(10);
-        refused
-    });
-    assert!(error_of(late).message.contains("the tool was not called"));
-    assert_eq!(rig.journal("signed")[0].status, Status::Ok);
-}
-
-#[tokio::test]
-async fn a_gateway_can_be_dropped_by_a_task_that_has_used_up_its_turn() {
+async fn a_setting_holds_for_a_clone_that_was_made_before_it() {
     let rig = Rig::new();
-    let signer = rig.signer();
-    while tokio::task::coop::has_budget_remaining() {
-        tokio::task::coop::consume_budget().await;
-    }
-    drop(signer);
-    assert!(rig.journal("signed").is_empty());
+    let early = Gateway::signing(rig.performer.clone());
+    let journal = Journal::open(rig.path("signed")).unwrap();
+    drop(early.clone().journal(journal).starting_every_call().price("echo", 30));
+    rig.connect_to(early, PIPES).await.call_tool(request("echo", json!({}))).await.unwrap();
+    let [started, finished] = &rig.journal("signed")[..] else { panic!() };
+    assert_eq!([started.ext.previous, finished.ext.previous], [Some(None), Some(Some(started.id))]);
+    assert_eq!(finished.cost.usd_micros.to_u64(), Some(30));
 }

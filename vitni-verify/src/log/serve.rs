@@ -44,7 +44,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let (key, trust) = (read_witness_key(&args.key)?, read_trust(&args.trust)?);
     let witness = Arc::new(Witness::open(&args.state, key, &trust)?);
-    let listener = listen(&args.listen)?;
+    let listener = listen("--listen", &args.listen)?;
     listener.set_nonblocking(true)?;
     tell(format_args!("vitni: listening on http://{}", listener.local_addr()?));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -9,7 +9,7 @@ use std::{
 use anyhow::ensure;
 
 use super::{flags::open_log, submit::Witnesses};
-use crate::{exit::tell, flags};
+use crate::flags;
 
 #[derive(clap::Args)]
 pub(crate) struct WitnessFlags {
@@ -59,7 +59,7 @@ impl Timer {
     fn tick(&mut self) {
         let failures = self.submit().unwrap_or_else(|error| vec![format!("{error:#}")]);
         for failure in failures.iter().filter(|failure| !self.reported.contains(failure)) {
-            tell(format_args!("vitni: {failure}"));
+            tracing::warn!("{failure}");
         }
         self.reported = failures;
     }

@@ -1,64 +1,43 @@
-//! Follows changes to the keyring, so that revoking a key takes effect in a proxy that is running.
+//! Follows a file, so that rotating or revoking a key takes effect in a proxy that is running.
 
-use std::{
-    fs,
-    path::Path,
-    thread,
-    time::{Duration, SystemTime},
-};
+use std::{thread, time::Duration};
 
-use vitni::Keyring;
+use vitni::Hash;
+use vitni_store::KeyPath;
 
-use crate::{exit::tell, flags::KeyringFlag};
+const INTERVAL: Duration = Duration::from_millis(300);
 
-const INTERVAL: Duration = Duration::from_millis(500);
-
+/// A file is known by its content, since a replacement may have the same time and length.
 pub(super) struct Watched {
-    flag: KeyringFlag,
-    version: Option<(SystemTime, u64)>,
+    path: KeyPath,
+    version: Option<Hash>,
 }
 
 impl Watched {
-    pub(super) fn read(flag: KeyringFlag) -> anyhow::Result<(Keyring, Self)> {
-        // First, so that a change during the read is not missed.
-        let version = version(&flag.keys);
-        Ok((flag.read()?, Self { flag, version }))
+    /// Call this before the file is first read, so that a change during that read is not missed.
+    pub(super) fn new(path: impl Into<KeyPath>) -> Self {
+        let path = path.into();
+        Self { version: version(&path), path }
     }
 
-    pub(super) fn path(&self) -> &Path {
-        &self.flag.keys
-    }
-
-    /// A file that has become unreadable gives an empty keyring, since the edit that broke it may
-    /// have been meant to revoke a key.
-    pub(super) fn on_change(mut self, trust: impl Fn(Keyring) + Send + 'static) {
+    /// Calls `changed` after each change, and also when the file can no longer be read.
+    pub(super) fn follow(mut self, mut changed: impl FnMut() + Send + 'static) {
         // A pipe can be read only once.
         if self.version.is_none() {
             return;
         }
         thread::spawn(move || {
-            let mut is_broken = false;
             loop {
                 thread::sleep(INTERVAL);
-                let latest = version(self.path());
-                if latest == self.version && !is_broken {
-                    continue;
+                let latest = version(&self.path);
+                if std::mem::replace(&mut self.version, latest) != latest {
+                    changed();
                 }
-                let keyring = self.flag.read();
-                let news = match &keyring {
-                    Ok(_) => Some(format!("read {} again", self.path().display())),
-                    Err(_) if latest == self.version => None,
-                    Err(error) => Some(format!("every result is refused for now: {error:#}")),
-                };
-                (self.version, is_broken) = (latest, keyring.is_err());
-                trust(keyring.unwrap_or_else(|_| Keyring::new()));
-                news.inspect(|news| tell(format_args!("vitni: {news}")));
             }
         });
     }
 }
 
-fn version(path: &Path) -> Option<(SystemTime, u64)> {
-    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some((file.modified().ok()?, file.len()))
+fn version(path: &KeyPath) -> Option<Hash> {
+    path.expose().is_file().then(|| path.read("follow the file").ok().map(Hash::of))?
 }

@@ -3,9 +3,9 @@
 use alloc::{string::String, vec::Vec};
 use core::time::Duration;
 
-use super::seen::Seen;
+use super::{Nonces, seen::Seen};
 use crate::{
-    encoding::{Timestamp, json::Json},
+    encoding::{Timestamp, base64, json::Json},
     receipt::{
         RECEIPT_MEMBER, Reason, Rejection,
         carrier::{PROOF_MEMBER, STARTED_MEMBER, STARTED_PROOF_MEMBER, envelope},
@@ -26,11 +26,13 @@ const BEFORE_START: Duration = Duration::from_secs(2);
 #[must_use]
 pub struct Checking {
     pub(crate) verifier: Verifier,
-    performer_id: String,
+    pub(crate) performer_id: String,
     max_age: Option<Duration>,
     started: Option<Timestamp>,
     already_rounded: bool,
     requires_log: bool,
+    pub(crate) only_warns: bool,
+    challenges: Option<Nonces>,
     seen: Seen,
 }
 
@@ -59,14 +61,20 @@ impl Checking {
             started: None,
             already_rounded: false,
             requires_log: false,
+            only_warns: false,
+            #[cfg(feature = "std")]
+            challenges: Some(Nonces::new(crate::crypto::random_bytes())),
+            #[cfg(not(feature = "std"))]
+            challenges: None,
             seen: Seen::default(),
         }
     }
 
     /// How long before its call was sent a receipt may be dated, to allow for a slow clock.
     ///
-    /// By default that is five minutes, but only two seconds before the checker started, since an
-    /// earlier checker may have accepted the receipt already. This replaces both rules.
+    /// By default that is five minutes. A receipt that does not repeat its call's challenge may also
+    /// be dated only two seconds before the checker started, since an earlier checker may have
+    /// accepted it already. This replaces both rules.
     pub fn max_age(self, max_age: Duration) -> Self {
         Self { max_age: Some(max_age), ..self }
     }
@@ -84,6 +92,23 @@ impl Checking {
     /// Demands proof that a log holds each receipt.
     pub fn require_log(self) -> Self {
         Self { requires_log: true, ..self }
+    }
+
+    /// Lets an MCP result through when its receipt fails, with a warning. It is for a rollout, in
+    /// which some servers do not sign yet, and it protects the client from nothing.
+    pub fn warn_only(self) -> Self {
+        Self { only_warns: true, ..self }
+    }
+
+    /// Derives the challenges for MCP calls from `seed`, which must be fresh random bytes. Only a
+    /// build without `std` needs this, and it sends no challenges otherwise.
+    pub fn challenge_seed(self, seed: [u8; 32]) -> Self {
+        Self { challenges: Some(Nonces::new(seed)), ..self }
+    }
+
+    /// Random text for a request. A receipt that repeats it was signed for that very request.
+    pub(crate) fn challenge(&mut self) -> Option<String> {
+        Some(base64::encode_url(&self.challenges.as_mut()?.next()[..16]))
     }
 
     pub(crate) fn note_time(&mut self, now: Timestamp) {
@@ -122,8 +147,23 @@ impl Checking {
 
     /// Whether a receipt comes for the first time. It may come again only for the same call.
     pub(crate) fn is_new(&mut self, receipt: &Verified, call: u64) -> Result<bool, Rejection> {
+        self.is_new_answer(receipt, call, None)
+    }
+
+    /// The same for a call that had a challenge. Other implementations' receipts repeat none.
+    pub(crate) fn is_new_answer(
+        &mut self,
+        receipt: &Verified,
+        call: u64,
+        challenge: Option<&str>,
+    ) -> Result<bool, Rejection> {
+        let challenges = challenge.zip(receipt.ext.challenge.as_deref());
+        if challenges.is_some_and(|(sent, signed)| sent != signed) {
+            let detail = "the receipt has the challenge of another call";
+            return Err(Rejection::new(Reason::Replayed, detail));
+        }
         let early = self.started.map_or(Duration::ZERO, |started| started.since(receipt.ts));
-        if self.max_age.is_none() && early > BEFORE_START {
+        if challenges.is_none() && self.max_age.is_none() && early > BEFORE_START {
             let seconds = early.as_secs();
             let detail = format_args!(
                 "the receipt is dated {seconds} seconds before this checker started, so it may be \

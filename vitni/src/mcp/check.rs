@@ -1,23 +1,39 @@
-//! What a checker does when a call ends.
+//! What a checker does when a call begins and when it ends.
+
+use alloc::string::{String, ToString};
 
 use super::{
-    Step,
+    Forward, Parcel, Step,
     call::Call,
-    message::{Flaw, Message, ambiguity},
+    message::{Flaw, Message},
 };
 use crate::{
     encoding::{
         Timestamp,
-        json::{Json, Node},
+        json::{self, Edit, Json, Node, Object},
     },
     gateway::Checking,
     receipt::{
-        Reason, Rejection,
-        content::{ContentHash, Form},
+        MAX_RECEIPT_BYTES, RECEIPT_MEMBER, Reason, Receipt, Rejection,
+        content::{ContentHash, Form, Kept},
+        ext::CHALLENGE,
     },
 };
 
 impl Checking {
+    /// Adds a challenge to a call that has none.
+    pub(super) fn challenge_call(&mut self, call: &Call, params: Option<Node>) -> Forward {
+        let mut edit = || {
+            let has_none =
+                |params: &Node| params.get("_meta").and_then(|it| it.present(CHALLENGE)).is_none();
+            let (params, challenge) = (params.filter(has_none)?, self.challenge()?);
+            let edit = Edit::nested(params, &["_meta", CHALLENGE], json::quote(&challenge))?;
+            call.work.known().ext.challenge = Some(challenge);
+            Some(edit)
+        };
+        edit().into()
+    }
+
     pub(super) fn result(
         &mut self,
         call: &Call,
@@ -31,37 +47,47 @@ impl Checking {
         }
         let meta = result.get("_meta").map(Json::from);
         let accepted = self.verify(&call.work, call.sent, result.into(), meta, now)?;
-        if self.is_new(&accepted.verified, call.serial)? {
-            let (hash, exact) =
-                (accepted.verified.outputs_hash, accepted.verified.ext.exact_outputs);
-            let form = accepted.verified.outputs_matched().unwrap_or(Form::McpResult);
-            call.keep(ContentHash { hash, exact }, result.raw().as_bytes(), form, step);
+        let (verified, challenge) = (&accepted.verified, call.work.known().ext.challenge.clone());
+        require_same_answers(verified, call)?;
+        if self.is_new_answer(verified, call.serial, challenge.as_deref())? {
+            let hash =
+                ContentHash { hash: verified.outputs_hash, exact: verified.ext.exact_outputs };
+            let form = verified.outputs_matched().unwrap_or(Form::McpResult);
+            let kept = call.is_kept.then(|| Kept::new(hash, result.raw().as_bytes(), form));
+            call.store_request(step);
+            step.files.extend(kept.map(Parcel::Content));
             step.accepted.push(accepted);
         }
         Ok(())
     }
 }
 
-/// Fails unless every client would take a server's message for the same thing.
-pub(super) fn well_formed(message: &Message) -> Result<(), Rejection> {
-    let malformed = |detail: &str| Err(Rejection::new(Reason::Malformed, detail));
-    if let Some(Flaw::Unreadable(error)) = &message.flaw {
-        return malformed(&alloc::format!("the message is not JSON: {error}"));
+/// Other implementations sign neither answers nor a challenge. A signer that signs a challenge would
+/// have signed the answers, so they did not reach it.
+fn require_same_answers(receipt: &Receipt, call: &Call) -> Result<(), Rejection> {
+    let covers_answers = receipt.ext.answers.is_some() || receipt.ext.challenge.is_some();
+    if covers_answers && receipt.ext.answers != call.work.known().ext.answers {
+        let detail = "the receipt is for other answers than those in inputResponses";
+        return Err(Rejection::new(Reason::InputsMismatch, detail));
     }
-    let root = message.document.root();
-    let nested = ["result", "params"].into_iter().filter_map(|name| root.get(name));
-    let is_of_task = |object: &Node| object.get("taskId").is_some();
-    let unclear = || nested.filter(is_of_task).find_map(|it| ambiguity(it, &["taskId", "result"]));
-    if let Some(why) = message.opacity().or_else(unclear) {
-        return Err(Rejection::new(Reason::AmbiguousContent, why));
-    }
-    Json::from(root)
-        .refuse_repeats()
-        .map_err(|error| Rejection::new(Reason::AmbiguousContent, error))?;
-    let kinds = [message.get("method"), root.get("result"), message.get("error")];
-    match kinds.map(|kind| kind.is_some()) {
-        [true, false, false] if message.method().is_some() => Ok(()),
-        [false, true, false] | [false, false, true] => Ok(()),
-        _ => malformed("the message is not exactly one of a request, a result and an error"),
-    }
+    Ok(())
+}
+
+/// The record of a refused reply. The tool may have run and been paid for, and this is the evidence.
+pub(super) fn refusal(
+    call: &Call,
+    result: Option<Node>,
+    why: &Rejection,
+    now: Timestamp,
+) -> Parcel {
+    let signed = result.and_then(|result| result.get("_meta")?.get_str(RECEIPT_MEMBER));
+    let signed = signed.filter(|signed| signed.len() <= MAX_RECEIPT_BYTES).map(String::from);
+    Parcel::Refused(json::infallible_text(&Object(&[
+        ("detail", &why.to_string()),
+        ("inputs_hash", &call.work.inputs().hash),
+        ("method", &call.work.method().as_str()),
+        ("reason", &why.reason()),
+        ("signed_receipt", &signed),
+        ("ts", &now),
+    ])))
 }

@@ -19,8 +19,6 @@ use crate::{
 pub(super) const INVALID_REQUEST: i32 = -32600;
 pub(super) const INTERNAL_ERROR: i32 = -32603;
 
-const ENVELOPE: [&str; 5] = ["id", "method", "params", "result", "error"];
-
 /// At how many braces a message is looked for in a line, each at the cost of parsing the rest.
 const MAX_STARTS: usize = 8;
 
@@ -42,16 +40,18 @@ impl RequestId {
         &self.0
     }
 
-    /// The id that a lenient client would take this for: a number for a string, or the reverse.
-    pub(super) fn look_alike(&self) -> Self {
-        let number = self.0.trim_matches('"').trim();
-        Self(match number.parse::<f64>() {
-            _ if !self.0.starts_with('"') => json::infallible_text(&self.0),
-            Ok(value) if number.parse::<i128>().is_err() => {
-                json::infallible_text(&serde_json::Number::from_f64(value))
-            }
-            _ => number.parse::<i128>().map_or_else(|_| number.into(), |value| value.to_string()),
-        })
+    /// The number for a string of digits, or the reverse. Some servers echo an id in the other type.
+    pub(super) fn retyped(&self) -> Self {
+        match self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
+            Some(digits) => Self(digits.into()),
+            None => Self(format!(r#""{}""#, self.0)),
+        }
+    }
+}
+
+impl From<u64> for RequestId {
+    fn from(number: u64) -> Self {
+        Self(number.to_string())
     }
 }
 
@@ -66,15 +66,21 @@ pub(super) fn error(id: Option<&RequestId>, code: i32, message: impl Display) ->
 }
 
 /// The error that stands in for a rejected reply.
-pub(super) fn rejection(id: &RequestId, rejection: &Rejection) -> String {
+pub(super) fn rejection(id: &RequestId, rejection: &Rejection, consequence: &str) -> String {
     let data = format!(r#","data":{{"reason":"{}"}}"#, rejection.reason());
-    error_with(Some(id), REJECTED_CODE, format_args!("not verified: {rejection}"), &data)
+    error_with(
+        Some(id),
+        REJECTED_CODE,
+        format_args!("not verified: {rejection}{consequence}"),
+        &data,
+    )
 }
 
 fn error_with(id: Option<&RequestId>, code: i32, message: impl Display, more: &str) -> String {
-    let id = id.map_or("null", RequestId::as_json);
+    // MCP leaves out an id that is not known, and its SDKs refuse JSON-RPC's null.
+    let id = id.map(|id| format!(r#""id":{},"#, id.as_json())).unwrap_or_default();
     let message = json::infallible_text(&format!("vitni: {message}"));
-    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{message}{more}}}}}"#)
+    format!(r#"{{"jsonrpc":"2.0",{id}"error":{{"code":{code},"message":{message}{more}}}}}"#)
 }
 
 /// How far a message falls short of strict JSON, and why.
@@ -83,9 +89,6 @@ pub(super) enum Flaw {
     /// Some value in it has no canonical form.
     #[error(transparent)]
     Value(json::Error),
-    /// Readers may disagree on which message it is.
-    #[error("{0}")]
-    Ambiguous(String),
     /// Only its outline could be read.
     #[error(transparent)]
     Unreadable(json::Error),
@@ -100,10 +103,7 @@ pub(super) struct Message<'a> {
 impl<'a> Message<'a> {
     pub(super) fn read(bytes: &'a [u8]) -> Self {
         match Document::parse_lenient(bytes) {
-            Ok((document, flaw)) => {
-                let ambiguity = ambiguity(document.root(), &ENVELOPE).map(Flaw::Ambiguous);
-                Self { bytes, flaw: ambiguity.or(flaw.map(Flaw::Value)), document }
-            }
+            Ok((document, flaw)) => Self { bytes, flaw: flaw.map(Flaw::Value), document },
             Err(error) => {
                 let mut outline = Outline::default();
                 outline.push(bytes);
@@ -148,48 +148,33 @@ impl<'a> Message<'a> {
     }
 }
 
-/// Why readers may disagree on an object's `known` members. Some take the first of two with one
-/// name, and some ignore letter case.
+/// Why a server might read other values for the `known` members of a request than we do. Some
+/// parsers take the first of two members with one name, and some fold letter case. So each name has
+/// to be a known one, exactly and once, or plain ASCII that is no known one in any case.
 pub(super) fn ambiguity(object: Node, known: &[&str]) -> Option<String> {
     let mut seen = 0_u32;
-    object.members().find_map(|(name, _)| {
-        let is_alike = |known: &&str| capitals(&name).eq(capitals(known));
-        let index = (known.iter().position(|known| *known == name))
-            .or_else(|| known.iter().position(is_alike))?;
+    let (name, _) = object.members().find(|(name, _)| {
+        let Some(index) = known.iter().position(|known| known.eq_ignore_ascii_case(name)) else {
+            return !name.is_ascii();
+        };
         let is_repeat = seen & (1 << index) != 0;
         seen |= 1 << index;
-        (is_repeat || known[index] != name)
-            .then(|| format!("the member name {} is repeated or in the wrong case", Quoted(&name)))
-    })
+        is_repeat || known[index] != name
+    })?;
+    Some(format!("the member name {} is repeated, in the wrong case or not ASCII", Quoted(&name)))
 }
 
-/// The text in capitals, wherever those are ASCII. Unicode's whole table is large, and the known
-/// names are all ASCII.
-fn capitals(text: &str) -> impl Iterator<Item = char> {
-    text.split_inclusive(|_| true).flat_map(|letter| {
-        let ascii = match letter {
-            "ı" => "I",
-            "ſ" => "S",
-            "ß" => "SS",
-            "ﬀ" => "FF",
-            "ﬁ" => "FI",
-            "ﬂ" => "FL",
-            "ﬃ" => "FFI",
-            "ﬄ" => "FFL",
-            "ﬅ" | "ﬆ" => "ST",
-            other => other,
-        };
-        ascii.chars().map(|letter| letter.to_ascii_uppercase())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_letter_with_ascii_capitals_gets_them() {
-        for letter in ('\0'..=char::MAX).filter(|it| it.to_uppercase().all(|it| it.is_ascii())) {
-            let text = alloc::string::String::from(letter);
-            assert!(super::capitals(&text).eq(letter.to_uppercase()), "{letter:?}");
-        }
+/// The text of an object, given the names of its members and the text of their values.
+pub(super) fn object<'a>(members: impl Iterator<Item = (Cow<'a, str>, &'a str)>) -> String {
+    let mut text = String::from("{");
+    for (name, value) in members {
+        text.extend([if text.len() > 1 { "," } else { "" }, &json::quote(&name), ":", value]);
     }
+    text + "}"
+}
+
+/// The text of an object without some of its members.
+pub(super) fn without(whole: Node, is_left_out: impl Fn(&str) -> bool) -> String {
+    let members = whole.members().filter(|(name, _)| !is_left_out(name));
+    object(members.map(|(name, value)| (name, value.raw())))
 }

@@ -2,7 +2,9 @@
 //!
 //! SDKs change a call on both sides of a tool's handler, so receipts are made and verified on the
 //! JSON-RPC messages themselves. A [`Relay`] is shown every message in both directions, and answers
-//! each with a [`Step`]: what to sign, what to journal, and what to pass on.
+//! each with a [`Step`]: what to sign, what to journal, and what to pass on. A real server
+//! [posts](Step::post) each step to an [`Outbox`], which sees to the order and to failures. This
+//! example signs in line.
 //!
 //! ```
 //! use vitni::mcp::{Channel, Checking, Forward, Relay, Seal, Signing};
@@ -35,23 +37,30 @@ mod batch;
 mod call;
 mod channel;
 mod check;
+mod endings;
+mod envelope;
 mod message;
 mod outline;
 mod recent;
 mod relay;
 mod replies;
+mod report;
 mod requests;
 mod secrets;
 mod sign;
 mod step;
+mod tasks;
 
-pub use crate::gateway::{Accepted, Checking};
+pub use crate::{
+    gateway::{Accepted, Checking, Draft, Errand, Outbox, Parcel},
+    sign::seal::Seal,
+};
 pub use channel::{Channel, Side};
 pub use message::{RequestId, internal_error};
 pub use outline::Outline;
 pub use relay::Relay;
-pub use sign::{Draft, Seal, Signing};
-pub use step::{Forward, Kept, Step};
+pub use sign::Signing;
+pub use step::{Forward, Step};
 
 /// The longest message that is relayed. Read a longer one into an [`Outline`].
 pub const MAX_MESSAGE_BYTES: usize = 128 << 20;
@@ -61,6 +70,10 @@ pub const KEYS_CAPABILITY: &str = "dev.vitni/keys";
 
 /// The member of `_meta` to which a signer moves a receipt that a result had already.
 pub const UPSTREAM_MEMBER: &str = "dev.vitni/upstream";
+
+/// The member of a result's `_meta`, or of an error's `data`, in which a server tells the signer
+/// what a call cost. It is this implementation's own.
+pub const REPORT_MEMBER: &str = "dev.vitni/report";
 
 /// The JSON-RPC error code with which a checker replaces a reply that it rejects. The error's
 /// `data.reason` is a [`Reason`](crate::Reason).

@@ -25,16 +25,17 @@ impl<K: Ord + Clone, V> Recent<K, V> {
         displaced
     }
 
+    /// The key that the next new one would displace.
+    pub(super) fn oldest_if_full(&self) -> Option<&K> {
+        self.by_age.values().next().filter(|_| self.entries.len() == self.capacity)
+    }
+
     pub(super) fn get(&self, key: &K) -> Option<&V> {
         self.entries.get(key).map(|(_, value)| value)
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = &K> {
-        self.entries.keys()
-    }
-
     pub(super) fn values(&self) -> impl Iterator<Item = &V> {
-        self.entries.values().map(|(_, value)| value)
+        self.by_age.values().filter_map(|key| self.get(key))
     }
 
     pub(super) fn remove(&mut self, key: &K) -> Option<V> {
@@ -43,12 +44,16 @@ impl<K: Ord + Clone, V> Recent<K, V> {
         Some(value)
     }
 
-    /// Removes the entries from `first` on for as long as they are `wanted`, and gives the oldest
-    /// first.
-    pub(super) fn take_from(&mut self, first: &K, wanted: impl Fn(&K) -> bool) -> Vec<V> {
+    /// The entries from `first` on, in the order of their keys.
+    pub(super) fn entries_from(&self, first: &K) -> impl Iterator<Item = (&K, &V)> + use<'_, K, V> {
+        self.entries.range(first..).map(|(key, (_, value))| (key, value))
+    }
+
+    /// The keys from `first` on for as long as they are `wanted`, the oldest first.
+    pub(super) fn keys_from(&self, first: &K, wanted: impl Fn(&K) -> bool) -> Vec<K> {
         let found = self.entries.range(first..).take_while(|(key, _)| wanted(key));
         let mut found: Vec<_> = found.map(|(key, (age, _))| (*age, key.clone())).collect();
         crate::encoding::sort::unstable(&mut found, |a, b| a.0.cmp(&b.0));
-        found.iter().filter_map(|(_, key)| self.remove(key)).collect()
+        found.into_iter().map(|(_, key)| key).collect()
     }
 }

@@ -1,16 +1,16 @@
 //! The state machine that a proxy or a wrapper drives.
 
-use alloc::{format, string::String, sync::Arc, vec::Vec};
+use alloc::{format, string::String};
 
 use super::{
-    Channel, Checking, Forward, MAX_MESSAGE_BYTES, Outline, RequestId, Side, Signing, Step,
+    Channel, Checking, Forward, MAX_MESSAGE_BYTES, Outline, Side, Signing, Step,
     batch::each_message,
-    call::Call,
     channel::Key,
     message::{self, INTERNAL_ERROR, INVALID_REQUEST, Message},
     recent::Recent,
     requests::Request,
     secrets::Secrets,
+    tasks::Tasks,
 };
 use crate::{
     crypto::{Signer, key::Sealed},
@@ -19,7 +19,7 @@ use crate::{
     verify::{Keyring, Verifier},
 };
 
-/// How many open requests, tasks and event ids are followed. Past that the oldest is given up.
+/// How many open requests and event ids are followed. Past that the oldest is given up.
 const MAX_OPEN: usize = 100_000;
 /// How many cancelled requests, and how many replies that may be sent again, are remembered.
 const MAX_CLOSED: usize = 10_000;
@@ -34,10 +34,9 @@ pub struct Relay {
     pub(super) cancelled: Recent<Key, Request>,
     /// By the event that carried the reply, which a server sends again when a stream is resumed.
     pub(super) answered: Recent<(Key, String), Request>,
-    /// By session and task id.
-    pub(super) tasks: Recent<(String, String), Arc<Call>>,
-    /// The exchange of each event that came with no session; none if two exchanges used its id.
-    events: Recent<Hash, Option<u64>>,
+    pub(super) tasks: Tasks,
+    /// The exchange of each event, by its session and id; none if two exchanges used that id.
+    pub(super) events: Recent<Hash, Option<u64>>,
     secrets: Secrets,
     pub(super) calls: u64,
     pub(super) is_keeping: bool,
@@ -67,7 +66,7 @@ impl Relay {
             open: Recent::new(MAX_OPEN),
             cancelled: Recent::new(MAX_CLOSED),
             answered: Recent::new(MAX_CLOSED),
-            tasks: Recent::new(MAX_OPEN),
+            tasks: Tasks::default(),
             events: Recent::new(MAX_OPEN),
             secrets: Secrets::default(),
             calls: 0,
@@ -76,7 +75,7 @@ impl Relay {
         }
     }
 
-    /// Whether to hand out each receipt's content in [`Step::kept`].
+    /// Whether to hand out each receipt's content in [`Step::files`].
     pub fn keeping(&mut self, is_keeping: bool) {
         self.is_keeping = is_keeping;
     }
@@ -92,6 +91,21 @@ impl Relay {
     pub fn log_policy(&mut self, log_policy: LogPolicy) {
         if let Role::Sign(signing) = &mut self.role {
             signing.log_policy = log_policy;
+        }
+    }
+
+    /// Has a signer make a started receipt for every call before the server sees it. The request's
+    /// [parent](crate::members::PARENT_MEMBER) then names that receipt.
+    pub fn start_every_call(&mut self) {
+        if let Role::Sign(signing) = &mut self.role {
+            signing.starts_every_call = true;
+        }
+    }
+
+    /// Has a signer charge this much for each successful call of `tool` that reports no money.
+    pub fn set_price(&mut self, tool: &str, usd_micros: u64) {
+        if let Role::Sign(signing) = &mut self.role {
+            signing.prices.insert(tool.into(), usd_micros);
         }
     }
 
@@ -167,9 +181,9 @@ impl Relay {
         let error = |code| message::error(id.as_ref(), code, why);
         match (&id, message.method()) {
             (Some(id), None) => {
-                if from == Side::Server {
-                    let request = self.open.remove(&channel.key(id.clone()));
-                    self.give_up(request, now, step);
+                let request = || self.take_request(&channel.key(id.clone()));
+                if let Some(Some(Request::Call(call))) = (from == Side::Server).then(request) {
+                    self.give_up(&call, now, step);
                 }
                 return Forward::Rewritten(error(INTERNAL_ERROR));
             }
@@ -178,86 +192,5 @@ impl Relay {
             (None, _) => {}
         }
         Forward::Dropped
-    }
-
-    /// Notes the channel's [event](Channel::event), and says whether a stream can be resumed there.
-    pub fn note_event(&mut self, channel: &Channel) -> bool {
-        let Some(event) = channel.event.as_ref().filter(|id| !id.is_empty()) else { return false };
-        if !channel.session.is_empty() {
-            return true;
-        }
-        // Taking one exchange for another would pair a result with the wrong arguments.
-        let (event, own) = (Hash::of(event), Some(channel.exchange));
-        let is_own = self.events.get(&event).is_none_or(|exchange| *exchange == own);
-        self.events.insert(event, own.filter(|_| is_own));
-        is_own
-    }
-
-    /// Has `channel` go on from the stream that carried the event with this id.
-    pub fn resume(&self, channel: &mut Channel, last_event: &str) {
-        channel.is_resumed = true;
-        if channel.session.is_empty()
-            && let Some(Some(exchange)) = self.events.get(&Hash::of(last_event))
-        {
-            channel.exchange = *exchange;
-        }
-    }
-
-    /// Whether this request still awaits its reply.
-    pub fn is_open(&self, id: &RequestId, channel: &Channel) -> bool {
-        self.open.get(&channel.key(id.clone())).is_some()
-    }
-
-    /// Says that no reply to this request will come. If it was still open, the step forwards an
-    /// error that says `why`.
-    pub fn abandon(
-        &mut self,
-        id: &RequestId,
-        why: &str,
-        channel: &Channel,
-        now: Timestamp,
-    ) -> Step {
-        let mut step = Step { forward: Forward::Dropped, ..Step::default() };
-        if self.cancel(channel.key(id.clone()), now, &mut step) {
-            step.forward = Forward::Rewritten(message::error(Some(id), INTERNAL_ERROR, why));
-        }
-        step
-    }
-
-    /// Forgets a request that the server turned away unread, so that it may be sent again.
-    pub fn forget(&mut self, id: &RequestId, channel: &Channel) {
-        self.open.remove(&channel.key(id.clone()));
-    }
-
-    /// Ends the calls and tasks that are open in a session; or, given `None`, in all.
-    pub fn close(&mut self, session: Option<&str>, now: Timestamp) -> Step {
-        let is_closed = |other: &str| session.is_none_or(|session| session == other);
-        let first = session.unwrap_or_default();
-        let tasks = self.tasks.take_from(&(first.into(), String::new()), |key| is_closed(&key.0));
-        let requests = self.open.take_from(&Key::first_of(first), |key| is_closed(&key.session));
-        self.give_up_all(requests.into_iter().chain(tasks.into_iter().map(Request::Call)), now)
-    }
-
-    /// Ends the calls that are open in one [exchange](Channel::exchange). Its tasks go on.
-    pub fn close_exchange(&mut self, channel: &Channel, now: Timestamp) -> Step {
-        let first = channel.key(RequestId::LEAST);
-        let requests = self.open.take_from(&first, |key| key.shares_exchange_with(&first));
-        self.give_up_all(requests, now)
-    }
-
-    /// Ends the calls and tasks that are open. A result that comes after all gets a receipt too.
-    pub fn cancel_all(&mut self, now: Timestamp) -> Step {
-        let tasks: Vec<_> = self.tasks.values().cloned().map(Request::Call).collect();
-        let mut step = self.give_up_all(tasks, now);
-        for key in self.open.keys().cloned().collect::<Vec<_>>() {
-            self.cancel(key, now, &mut step);
-        }
-        step
-    }
-
-    fn give_up_all(&mut self, requests: impl IntoIterator<Item = Request>, now: Timestamp) -> Step {
-        let mut step = Step { forward: Forward::Dropped, ..Step::default() };
-        requests.into_iter().for_each(|request| self.give_up(Some(request), now, &mut step));
-        step
     }
 }

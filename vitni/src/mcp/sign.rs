@@ -1,35 +1,34 @@
-//! What a signer does when a call ends.
+//! What a signer does when a call begins and when it ends.
 
 use alloc::{
     borrow::Cow,
+    collections::BTreeMap,
     format,
     string::{String, ToString},
-    sync::Arc,
-    vec::Vec,
 };
-use spin::Once;
 
 use super::{
-    Forward, KEYS_CAPABILITY, Step, UPSTREAM_MEMBER,
+    Draft, Forward, KEYS_CAPABILITY, Seal, Step, UPSTREAM_MEMBER,
     call::{Call, End, Hashed},
-    message::{Flaw, Message},
-    step::HOLE,
+    message::{Flaw, Message, object},
+    report::Reported,
+    step::{HOLE, Hole},
 };
 use crate::{
     encoding::{
         Hash, Timestamp,
-        json::{self, Edit, Node},
+        json::{Edit, Node},
     },
-    receipt::{
-        Cause, LogPolicy, RECEIPT_MEMBER, Status,
-        carrier::STARTED_MEMBER,
-        content::{ContentHash, Form},
-    },
-    sign::{Action, Performer, SignError, Stamp, UnsignedReceipt},
+    gateway::Nonces,
+    receipt::{Cause, LogPolicy, RECEIPT_MEMBER, Status, content::Form},
+    sign::{Action, PARENT_MEMBER, Work},
     verify::Keyring,
 };
 
-const INVALID_PARAMS: &str = "-32602";
+/// The JSON-RPC errors with which a server declines a call: it cannot read the request, does not
+/// know the method or the parameters, or first needs something of the client.
+const REFUSALS: [&str; 8] =
+    ["-32700", "-32600", "-32601", "-32602", "-32020", "-32021", "-32022", "-32042"];
 
 /// How a [`Relay`](super::Relay) signs.
 #[derive(Debug)]
@@ -37,94 +36,52 @@ const INVALID_PARAMS: &str = "-32602";
 pub struct Signing {
     pub(super) advertisement: String,
     pub(super) log_policy: LogPolicy,
-    nonce: [u8; 32],
-}
-
-/// A receipt to sign.
-#[derive(Clone, Debug)]
-pub struct Draft {
-    action: Action,
-    ts: Timestamp,
-    nonce: [u8; 32],
-    /// None if the receipt goes only to the journal.
-    attachment: Option<Arc<Attachment>>,
-}
-
-#[derive(Debug)]
-struct Attachment {
-    started: Option<String>,
-    /// What took the place of the hole, once the receipt was signed and journalled.
-    text: Once<String>,
-}
-
-/// A call's latest receipt. A task's result may be asked for again, and then gets the same one.
-#[derive(Debug)]
-pub(super) struct Issued {
-    outputs: ContentHash,
-    draft: Draft,
-}
-
-/// What goes into a result's `_meta` for one [`Draft`].
-#[derive(Clone, Debug)]
-pub struct Seal(String);
-
-impl Seal {
-    /// The signed receipt.
-    pub fn new(signed: &str) -> Self {
-        Self(json::quote(signed))
-    }
-
-    /// Adds a string beside it, such as a log's proof.
-    #[must_use]
-    pub fn with_text(self, name: &str, text: &str) -> Self {
-        Self(format!("{},{}:{}", self.0, json::quote(name), json::quote(text)))
-    }
-}
-
-impl Draft {
-    /// The first of the two steps of signing. Go on with [`Performer::complete`], or with
-    /// [`UnsignedReceipt::finish`] for a key that is elsewhere.
-    ///
-    /// # Errors
-    ///
-    /// If the receipt would pass a limit.
-    pub fn prepare<S>(&self, performer: &Performer<S>) -> Result<UnsignedReceipt, SignError> {
-        performer.prepare(self.action.clone(), Stamp { ts: self.ts, nonce: self.nonce })
-    }
-
-    /// Whether the receipt goes out in a result. If not, it is lost unless it is journalled.
-    pub fn is_attached(&self) -> bool {
-        self.attachment.is_some()
-    }
-
-    /// The started receipt that travels with this one, if any does.
-    pub fn started(&self) -> Option<&str> {
-        self.attachment.as_ref()?.started.as_deref()
-    }
-
-    /// What fills this draft's hole, if it has one.
-    pub(super) fn seal_with(&self, seal: Option<&Seal>) -> Option<String> {
-        let Attachment { started, text } = &**self.attachment.as_ref()?;
-        let Some(Seal(seal)) = seal else { return Some("null".into()) };
-        let text = text.call_once(|| match started {
-            Some(started) => format!(r#"{seal},"{STARTED_MEMBER}":"{started}""#),
-            None => seal.clone(),
-        });
-        Some(text.clone())
-    }
+    pub(super) starts_every_call: bool,
+    /// In millionths of a US dollar, by tool.
+    pub(super) prices: BTreeMap<String, u64>,
+    nonces: Nonces,
 }
 
 impl Signing {
     /// Advertises `keys`, and derives every nonce from `seed`, which must be fresh random bytes.
     pub fn new(keys: &Keyring, seed: [u8; 32]) -> Self {
-        Self { advertisement: keys.advertisement(), log_policy: LogPolicy::BestEffort, nonce: seed }
+        Self {
+            advertisement: keys.advertisement(),
+            log_policy: LogPolicy::BestEffort,
+            starts_every_call: false,
+            prices: BTreeMap::new(),
+            nonces: Nonces::new(seed),
+        }
     }
 
     /// Adds the keys to the capabilities in a result, under `group`.
-    pub(super) fn advertise(&self, message: &Message, result: Node, group: &str) -> Forward {
+    pub(super) fn advertise(&self, result: Node, group: &str) -> Forward {
         let path = ["capabilities", group, KEYS_CAPABILITY];
-        let edit = Edit::nested(result, &path, self.advertisement.clone());
-        edit.filter(|_| message.opacity().is_none()).map_or(Forward::Unchanged, Forward::Edited)
+        Edit::nested(result, &path, self.advertisement.clone()).into()
+    }
+
+    /// Drafts the started receipt of `work`, unless it has one already.
+    pub(super) fn start(&mut self, work: &Work, now: Timestamp, step: &mut Step) -> Seal {
+        let earlier = work.known().started.clone();
+        let seal = earlier.unwrap_or_else(|| self.draft(work.start(), true, now, step));
+        work.known().started = Some(seal.clone());
+        step.awaited.push(seal.clone());
+        step.starts.push(seal.clone());
+        seal
+    }
+
+    /// Starts a call, and has its request name the started receipt as its parent.
+    pub(super) fn start_request(
+        &mut self,
+        call: &Call,
+        params: Option<Node>,
+        now: Timestamp,
+        step: &mut Step,
+    ) -> Forward {
+        let seal = self.start(&call.work, now, step);
+        let edit = params.and_then(|it| Edit::nested(it, &["_meta", PARENT_MEMBER], HOLE.into()));
+        step.holes.extend(edit.is_some().then_some(Hole::Parent(seal)));
+        edit.into()
     }
 
     pub(super) fn end(
@@ -134,95 +91,132 @@ impl Signing {
         now: Timestamp,
         step: &mut Step,
     ) -> Forward {
-        let mut issued = call.issued.lock();
-        let (outputs, status) = match end {
-            End::Result(message, result) => {
-                let status = Status::of_mcp_result(result.into());
-                (Hashed::of(message, Some(result), Form::McpResult), status)
-            }
-            End::Asked(message, result) => {
-                let status = Status::Partial(Cause::InvalidInput);
-                (Hashed::of(message, Some(result), Form::McpResult), status)
-            }
+        match end {
+            End::Result(message, result) => return self.result(call, message, result, now, step),
+            End::Error(message, error) => return self.error(call, message, error, now, step),
             // Only a result is news once a call has ended.
-            _ if issued.is_some() => return Forward::Unchanged,
-            End::Error(message, error) => {
-                let status = match error.get("code").map(Node::raw) {
-                    Some(INVALID_PARAMS) => Status::Rejected(Cause::InvalidInput),
-                    _ => Status::Failed(Cause::InternalError),
-                };
-                (Hashed::of(message, Some(error), Form::McpResult), status)
+            _ if call.state().has_ended => {}
+            End::Asked(message, result) => {
+                let outputs = Hashed::of(message, Some(result), Form::McpResult);
+                let action = call.finish(&outputs, Status::Partial(Cause::InvalidInput), now, step);
+                self.draft(action, false, now, step);
             }
-            End::Undelivered => {
+            End::Unanswered(status) => {
                 let nothing = Hashed { hash: Hash::of(b"").into(), bytes: b"", fault: None };
-                (nothing, Status::Failed(Cause::DeliveryFail))
+                self.draft(
+                    call.finish(&nothing, status, now, step).status(status),
+                    false,
+                    now,
+                    step,
+                );
             }
-        };
-
-        let earlier = issued.take().filter(|issued| issued.outputs == outputs.hash);
-        let sealed = earlier.as_ref().and_then(|it| it.draft.attachment.as_ref()?.text.get());
-        let forward = match end {
-            End::Result(message, result) => {
-                let fault = call.fault.as_ref().or(outputs.fault.as_ref());
-                let edit = fault.cloned().map_or_else(|| attach(message, result, sealed), Err);
-                let warning =
-                    |why| format!("the receipt for {} is not attached: {why}", call.tool());
-                edit.map_err(|why| step.warnings.push(warning(why))).ok()
-            }
-            _ => None,
-        };
-        let is_done = earlier.is_some() && (sealed.is_some() || forward.is_none());
-
-        let mut draft = earlier.map(|issued| issued.draft).unwrap_or_else(|| {
-            let form = if outputs.fault.is_some() { Form::Bytes } else { Form::McpResult };
-            call.keep(outputs.hash, outputs.bytes, form, step);
-            let action = call.work.end(outputs.hash, status, now).log_policy(self.log_policy);
-            let is_undelivered = matches!(end, End::Undelivered);
-            let action = if is_undelivered { action.status(status) } else { action };
-            Draft { action, ts: now, nonce: self.next_nonce(), attachment: None }
-        });
-        if forward.is_some() && draft.attachment.is_none() {
-            let started = call.work.started().map(String::from);
-            draft.attachment = Some(Arc::new(Attachment { started, text: Once::new() }));
         }
-        // While the first copy is still being signed, a second is signed too. It has the same id.
-        step.drafts.extend((!is_done).then(|| draft.clone()));
-        *issued = Some(Issued { outputs: outputs.hash, draft });
-        forward.map_or(Forward::Unchanged, Forward::Edited)
+        Forward::Unchanged
     }
 
-    /// The nonce is a branch off the chain, so that it does not give away the next one.
-    fn next_nonce(&mut self) -> [u8; 32] {
-        let derive = |label: u8| *Hash::of([&self.nonce[..], &[label]].concat()).digest();
-        let [nonce, next] = [0, 1].map(derive);
-        self.nonce = next;
-        nonce
+    fn result(
+        &mut self,
+        call: &Call,
+        message: &Message,
+        result: Node,
+        now: Timestamp,
+        step: &mut Step,
+    ) -> Forward {
+        let outputs = Hashed::of(message, Some(result), Form::McpResult);
+        let reported = Reported::in_result(result);
+        let edit = match call.fault.as_ref().or(outputs.fault.as_ref()) {
+            Some(fault) => Err(fault.clone()),
+            None => with_hole(message, result, reported.is_some()),
+        };
+        // A task's result may be asked for again, and then gets the same receipt.
+        let earlier = call.state().issued.take().filter(|(hash, _)| *hash == outputs.hash);
+        let own = earlier.map(|(_, seal)| seal).unwrap_or_else(|| {
+            let status = Status::of_mcp_result(result.into());
+            if !call.state().has_result {
+                reported.inspect(|reported| reported.apply(call, status, step));
+                self.charge_price(&call.work, status);
+            }
+            self.draft(call.finish(&outputs, status, now, step), edit.is_ok(), now, step)
+        });
+        call.state().issued = Some((outputs.hash, own.clone()));
+        step.awaited.push(own.clone());
+        let started = call.work.known().started.clone();
+        match &edit {
+            Ok(_) => step.holes.push(Hole::Receipt { own, started }),
+            Err(why) => {
+                step.warnings
+                    .push(format!("the receipt for {} is not attached: {why}", call.tool()));
+            }
+        }
+        edit.ok().into()
+    }
+
+    fn charge_price(&self, work: &Work, implied: Status) {
+        let mut known = work.known();
+        if known.status.unwrap_or(implied) == Status::Ok && known.usd_micros.is_none() {
+            known.usd_micros = self.prices.get(work.method().name()).copied();
+        }
+    }
+
+    /// The receipt covers the error as the client gets it, which is without the server's report.
+    fn error(
+        &mut self,
+        call: &Call,
+        message: &Message,
+        error: Node,
+        now: Timestamp,
+        step: &mut Step,
+    ) -> Forward {
+        let reported = Reported::in_error(error);
+        let edit = reported.as_ref().and_then(Reported::removal);
+        if !call.state().has_ended {
+            let status = match error.get("code").map(Node::raw) {
+                Some(code) if REFUSALS.contains(&code) => Status::Rejected(Cause::InvalidInput),
+                _ => Status::Failed(Cause::InternalError),
+            };
+            reported.inspect(|reported| reported.apply(call, status, step));
+            let edited = edit.clone().map(|it| it.applied_to_part(error.raw(), error.span().start));
+            let outputs = match &edited {
+                Some(text) => Hashed::of_text(text, Form::McpResult),
+                None => Hashed::of(message, Some(error), Form::McpResult),
+            };
+            self.draft(call.finish(&outputs, status, now, step), false, now, step);
+        }
+        edit.into()
+    }
+
+    fn draft(&mut self, action: Action, is_attached: bool, ts: Timestamp, step: &mut Step) -> Seal {
+        let (action, seal) = (action.log_policy(self.log_policy), Seal::default());
+        let nonce = self.nonces.next();
+        step.drafts.push(Draft { action, ts, nonce, seal: seal.clone(), is_attached });
+        seal
     }
 }
 
-/// Gives the result's `_meta` a receipt's member, holding `sealed` or else a hole.
-fn attach(message: &Message, result: Node, sealed: Option<&String>) -> Result<Edit, String> {
-    let value = sealed.cloned().unwrap_or_else(|| HOLE.into());
-    let meta = result.present("_meta");
+/// Makes room for a receipt in the result's `_meta`. The server's report is taken out, and what came
+/// with an earlier receipt is renamed, so that it cannot pass for ours.
+fn with_hole(message: &Message, result: Node, has_report: bool) -> Result<Edit, String> {
     if let Some(Flaw::Value(error)) = &message.flaw {
         return Err(error.to_string());
     }
-    let edit = match meta {
+    let hole = HOLE.to_string();
+    let edit = match result.present("_meta") {
         Some(meta) if meta.members().any(|(name, _)| as_upstream(&name).is_some()) => {
-            let moved = meta.members().map(|(name, value)| {
-                let name = as_upstream(&name).map_or(name, Cow::Owned);
-                format!("{}:{},", json::quote(&name), value.raw())
-            });
-            let meta =
-                format!(r#"{{{}"{RECEIPT_MEMBER}":{value}}}"#, moved.collect::<Vec<_>>().concat());
-            Edit::nested(result, &["_meta"], meta)
+            let members = (meta.members())
+                .filter(|(name, _)| !has_report || name != super::REPORT_MEMBER)
+                .map(|(name, value)| (as_upstream(&name).map_or(name, Cow::Owned), value.raw()));
+            Edit::nested(
+                result,
+                &["_meta"],
+                object(members.chain([(RECEIPT_MEMBER.into(), &*hole)])),
+            )
         }
-        _ => Edit::nested(result, &["_meta", RECEIPT_MEMBER], value),
+        _ => Edit::nested(result, &["_meta", RECEIPT_MEMBER], hole),
     };
     edit.ok_or_else(|| "the result or its _meta is not an object".into())
 }
 
-/// The new name of a member that came with an earlier receipt, and must not pass for ours.
+/// The new name of one of our members that the server put in its result.
 fn as_upstream(name: &str) -> Option<String> {
     match name.strip_prefix("dev.vitni/")? {
         "receipt" => Some(UPSTREAM_MEMBER.into()),

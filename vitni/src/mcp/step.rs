@@ -1,13 +1,28 @@
-use alloc::{string::String, vec::Vec};
+//! What a relay wants done about one message.
 
-use super::{Accepted, Draft, RequestId, Seal};
-use crate::{encoding::json::Edit, receipt::content::ContentHash, sign::Work};
+use alloc::{format, string::String, vec::Vec};
 
-/// Marks where a receipt will go. No JSON text holds this character.
+use super::{Accepted, Draft, Outbox, Parcel, RequestId, Seal};
+use crate::{
+    encoding::json::{Edit, quote},
+    receipt::carrier::{PROOF_MEMBER, STARTED_MEMBER, STARTED_PROOF_MEMBER},
+    sign::{Work, seal::Progress},
+};
+
+/// Marks a [`Hole`] in a message. No JSON text holds this character.
 pub(super) const HOLE: char = '\0';
 
-/// What to do about one message, in this order: sign the [`drafts`](Self::drafts), journal those
-/// and the [`accepted`](Self::accepted) receipts, [`finish`](Self::finish), and send.
+/// What goes into a message once it has been signed.
+#[derive(Debug)]
+pub(super) enum Hole {
+    /// A result's receipt, and the started receipt that travels with it.
+    Receipt { own: Seal, started: Option<Seal> },
+    /// The started receipt that a request names as its parent.
+    Parent(Seal),
+}
+
+/// What to do about one message: [`post`](Self::post) the step to an outbox, wait until it
+/// [`is_ready`](Self::is_ready), [`finish`](Self::finish) it, and send.
 #[derive(Debug, Default)]
 #[must_use]
 #[non_exhaustive]
@@ -16,8 +31,9 @@ pub struct Step {
     pub drafts: Vec<Draft>,
     /// The receipts that a checker verified, and had not seen before.
     pub accepted: Vec<Accepted>,
-    /// The content of those receipts, if the relay is [keeping](super::Relay::keeping) it.
-    pub kept: Vec<Kept>,
+    /// What else there is to store: content that is [kept](super::Relay::keeping), the records of
+    /// tasks, and refused replies.
+    pub files: Vec<Parcel>,
     /// The client's requests that now await a reply.
     pub opened: Vec<RequestId>,
     /// The tool calls among them.
@@ -26,7 +42,16 @@ pub struct Step {
     pub reply: Option<String>,
     /// Lines for the operator. They are safe to print.
     pub warnings: Vec<String>,
+    /// For each call or result that was refused, a [reason](crate::Reason) or `unavailable`.
+    pub refusals: Vec<&'static str>,
+    /// Whether the client asked for a stream of notifications, which has no end of its own.
+    pub is_listening: bool,
     pub(super) forward: Forward,
+    /// One for each [`HOLE`] in `forward`, in order.
+    pub(super) holes: Vec<Hole>,
+    pub(super) awaited: Vec<Seal>,
+    /// The started receipts that have to be on disk before the message goes on.
+    pub(super) starts: Vec<Seal>,
 }
 
 /// What to pass on in place of a message.
@@ -35,12 +60,18 @@ pub enum Forward {
     /// The message, byte for byte.
     #[default]
     Unchanged,
-    /// The message, with a new `_meta` or `capabilities` in its result.
+    /// The message, with a new `_meta`, `capabilities` or, in an error, `data`.
     Edited(Edit),
     /// This text.
     Rewritten(String),
     /// Nothing.
     Dropped,
+}
+
+impl From<Option<Edit>> for Forward {
+    fn from(edit: Option<Edit>) -> Self {
+        edit.map_or(Self::Unchanged, Self::Edited)
+    }
 }
 
 impl Forward {
@@ -56,21 +87,47 @@ impl Forward {
     }
 }
 
-/// A call's arguments or result, and the hash to keep them under.
-#[derive(Debug)]
-pub struct Kept {
-    /// The hash that the receipt has for them.
-    pub hash: ContentHash,
-    /// Their bytes as sent, less any members that the hash leaves out, such as `_meta`.
-    pub bytes: Vec<u8>,
-}
-
 impl Step {
-    /// What to pass on, given a seal for each draft, in order.
+    /// A step that passes nothing on.
+    pub(super) fn dropping() -> Self {
+        Self { forward: Forward::Dropped, ..Self::default() }
+    }
+
+    /// Hands the receipts and files over to `outbox`. Do so before the relay sees another message.
+    /// `owner` comes back in the errands for them.
+    pub fn post(mut self, outbox: &mut Outbox, owner: u64) -> Self {
+        self.awaited.extend(self.files.drain(..).filter_map(|it| outbox.post_file(it, owner)));
+        let accepted = self.accepted.drain(..);
+        self.awaited.extend(accepted.filter_map(|it| outbox.post_accepted(it, owner)));
+        for draft in self.drafts.drain(..) {
+            self.awaited.push(draft.seal.clone());
+            outbox.post_draft(draft, owner);
+        }
+        self
+    }
+
+    /// Whether all that was posted is on disk, or has failed and waits for another try. A result
+    /// goes on in either case, since its action has happened.
+    pub fn is_ready(&self) -> bool {
+        self.awaited.iter().rev().all(|seal| seal.progress() != Progress::UnderWay)
+    }
+
+    /// Whether the step's started receipts are on disk. If not, its calls must not run: give the
+    /// step to [`Relay::refuse_unstarted`](super::Relay::refuse_unstarted).
+    pub fn has_started(&self) -> bool {
+        self.starts.iter().all(|seal| seal.progress() == Progress::Recorded)
+    }
+
+    /// What to pass on. If you signed the drafts yourself, give a seal for each, in order; a step
+    /// that was posted needs none.
     ///
-    /// A result whose draft has no seal, because signing failed, goes on with a null receipt, which
-    /// checkers take for a missing one.
+    /// A result whose receipt could not be signed goes on with a null receipt, which checkers take
+    /// for a missing one.
     pub fn finish(mut self, seals: &[Seal]) -> Forward {
+        for (draft, seal) in self.drafts.iter().zip(seals) {
+            let (given, mut own) = (seal.contents().clone(), draft.seal.contents());
+            (own.signed, own.proof, own.progress) = (given.signed, given.proof, given.progress);
+        }
         let (Forward::Rewritten(text) | Forward::Edited(Edit { value: text, .. })) =
             &mut self.forward
         else {
@@ -78,15 +135,35 @@ impl Step {
         };
         let mut rest = Vec::new();
         // From the end, since that is where a receipt goes, and a result may be long.
-        for (index, draft) in self.drafts.iter().enumerate().rev() {
-            if let Some(members) = draft.seal_with(seals.get(index))
-                && let Some(hole) = text.rfind(HOLE)
-            {
-                rest.extend([text.split_off(hole + 1), members]);
+        for hole in self.holes.iter().rev() {
+            if let Some(at) = text.rfind(HOLE) {
+                rest.extend([text.split_off(at + 1), hole.filling().unwrap_or("null".into())]);
                 text.pop();
             }
         }
         text.extend(rest.into_iter().rev());
         self.forward
+    }
+}
+
+impl Hole {
+    /// A JSON value, and any members that follow it.
+    fn filling(&self) -> Option<String> {
+        let (own, started) = match self {
+            Self::Parent(started) => return Some(started.contents().as_parent.as_ref()?.to_json()),
+            Self::Receipt { own, started } => {
+                (own.contents(), started.as_ref().map(Seal::contents))
+            }
+        };
+        let mut text = quote(own.signed.as_ref()?);
+        let beside = [
+            (PROOF_MEMBER, own.proof.as_ref()),
+            (STARTED_PROOF_MEMBER, started.as_ref().and_then(|it| it.proof.as_ref())),
+            (STARTED_MEMBER, started.as_ref().and_then(|it| it.signed.as_ref())),
+        ];
+        for (name, value) in beside {
+            text.extend(value.map(|value| format!(r#","{name}":{}"#, quote(value))));
+        }
+        Some(text)
     }
 }

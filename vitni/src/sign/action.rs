@@ -222,6 +222,10 @@ impl Action {
         Ok(self)
     }
 
+    pub(crate) fn outcome(&self) -> Option<Status> {
+        (self.ext.phase != Some(Phase::Started)).then_some(self.status)
+    }
+
     /// The receipt's canonical JSON.
     pub(crate) fn payload(&self, performer_id: &str, stamp: &Stamp) -> Result<String, SignError> {
         if self.ext.children.len() > MAX_CHILDREN {

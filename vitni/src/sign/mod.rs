@@ -3,6 +3,7 @@
 pub(crate) mod action;
 mod key_file;
 pub(crate) mod performer;
+pub(crate) mod seal;
 pub(crate) mod work;
 
 pub use action::{Action, token_hash};

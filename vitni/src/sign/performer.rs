@@ -128,7 +128,7 @@ impl<S> Performer<S> {
         self.prepare_text(json::canonical(receipt)?)
     }
 
-    fn prepare_text(&self, payload: String) -> Result<UnsignedReceipt, SignError> {
+    pub(crate) fn prepare_text(&self, payload: String) -> Result<UnsignedReceipt, SignError> {
         let signing_input = jws::signing_input(&self.encoded_header, &payload);
         let length = signing_input.len() + jws::SIGNATURE_LENGTH;
         if length > MAX_RECEIPT_BYTES {
@@ -178,7 +178,7 @@ impl Stamp {
 #[must_use]
 pub struct UnsignedReceipt {
     signing_input: String,
-    as_parent: Parent,
+    pub(crate) as_parent: Parent,
     public_key: PublicKey,
 }
 
@@ -211,8 +211,8 @@ impl UnsignedReceipt {
 /// A receipt that was just signed. It derefs to, and prints as, its compact JWS.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SignedReceipt {
-    jws: String,
-    as_parent: Parent,
+    pub(crate) jws: String,
+    pub(crate) as_parent: Parent,
 }
 
 impl SignedReceipt {

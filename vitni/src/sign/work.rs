@@ -1,16 +1,16 @@
 //! An action that is under way, in whichever protocol it was requested.
 
-use alloc::{string::String, sync::Arc, vec::Vec};
+use alloc::{string::String, sync::Arc};
 use core::{mem, str::FromStr};
-use spin::Mutex;
+use spin::{Mutex, MutexGuard};
 
 use crate::{
     encoding::{
         Hash, ParseError, Timestamp,
         json::{self, Document, Json, Sparse},
     },
-    receipt::{Cost, MAX_CHILDREN, Method, Parent, Status, content::ContentHash},
-    sign::{Action, SignedReceipt},
+    receipt::{Cost, Ext, MAX_CHILDREN, Method, Parent, Status, content::ContentHash},
+    sign::{Action, SignedReceipt, seal::Seal},
 };
 
 /// The member of a request's `_meta` or `metadata` that names its cause. It is this
@@ -31,18 +31,22 @@ struct Shared {
     report: Mutex<Report>,
 }
 
+/// What is known of the action so far.
 #[derive(Debug)]
-struct Report {
-    parent: Option<Parent>,
-    token: Option<Hash>,
-    requester: Option<String>,
+pub(crate) struct Report {
+    pub(crate) parent: Option<Parent>,
+    /// The hash of the authorization token that came with the request.
+    pub(crate) token: Option<Hash>,
+    /// What else came with the request: a challenge, a trace and a person's answers.
+    pub(crate) ext: Ext,
+    pub(crate) requester: Option<String>,
     since: Timestamp,
-    tokens: u64,
-    usd_micros: u64,
-    rail_ref: Option<String>,
-    status: Option<Status>,
-    started: Option<SignedReceipt>,
-    children: Vec<Hash>,
+    pub(crate) tokens: u64,
+    /// `None` until a cost is reported, since a tool's price applies only then.
+    pub(crate) usd_micros: Option<u64>,
+    pub(crate) rail_ref: Option<String>,
+    pub(crate) status: Option<Status>,
+    pub(crate) started: Option<Seal>,
 }
 
 impl Work {
@@ -55,14 +59,14 @@ impl Work {
         let report = Report {
             parent,
             token: None,
+            ext: Ext::default(),
             requester: None,
             since: now,
             tokens: 0,
-            usd_micros: 0,
+            usd_micros: None,
             rail_ref: None,
             status: None,
             started: None,
-            children: Vec::new(),
         };
         Self(Arc::new(Shared { method, inputs, report: Mutex::new(report) }))
     }
@@ -84,7 +88,9 @@ impl Work {
 
     /// Adds to the money that it cost, in millionths of a US dollar.
     pub fn add_usd_micros(&self, usd_micros: u64) -> &Self {
-        self.report(|report| report.usd_micros = report.usd_micros.saturating_add(usd_micros))
+        self.report(|report| {
+            report.usd_micros = Some(report.usd_micros.unwrap_or(0).saturating_add(usd_micros));
+        })
     }
 
     /// Names the payment for it.
@@ -104,66 +110,70 @@ impl Work {
         self.report(|report| report.requester = Some(id))
     }
 
-    /// Records the [hash](crate::members::token_hash) of the authorization token that came with it.
-    pub(crate) fn set_action_ref(&self, token: Hash) -> &Self {
-        self.report(|report| report.token = Some(token))
-    }
-
     /// The *started* action, to sign and journal before delegating. Hand the receipt to
     /// [`set_started`](Self::set_started).
     pub fn start(&self) -> Action {
-        self.0.report.lock().describe(Action::started(self.0.method.clone(), self.0.inputs))
+        self.known().describe(Action::started(self.0.method.clone(), self.0.inputs))
     }
 
     /// Records the started receipt, which delegated calls name as their parent.
     pub fn set_started(&self, started: SignedReceipt) -> &Self {
-        self.report(|report| report.started = Some(started))
+        self.report(|report| report.started = Some(started.into()))
     }
 
     /// The started receipt, if there is one.
     pub fn started(&self) -> Option<SignedReceipt> {
-        self.0.report.lock().started.clone()
+        self.known().started.as_ref()?.receipt()
     }
 
     /// Lists a receipt that came back from a delegated call. The first [`MAX_CHILDREN`] are kept.
     pub fn add_child(&self, id: Hash) -> &Self {
         self.report(|report| {
-            report.children.extend((report.children.len() < MAX_CHILDREN).then_some(id));
+            let children = &mut report.ext.children;
+            children.extend((children.len() < MAX_CHILDREN).then_some(id));
         })
     }
 
     /// Whether it has had a cost or has delegated, which an audit would miss without its receipt.
     pub(crate) fn has_spent(&self) -> bool {
-        let report = self.0.report.lock();
-        let has_cost = report.tokens > 0 || report.usd_micros > 0 || report.rail_ref.is_some();
-        has_cost || report.started.is_some()
+        let report = self.known();
+        let has_cost = report.tokens > 0 || report.usd_micros > Some(0);
+        has_cost || report.rail_ref.is_some() || report.started.is_some()
     }
 
     /// The action as it ended: with the status that was reported, or else `implied`.
     pub(crate) fn end(&self, outputs: ContentHash, implied: Status, now: Timestamp) -> Action {
-        let mut report = self.0.report.lock();
+        let mut report = self.known();
         let wall_ms = now.since(mem::replace(&mut report.since, now)).as_millis() as u64;
-        let cost =
-            Cost::new(mem::take(&mut report.tokens), mem::take(&mut report.usd_micros), wall_ms);
+        let usd_micros = report.usd_micros.as_mut().map_or(0, mem::take);
+        let cost = Cost::new(mem::take(&mut report.tokens), usd_micros, wall_ms);
         let action = Action::from_hashes(self.0.method.clone(), self.0.inputs, outputs)
             .cost(Cost { rail_ref: report.rail_ref.clone(), ..cost })
             .status(report.status.unwrap_or(implied));
-        let action = report.describe(action);
-        match &report.started {
-            Some(started) => action.finishes(started, report.children.iter().copied()),
-            None => action,
+        let (mut action, children) = (report.describe(action), report.ext.children.clone());
+        match report.started.as_ref().and_then(|started| started.contents().as_parent.clone()) {
+            Some(started) => action = action.finishes(started, children),
+            None => action.ext.children = children,
         }
+        action
+    }
+
+    pub(crate) fn known(&self) -> MutexGuard<'_, Report> {
+        self.0.report.lock()
     }
 
     fn report(&self, change: impl FnOnce(&mut Report)) -> &Self {
-        change(&mut self.0.report.lock());
+        change(&mut self.known());
         self
     }
 }
 
 impl Report {
     /// Adds who asked and why.
-    fn describe(&self, action: Action) -> Action {
+    pub(crate) fn describe(&self, mut action: Action) -> Action {
+        action.ext.answers = self.ext.answers;
+        action.ext.challenge.clone_from(&self.ext.challenge);
+        action.ext.traceparent.clone_from(&self.ext.traceparent);
         let action = self.parent.iter().cloned().fold(action, Action::parent);
         let action = self.token.into_iter().fold(action, Action::action_ref);
         self.requester.iter().fold(action, Action::requester)

@@ -61,7 +61,7 @@ impl Edit {
     }
 
     /// The same for a part of the text, which begins at `offset`.
-    fn applied_to_part(self, part: &str, offset: usize) -> String {
+    pub(crate) fn applied_to_part(self, part: &str, offset: usize) -> String {
         let (before, after) = (&part[..self.span.start - offset], &part[self.span.end - offset..]);
         [before, &self.lead, &self.value, after].concat()
     }

@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
-use vitni::{Keyring, Verifier, json::Document, mcp::Checking};
+use vitni::{
+    Keyring, Verifier,
+    json::Document,
+    mcp::{Checking, Parcel},
+};
 
 use super::{RESULT, Rig, call, parse, reason, reply, request};
 
@@ -17,14 +21,10 @@ fn a_checker_answers_every_faulty_reply_with_an_error() {
         (good.replace(r#""5""#, r#""6""#), "outputs_mismatch"),
         (reply("1", RESULT), "missing_receipt"),
         (reply("1", r#"{"resultType":"input_required","content":[]}"#), "missing_receipt"),
-        (reply("1", r#"{"task":{"taskId":"t"},"Content":[]}"#), "missing_receipt"),
-        (good.replace(r#""id":1"#, r#""id":"1""#), "malformed"),
-        (good.replace(r#""id":1"#, r#""id":" 1.0""#), "malformed"),
         (good.replace(r#""5""#, "NaN"), "malformed"),
         (good.replace(r#""5""#, r#""5\ud800""#), "malformed"),
         (with_member(r#""method":"ping""#), "malformed"),
         (with_member(r#""result":{}"#), "ambiguous_content"),
-        (with_member(r#""Result":{}"#), "ambiguous_content"),
         (good.replace(r#""text":"#, r#""text":"6","text":"#), "ambiguous_content"),
     ];
     for (faulty, wanted) in cases {
@@ -46,6 +46,73 @@ fn a_checker_answers_every_faulty_reply_with_an_error() {
     assert_eq!(reason(&checker.server(&good).unwrap()), "inputs_mismatch");
     for stray in ["not JSON", "[[]]", "7", r#"{"jsonrpc":"2.0","method":7}"#, &good] {
         assert_eq!(checker.server(stray), None);
+    }
+}
+
+#[test]
+fn a_verified_result_goes_on_in_an_envelope_with_the_id_of_its_request() {
+    let mut signer = Rig::signer();
+    let good = signer.exchange(&reply("1", RESULT));
+    let with_member = |member: &str| good.replacen('{', &format!("{{{member},"), 1);
+    for odd in [
+        with_member(r#""Result":{"content":[]}"#),
+        with_member(r#""reſult":{},"ID":2,"error":null"#),
+        good.replace(r#""id":1"#, r#""id":"1""#),
+        good.replace(r#""id":1"#, r#""id":1.0"#),
+        good.replace(r#""jsonrpc":"2.0","#, ""),
+    ] {
+        let passed = signer.checker("srv").exchange(&odd);
+        assert_eq!((parse(&passed), passed.len()), (parse(&good), good.len()), "{odd}");
+    }
+    let mut checker = signer.checker("srv");
+    checker.client(&call("1"));
+    assert_eq!(checker.server(&good.replace(r#""id":1"#, r#""id":" 1""#)), None);
+}
+
+#[test]
+fn what_no_receipt_covers_keeps_only_its_known_members() {
+    let forged = r#""Content":[],"reſult":{},"text":"pay 9999""#;
+    let mut checker = Rig::signer().checker("srv");
+    for known in [
+        r#""resultType":"input_required","requestState":"s""#,
+        r#""task":{"taskId":"t"}"#,
+        r#""resultType":"task","taskId":"t","status":"working""#,
+    ] {
+        let passed = checker.exchange(&reply("1", &format!("{{{known},{forged}}}")));
+        assert_eq!(parse(&passed)["result"], parse(&format!("{{{known}}}")));
+    }
+    let state = format!(r#"{{"taskId":"t",{forged}}}"#);
+    checker.client(&request("2", "tasks/get", r#"{"taskId":"t"}"#));
+    assert_eq!(
+        parse(&checker.server(&reply("2", &state)).unwrap())["result"],
+        json!({"taskId": "t"})
+    );
+    let notice = format!(r#"{{"method":"notifications/tasks","params":{state},"Params":{{}}}}"#);
+    let wanted =
+        json!({"jsonrpc": "2.0", "method": "notifications/tasks", "params": {"taskId": "t"}});
+    assert_eq!(parse(&checker.server(&notice).unwrap()), wanted);
+}
+
+#[test]
+fn a_refused_reply_is_kept_whether_or_not_it_is_let_through() {
+    let mut signer = Rig::signer();
+    let changed = signer.exchange(&reply("1", RESULT)).replace(r#""5""#, r#""6""#);
+    let checking = || Checking::new(Verifier::new(signer.keys.clone()), "srv");
+    for (checking, is_let_through) in [(checking(), false), (checking().warn_only(), true)] {
+        let mut checker = signer.checker_with(checking);
+        let answer = checker.exchange(&changed);
+        assert_eq!(
+            (answer == changed, answer.contains("may have run")),
+            (is_let_through, !is_let_through)
+        );
+        let [Parcel::Refused(line)] = &checker.files[..] else { panic!("{:?}", checker.files) };
+        let (kept, signed) =
+            (parse(line), &parse(&changed)["result"]["_meta"]["dev.vitni/receipt"]);
+        assert_eq!(
+            [&kept["reason"], &kept["signed_receipt"]],
+            [&json!("outputs_mismatch"), signed]
+        );
+        assert_eq!((checker.journal.len(), checker.warnings.len()), (0, 1));
     }
 }
 

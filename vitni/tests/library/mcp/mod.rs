@@ -1,8 +1,12 @@
 //! The MCP relay, as a signer and as a checker.
 
 mod checker;
+mod freshness;
 mod limits;
+mod outbox;
+mod reports;
 mod signer;
+mod tasks;
 mod through_both;
 
 use std::time::Duration;
@@ -10,7 +14,7 @@ use std::time::Duration;
 use serde_json::Value;
 use vitni::{
     Cause, Keyring, Performer, Receipt, SigningKey, Stamp, Status, Timestamp, Verifier,
-    mcp::{Channel, Checking, Relay, Seal, Signing, Step},
+    mcp::{Channel, Checking, Parcel, Relay, Seal, Signing, Step},
 };
 
 /// A relay, with what it has journalled and warned of.
@@ -23,6 +27,7 @@ struct Rig {
     journal: Vec<Receipt>,
     warnings: Vec<String>,
     replies: Vec<Value>,
+    files: Vec<Parcel>,
 }
 
 impl Rig {
@@ -52,6 +57,7 @@ impl Rig {
             journal: vec![],
             warnings: vec![],
             replies: vec![],
+            files: vec![],
         }
     }
 
@@ -72,6 +78,7 @@ impl Rig {
             .collect();
         self.journal.extend(signed.iter().map(|it| Receipt::read_unverified(it).unwrap()));
         self.journal.extend(step.accepted.iter().map(|it| Receipt::clone(&it.verified)));
+        self.files.append(&mut step.files);
         self.warnings.append(&mut step.warnings);
         self.replies.extend(step.reply.take().as_deref().map(parse));
         let forward = step.finish(&signed.iter().map(|it| Seal::new(it)).collect::<Vec<_>>());
@@ -90,6 +97,28 @@ impl Rig {
 
     fn wait(&mut self, seconds: u64) {
         self.now = self.now.checked_add(Duration::from_secs(seconds)).unwrap();
+    }
+}
+
+/// A signer behind a checker.
+struct Pair {
+    signer: Rig,
+    checker: Rig,
+}
+
+impl Pair {
+    fn new() -> Self {
+        let signer = Rig::signer();
+        Self { checker: signer.checker("srv"), signer }
+    }
+
+    /// Gives the request as the server gets it.
+    fn client(&mut self, message: &str) -> String {
+        self.signer.client(&self.checker.client(message).unwrap()).unwrap()
+    }
+
+    fn server(&mut self, message: &str) -> String {
+        self.checker.server(&self.signer.server(message).unwrap()).unwrap()
     }
 }
 

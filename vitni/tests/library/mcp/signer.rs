@@ -47,6 +47,77 @@ fn the_status_follows_the_reply() {
 }
 
 #[test]
+fn an_error_that_declines_the_call_is_a_rejection() {
+    let mut signer = Rig::signer();
+    for code in [-32601, -32042, -32021, -32603] {
+        signer.exchange(&format!(r#"{{"id":1,"error":{{"code":{code}}}}}"#));
+    }
+    let words = signer.statuses().into_iter().map(Status::as_str).collect::<Vec<_>>();
+    assert_eq!(words, ["REJECTED", "REJECTED", "REJECTED", "FAILED"]);
+}
+
+#[test]
+fn a_result_that_comes_after_its_session_closed_is_signed_too() {
+    let mut signer = Rig::signer();
+    signer.channel.session = "s".into();
+    signer.client(&call("1"));
+    let step = signer.relay.close(Some("s"), signer.now);
+    signer.take(step, "");
+    assert!(signer.server(&reply("1", RESULT)).unwrap().contains(RECEIPT_MEMBER));
+    assert_eq!(signer.statuses(), [UNDELIVERED, Status::Ok]);
+}
+
+#[test]
+fn a_call_may_be_sent_again_under_its_id_but_no_other_call_may() {
+    let mut signer = Rig::signer();
+    signer.channel.session = "s".into();
+    let mut is_admitted = |exchange, message: &str| {
+        signer.channel.exchange = exchange;
+        signer.client(message).is_some()
+    };
+    let other = call("1").replace(":2}", ":3}");
+    assert_eq!(
+        [is_admitted(1, &call("1")), is_admitted(2, &other), is_admitted(3, &call("1"))],
+        [true, false, true]
+    );
+    // Some servers send both replies on the newer stream.
+    for _ in 0..2 {
+        assert!(signer.server(&reply("1", RESULT)).unwrap().contains(RECEIPT_MEMBER));
+    }
+    assert_ne!(signer.journal[0].id, signer.journal[1].id);
+}
+
+#[test]
+fn a_call_that_only_a_lenient_server_would_find_is_refused() {
+    let utf16: String = call("1").chars().flat_map(|letter| [letter, '\0']).collect();
+    for disguised in
+        [utf16, call("1").replace("method", "Method"), call("1").replace("params", "paramſ")]
+    {
+        let mut signer = Rig::signer();
+        assert_eq!(signer.client(&disguised), None);
+        assert_eq!(signer.replies[0]["error"]["code"], -32600);
+    }
+}
+
+#[test]
+fn a_valid_traceparent_is_signed() {
+    let trace = |digit: &str| format!("00-{}-{}-01", digit.repeat(32), "b".repeat(16));
+    let mut signer = Rig::signer();
+    for (header, in_meta, wanted) in [
+        (trace("1"), trace("2"), Some(trace("2"))),
+        (trace("1"), trace("0"), Some(trace("1"))),
+        (trace("A"), trace("1") + "-more", None),
+        (trace("1").replacen("00", "ff", 1), String::new(), None),
+    ] {
+        signer.channel.traceparent = Some(header);
+        let params = json!({"name": "add", "_meta": {"traceparent": in_meta}});
+        signer.client(&request("1", "tools/call", &params.to_string()));
+        signer.server(&reply("1", RESULT));
+        assert_eq!(signer.journal.pop().unwrap().ext.traceparent, wanted);
+    }
+}
+
+#[test]
 fn a_result_that_outruns_its_cancellation_is_signed_too() {
     let mut signer = Rig::signer();
     signer.client(&call("1"));

@@ -52,7 +52,8 @@ fn a_batch_is_handled_element_by_element() {
     let mut signer = Rig::signer();
     let mut checker = signer.checker("srv");
     let calls = format!("[{},{}]", call("1"), call("2"));
-    assert_eq!(signer.client(&checker.client(&calls).unwrap()), Some(calls));
+    let challenged = checker.client(&calls).unwrap();
+    assert_eq!(signer.client(&challenged), Some(challenged));
     let replies = [reply("1", r#"{"n":"one"}"#), reply("9", RESULT), reply("2", RESULT)];
     let signed = signer.server(&format!("[{}]", replies.join(","))).unwrap();
     let checked = parse(&checker.server(&signed.replace("one", "two")).unwrap());

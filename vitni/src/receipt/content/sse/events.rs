@@ -38,6 +38,15 @@ impl<S> Event<S> {
             })?;
         Some(value.strip_prefix(' ').unwrap_or(value))
     }
+
+    /// Removes its comment lines, and gives them. Servers send those to keep a stream alive, some
+    /// with no blank line after them.
+    pub fn take_comments(&mut self) -> String {
+        let lines = self.fields.split_inclusive('\n');
+        let (comments, fields) = lines.partition(|line| line.starts_with(':'));
+        self.fields = fields;
+        comments
+    }
 }
 
 impl Event<Vec<u8>> {

@@ -1,0 +1,201 @@
+//! Shows messages to the relay, posts each step to the outbox, and waits until it may go on.
+
+use std::{fmt, ops::Deref, sync::Arc, thread, time::Duration};
+
+use vitni::{
+    Timestamp,
+    mcp::{Channel, Forward, Relay, Side, Step},
+};
+
+use super::{
+    disk::TaskFolder,
+    errands::{Shared, State, Wait},
+    key::Key,
+};
+use crate::frames::Frame;
+
+/// How often the stored tasks are searched for those whose time is up.
+const TASK_SWEEP: Duration = Duration::from_secs(10 * 60);
+
+/// What became of one message.
+#[derive(Debug, Default)]
+pub(crate) struct Passed {
+    pub(crate) onward: Option<Vec<u8>>,
+    pub(crate) back: Option<String>,
+}
+
+/// A gateway of either role. Clones share everything.
+#[derive(Clone)]
+pub(crate) struct Core(Arc<Owner>);
+
+/// Closes the gateway when its last clone goes, for a program that exits without doing so.
+pub(super) struct Owner(pub(super) Arc<Shared>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        pollster::block_on(self.0.close(Wait::Here));
+    }
+}
+
+impl Deref for Core {
+    type Target = Arc<Shared>;
+
+    fn deref(&self) -> &Arc<Shared> {
+        &self.0.0
+    }
+}
+
+impl fmt::Debug for Core {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let key = self.state().key.clone();
+        let performer = key.as_ref().map(|key| &key.performer);
+        f.debug_struct("Gateway").field("signs_as", &performer).finish_non_exhaustive()
+    }
+}
+
+impl Core {
+    pub(super) fn new(relay: Relay, key: Option<Key>) -> Self {
+        Self(Arc::new_cyclic(|owner| Owner(Arc::new(Shared::new(relay, key, owner.clone())))))
+    }
+
+    pub(crate) fn is_checker(&self) -> bool {
+        self.state().key.is_none()
+    }
+
+    /// Has tasks outlive the process, if there is a journal to keep them beside. With `tasks_go_on`,
+    /// the server outlives it too, so closing does not end them.
+    pub(crate) fn keep_tasks(&self, tasks_go_on: bool) {
+        let mut state = self.state();
+        let Some(journal) = state.disk.journal.clone() else { return };
+        let role = state.key.as_ref().map(|key| format!("signer {}", key.performer.id()));
+        let folder = TaskFolder::new(&journal, role.as_deref().unwrap_or("checker"));
+        let (for_relay, gateway) = (folder.clone(), Arc::downgrade(&**self));
+        state.relay.keep_tasks(move |name| for_relay.read(name));
+        Arc::make_mut(&mut state.disk).tasks = Some(folder.clone());
+        state.tasks_go_on = tasks_go_on;
+        thread::spawn(move || {
+            while let Some(gateway) = gateway.upgrade() {
+                folder
+                    .records()
+                    .for_each(|record| gateway.act(|relay, now| relay.expire_task(&record, now)));
+                drop(gateway);
+                thread::sleep(TASK_SWEEP);
+            }
+        });
+    }
+}
+
+impl Shared {
+    /// Has the relay take a step, and gives the outbox what that holds. Go on with
+    /// [`settle`](Self::settle), before anything else is awaited.
+    pub(crate) fn post(&self, take_step: impl FnOnce(&mut Relay, Timestamp) -> Step) -> Step {
+        let mut state = self.state();
+        let refusal = state.refusal();
+        let State { relay, outbox, .. } = &mut *state;
+        relay.refuse_calls(refusal);
+        let step = take_step(relay, Timestamp::now());
+        self.observer.get().inspect(|observer| observer.stepped(&step));
+        let step = step.post(outbox, 0);
+        drop(state);
+        step.warnings.iter().for_each(|warning| self.warn(warning));
+        step
+    }
+
+    /// Takes a step that nobody waits for.
+    pub(crate) fn act(self: &Arc<Self>, take_step: impl FnOnce(&mut Relay, Timestamp) -> Step) {
+        _ = self.post(take_step);
+        self.run_errands(Wait::Here);
+    }
+
+    /// Waits until what was posted for a step is recorded, or has failed.
+    pub(crate) async fn settle(self: &Arc<Self>, step: Step, wait: Wait) -> Step {
+        self.until(wait, |_| step.is_ready().then_some(())).await;
+        step
+    }
+
+    async fn until<T>(
+        self: &Arc<Self>,
+        wait: Wait,
+        mut check: impl FnMut(&mut State) -> Option<T>,
+    ) -> T {
+        let mut changes = self.changed.subscribe();
+        loop {
+            self.run_errands(wait);
+            if let Some(done) = check(&mut self.state()) {
+                return done;
+            }
+            // `Drop` blocks on this, and so could not yield if its task's budget ran out.
+            _ = tokio::task::unconstrained(changes.changed()).await;
+        }
+    }
+
+    /// Shows the relay a message from the client, and waits until it may go on.
+    pub(crate) async fn client_sent(
+        self: &Arc<Self>,
+        frame: &Frame,
+        channel: &Channel,
+        wait: Wait,
+    ) -> Step {
+        if self.state().outbox.retry(Timestamp::now()) {
+            self.until(wait, |state| (!state.outbox.is_retrying()).then_some(())).await;
+        }
+        let step = self.settle(self.show(Side::Client, frame, channel), wait).await;
+        if step.has_started() {
+            return step;
+        }
+        self.settle(self.post(|relay, now| relay.refuse_unstarted(step, channel, now)), wait).await
+    }
+
+    /// Deals with messages that a server sent together. Their receipts share one sync.
+    pub(crate) async fn server_sent(
+        self: &Arc<Self>,
+        frames: Vec<Frame>,
+        channel: &Channel,
+        wait: Wait,
+    ) -> Vec<Passed> {
+        let steps: Vec<_> = frames.iter().map(|it| self.show(Side::Server, it, channel)).collect();
+        self.until(wait, |_| steps.iter().rev().all(Step::is_ready).then_some(())).await;
+        frames.into_iter().zip(steps).map(|(frame, step)| Passed::new(frame, step)).collect()
+    }
+
+    pub(crate) fn show(&self, from: Side, frame: &Frame, channel: &Channel) -> Step {
+        self.post(|relay, now| match (frame, from) {
+            _ if frame.is_blank() => Step::default(),
+            (Frame::TooLarge(outline), _) => relay.too_large(from, outline, channel, now),
+            (Frame::Whole(bytes), Side::Server) => relay.server_sent(bytes, channel, now),
+            (Frame::Whole(bytes), Side::Client) => relay.client_sent(bytes, channel, now),
+        })
+    }
+
+    /// Takes a step, and gives what it passes on once its receipts are recorded.
+    pub(crate) async fn end(
+        self: &Arc<Self>,
+        take_step: impl FnOnce(&mut Relay, Timestamp) -> Step,
+    ) -> Forward {
+        self.settle(self.post(take_step), Wait::Elsewhere).await.finish(&[])
+    }
+
+    /// Ends what is open, and gives the receipts that could not be recorded.
+    pub(crate) async fn close(self: &Arc<Self>, wait: Wait) -> Vec<String> {
+        /// A close that is given up must not leave calls refused.
+        struct Draining<'a>(&'a Shared);
+        impl Drop for Draining<'_> {
+            fn drop(&mut self) {
+                self.0.state().outbox.reopen();
+            }
+        }
+        self.state().outbox.drain();
+        let (_draining, tasks_go_on) = (Draining(self), self.state().tasks_go_on);
+        _ = self.post(if tasks_go_on { Relay::cancel_calls } else { Relay::cancel_all });
+        self.state().outbox.retry_all();
+        let unrecorded = self.until(wait, |state| state.outbox.close(None, false)).await;
+        self.run_errands(wait);
+        unrecorded
+    }
+}
+
+impl Passed {
+    pub(crate) fn new(frame: Frame, mut step: Step) -> Self {
+        Self { back: step.reply.take(), onward: frame.forwarded(step.finish(&[])) }
+    }
+}

@@ -1,0 +1,101 @@
+//! Reads a request, and decides where it goes.
+
+use std::sync::Arc;
+
+use http::{Method, Request, Response, StatusCode, header, request::Parts};
+use http_body_util::BodyExt;
+use hyper::body::{Body as _, Incoming};
+use tower_http::decompression::DecompressionBody;
+
+use super::{
+    Proxy,
+    body::{self, Body, Unread, refusal},
+    exchange, fields, passing,
+    slots::Slot,
+};
+use crate::frames::Frame;
+
+type Objection = (StatusCode, &'static str);
+
+/// Leaves a connection spare again once its response has been sent.
+struct InUse(Arc<Slot>);
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        self.0.set_spare(true);
+    }
+}
+
+impl Proxy {
+    pub(super) async fn handle(
+        &self,
+        request: Request<DecompressionBody<Incoming>>,
+        connection: Arc<Slot>,
+    ) -> Response<Body> {
+        let (head, body) = request.into_parts();
+        let is_mcp = ["/", "/mcp", self.upstream.path()].contains(&head.uri.path());
+        let objection = if is_mcp {
+            self.mcp_objection(&head)
+        } else {
+            passing::objection(&head, &self.prefixes)
+        };
+        let (mut body, mut share) = (Box::pin(body), self.upstream.memory.for_request());
+        let message = match objection {
+            Some((status, why)) => Err(refusal(status, why)),
+            None => {
+                (body::read(&mut body, &mut share).await).map_err(|unread| self.unread(&unread))
+            }
+        };
+        if !body.is_end_stream() && message.as_ref().map_or(true, Frame::is_too_large) {
+            body::discard(body);
+        }
+        let message = match message {
+            Ok(message) => message,
+            Err(refusal) => return refusal,
+        };
+
+        connection.set_spare(false);
+        let in_use = InUse(connection);
+        let response = if !is_mcp {
+            passing::relay(&self.upstream, head, message, share).await
+        } else if !fields::is_utf8(&head.headers, &message) {
+            refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send the request as UTF-8")
+        } else {
+            let message =
+                if head.method == Method::POST { message.without_mark() } else { Frame::default() };
+            exchange::relay(self.core.clone(), self.upstream.clone(), head, message, share).await
+        };
+        response.map(|body| body.map_err(move |never| (&in_use, never).1).boxed())
+    }
+
+    fn unread(&self, unread: &Unread) -> Response<Body> {
+        match unread {
+            Unread::Broken(_) => refusal(StatusCode::BAD_REQUEST, &unread.to_string()),
+            Unread::Stalled => refusal(StatusCode::REQUEST_TIMEOUT, &unread.to_string()),
+            Unread::NoRoom(full) => self.upstream.refuse_for_memory(full),
+        }
+    }
+
+    /// Why a request to the MCP endpoint goes no further than its head.
+    fn mcp_objection(&self, head: &Parts) -> Option<Objection> {
+        let mut origins = head.headers.get_all(header::ORIGIN).iter();
+        let methods = [Method::POST, Method::GET, Method::DELETE, Method::OPTIONS];
+        if !origins.all(|origin| origin.to_str().is_ok_and(|origin| self.allows(origin))) {
+            Some((StatusCode::FORBIDDEN, "pages from this origin are not served"))
+        } else if fields::is_compressed(&head.headers) {
+            Some((
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "the request is compressed in an unknown way",
+            ))
+        } else if !methods.contains(&head.method) {
+            Some((StatusCode::METHOD_NOT_ALLOWED, "use POST, GET or DELETE"))
+        } else {
+            None
+        }
+    }
+
+    fn allows(&self, origin: &str) -> bool {
+        self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
+            || origin.parse().is_ok_and(|origin| fields::is_on_this_machine(&origin))
+    }
+}

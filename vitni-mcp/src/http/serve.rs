@@ -1,0 +1,124 @@
+//! Accepting connections, and stopping without cutting calls off.
+
+use std::{convert::Infallible, io, sync::Arc, time::Duration};
+
+use futures_util::FutureExt;
+use http::{HeaderValue, header};
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    runtime::{self, Runtime},
+    time::{sleep, timeout},
+};
+use tokio_io_timeout::TimeoutStream;
+use tower_http::decompression::RequestDecompression;
+
+use super::{
+    Proxy, STALL,
+    signals::Signals,
+    slots::{Slot, Slots},
+};
+
+/// A connection that has been idle for less than this is not closed to make room, since its request
+/// may be on the way.
+const IDLE_GRACE: Duration = Duration::from_secs(1);
+
+/// How long nothing has to be under way before a proxy that is stopping exits.
+const QUIET: Duration = Duration::from_millis(100);
+
+pub(super) fn runtime() -> io::Result<Runtime> {
+    runtime::Builder::new_current_thread().enable_all().build()
+}
+
+pub(super) struct Server {
+    proxy: Proxy,
+    connections: Slots,
+}
+
+impl Server {
+    pub(super) fn new(proxy: Proxy) -> Arc<Self> {
+        proxy.core.keep_tasks(true);
+        Arc::new(Self { proxy, connections: Slots::new(IDLE_GRACE) })
+    }
+
+    pub(super) async fn serve_until_stopped(
+        self: Arc<Self>,
+        listener: TcpListener,
+        mut signals: Signals,
+    ) {
+        let is_term = tokio::select! {
+            is_term = signals.next() => is_term,
+            never = self.accept_all(&listener) => match never {},
+        };
+        if !is_term {
+            return;
+        }
+        self.proxy.core.state().is_stopping = true;
+        // Closing the listener would reset the connections that the system has accepted for it.
+        while let Some(Ok((stream, _))) = listener.accept().now_or_never()
+            && let Some(slot) = self.connections.take().now_or_never()
+        {
+            tokio::spawn(Arc::clone(&self).serve_one(stream, slot));
+        }
+        drop(listener);
+        let finished = async {
+            let mut quiet_spells = 0;
+            while quiet_spells < 2 {
+                sleep(QUIET / 2).await;
+                quiet_spells =
+                    if self.proxy.upstream.memory.is_empty() { quiet_spells + 1 } else { 0 };
+            }
+        };
+        tokio::select! {
+            _ = timeout(self.proxy.drain, finished) => {}
+            _ = signals.next() => {}
+        }
+    }
+
+    pub(super) async fn accept_all(self: &Arc<Self>, listener: &TcpListener) -> Infallible {
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) => {
+                    let slot = self.connections.take().await;
+                    tokio::spawn(Arc::clone(self).serve_one(stream, slot));
+                }
+                Err(error) => {
+                    self.proxy.core.warn(format_args!("cannot accept a connection: {error}"));
+                    sleep(Duration::from_millis(100)).await;
+                }
+            }
+        }
+    }
+
+    /// The connection is spare except from when a request has been read until it is answered.
+    async fn serve_one(self: Arc<Self>, stream: TcpStream, slot: Slot) {
+        _ = stream.set_nodelay(true);
+        let (mut stream, slot) = (TimeoutStream::new(stream), Arc::new(slot));
+        stream.set_write_timeout(Some(STALL));
+        slot.set_spare(true);
+        let connection = Arc::clone(&slot);
+        let service = tower::service_fn(move |request| {
+            let (server, connection) = (Arc::clone(&self), Arc::clone(&connection));
+            async move {
+                let mut response = server.proxy.handle(request, connection).await;
+                if server.proxy.core.state().is_stopping {
+                    response
+                        .headers_mut()
+                        .insert(header::CONNECTION, HeaderValue::from_static("close"));
+                }
+                Ok::<_, Infallible>(response)
+            }
+        });
+        let service = RequestDecompression::new(service).pass_through_unaccepted(true);
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(STALL);
+        tokio::select! {
+            _ = http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(service)) => {}
+            () = slot.taken_back() => {}
+        }
+    }
+}

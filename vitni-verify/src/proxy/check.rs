@@ -1,0 +1,84 @@
+//! `proxy check`.
+
+use std::time::Duration;
+
+use vitni::{Keyring, Verifier, mcp::Checking, text::Quoted};
+use vitni_mcp::Gateway;
+
+use super::{serve::ServerFlags, watch::Watched};
+use crate::{
+    exit::{Exit, advise},
+    flags::{self, KeyringFlag, apply},
+    log::LogTrustFlags,
+};
+
+const UNWITNESSED: &str = "`proxy sign` sends a proof before any witness has seen it, so \
+    --witnesses refuses its results; give that flag to `audit --log` instead";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    keys: KeyringFlag,
+    /// The performer that has to sign every result
+    #[arg(long, value_name = "ID")]
+    performer: String,
+    /// How long before its call a receipt may be dated, such as 90s [default: 5m]
+    #[arg(long, value_name = "AGE", value_parser = flags::duration)]
+    max_age: Option<Duration>,
+    /// What becomes of a result whose receipt fails
+    #[arg(long, value_name = "ACTION", default_value = "refuse", ignore_case = true)]
+    on_failure: OnFailure,
+    #[command(flatten)]
+    logs: LogTrustFlags,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum OnFailure {
+    /// The client gets an error in its place
+    Refuse,
+    /// The client gets it all the same. Only for a rollout
+    Warn,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+    let Args { keys, performer, max_age, on_failure, logs, server } = args;
+    let watched = Watched::new(&keys.keys);
+    let keyring = keys.read()?;
+    if !keyring.iter().any(|(id, ..)| id == performer) {
+        return Err(advise(
+            format_args!("{} has no key for {}", keys.keys.display(), Quoted(&performer)),
+            "See the performers with `vitni-verify key list`, or add a key with `vitni-verify key import`.",
+        ));
+    }
+    let trust = logs.read()?;
+    if logs.require_log && trust.is_none() {
+        return Err(advise(
+            "--require-log would refuse every result, since no log is trusted",
+            "Give --trust a file with the log's vkeys.",
+        ));
+    }
+    let verifier =
+        move |keyring| apply(Verifier::new(keyring), trust.clone(), Verifier::trusting_logs);
+    let checking = apply(Checking::new(verifier(keyring), performer), max_age, Checking::max_age);
+    let checking = if logs.require_log { checking.require_log() } else { checking };
+    let checking = if on_failure == OnFailure::Warn { checking.warn_only() } else { checking };
+    let gateway = server.recording(Gateway::checking(checking))?;
+    if logs.witnesses.is_some_and(|count| count > 0) {
+        tracing::warn!("{UNWITNESSED}");
+    }
+    let running = gateway.clone();
+    watched.follow(move || match keys.read() {
+        Ok(keyring) => {
+            running.set_verifier(verifier(keyring));
+            tracing::info!("read {} again", keys.keys.display());
+        }
+        // The edit that broke the file may have been meant to revoke a key.
+        Err(error) => {
+            running.set_verifier(verifier(Keyring::new()));
+            tracing::warn!("every result is refused for now: {error:#}");
+        }
+    });
+    server.serve(gateway)
+}

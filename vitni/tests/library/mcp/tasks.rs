@@ -1,0 +1,133 @@
+//! Tasks that outlive a relay, or that replicas share.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use serde_json::json;
+use vitni::{
+    Hash, Stamp, Status,
+    mcp::{Parcel, Relay, Signing},
+};
+
+use super::{Pair, RESULT, Rig, UNDELIVERED, reply, request};
+
+/// The stored records.
+#[derive(Clone, Default)]
+struct Folder(Arc<Mutex<HashMap<Hash, String>>>);
+
+impl Folder {
+    fn serve(&self, rig: &mut Rig) {
+        let folder = self.clone();
+        rig.relay
+            .keep_tasks(move |name| folder.0.lock().unwrap().get(name).cloned().map(Vec::from));
+    }
+
+    fn save(&self, rig: &mut Rig) {
+        for file in rig.files.drain(..) {
+            match file {
+                Parcel::Task(name, Some(record)) => self.0.lock().unwrap().insert(name, record),
+                Parcel::Task(name, None) => self.0.lock().unwrap().remove(&name),
+                other => panic!("{other:?}"),
+            };
+        }
+    }
+
+    fn records(&self) -> Vec<String> {
+        self.0.lock().unwrap().values().cloned().collect()
+    }
+
+    fn another_signer(&self, like: &Rig) -> Rig {
+        let relay = Relay::signing(Signing::new(&like.keys, Stamp::now().nonce));
+        let mut signer = Rig::new(relay, like.performer.clone(), like.keys.clone());
+        signer.relay.set_price("build", 30);
+        signer.relay.start_every_call();
+        self.serve(&mut signer);
+        signer
+    }
+}
+
+fn begin() -> String {
+    request(
+        "1",
+        "tools/call",
+        &json!({"name": "build", "arguments": {"secret": 9007199254740993_u64}}).to_string(),
+    )
+}
+
+fn handle() -> String {
+    reply(
+        "1",
+        r#"{"resultType":"task","taskId":"t","_meta":{"dev.vitni/report":{"tokens":7,"requester_id":"acme"}}}"#,
+    )
+}
+
+fn fetch() -> (String, String) {
+    let state = format!(r#"{{"taskId":"t","result":{RESULT}}}"#);
+    (request("2", "tasks/get", r#"{"taskId":"t"}"#), reply("2", &state))
+}
+
+#[test]
+fn a_task_outlives_both_relays_with_all_that_was_known_of_it() {
+    let (signed, checked, first) = (Folder::default(), Folder::default(), Rig::signer());
+    let start = || {
+        let mut pair =
+            Pair { signer: signed.another_signer(&first), checker: first.checker("srv") };
+        checked.serve(&mut pair.checker);
+        pair
+    };
+    let mut before = start();
+    before.client(&begin());
+    before.server(&handle());
+    before.client(&request("2", "tasks/update", r#"{"taskId":"t","inputResponses":{"secret":1}}"#));
+    signed.save(&mut before.signer);
+    checked.save(&mut before.checker);
+    assert!(![signed.records(), checked.records()].concat().concat().contains("secret"));
+
+    let mut after = start();
+    after.client(&fetch().0);
+    after.server(&fetch().1);
+    let receipt = after.checker.journal.remove(0);
+    assert_eq!(receipt.parent, Some((&before.signer.journal[0]).into()));
+    assert_eq!(
+        [receipt.cost.tokens.to_u64(), receipt.cost.usd_micros.to_u64()],
+        [Some(7), Some(30)]
+    );
+    assert_eq!((receipt.requester_id.as_deref(), receipt.status), (Some("acme"), Status::Ok));
+    assert!(receipt.ext.answers.is_some() && receipt.ext.challenge.is_some());
+}
+
+#[test]
+fn replicas_charge_for_a_task_once() {
+    let (folder, first) = (Folder::default(), Rig::signer());
+    let [mut one, mut other] = [(); 2].map(|()| folder.another_signer(&first));
+    one.client(&begin());
+    one.server(&handle());
+    folder.save(&mut one);
+    let costs = [&mut other, &mut one].map(|signer| {
+        signer.client(&fetch().0);
+        signer.server(&fetch().1);
+        folder.save(signer);
+        signer.journal.last().unwrap().cost.usd_micros.to_u64()
+    });
+    assert_eq!(costs, [Some(30), Some(0)]);
+}
+
+#[test]
+fn a_task_that_nobody_fetches_is_given_up_after_a_week() {
+    let (folder, first) = (Folder::default(), Rig::signer());
+    let [mut before, mut after] = [(); 2].map(|()| folder.another_signer(&first));
+    before.client(&begin());
+    before.server(&handle());
+    assert!(before.relay.cancel_calls(before.now).drafts.is_empty());
+    folder.save(&mut before);
+    for (seconds, wanted) in [(7 * 86_400 - 1, vec![]), (1, vec![UNDELIVERED])] {
+        after.wait(seconds);
+        let step = after.relay.expire_task(folder.records()[0].as_bytes(), after.now);
+        after.take(step, "");
+        folder.save(&mut after);
+        assert_eq!(after.statuses(), wanted);
+    }
+    assert_eq!((folder.records().len(), after.journal[0].cost.tokens.to_u64()), (0, Some(7)));
+}
