@@ -15,5 +15,8 @@ pub(crate) fn in_batches<T: Sync, R: Send>(
         let batches: Vec<_> = items.par_chunks(BATCH).map(&run).collect();
         return batches.into_iter().flatten().collect();
     }
-    items.chunks(BATCH).flat_map(run).collect()
+    // A verdict is hundreds of bytes, so the room is made once and each batch is moved once.
+    let mut results = Vec::with_capacity(items.len());
+    items.chunks(BATCH).for_each(|batch| results.append(&mut run(batch)));
+    results
 }
