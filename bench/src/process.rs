@@ -8,24 +8,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// A release build of `vitni-verify`: the one that `VITNI_VERIFY` names, or else a fresh one.
+/// The release build of `vitni-verify` that `VITNI_VERIFY` names.
 pub fn vitni_verify() -> PathBuf {
-    if let Some(path) = env::var_os("VITNI_VERIFY") {
-        return path.into();
-    }
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let mut build = Command::new(env!("CARGO"));
-    build.current_dir(&root).args([
-        "build",
-        "--quiet",
-        "--release",
-        "-p",
-        "vitni-verify",
-        "--target-dir",
-        "target",
-    ]);
-    assert!(build.status().expect("cargo runs").success(), "vitni-verify did not build");
-    root.join(format!("target/release/vitni-verify{}", env::consts::EXE_SUFFIX))
+    env::var_os("VITNI_VERIFY").expect("scripts/bench sets VITNI_VERIFY").into()
 }
 
 /// Runs a command to its end, with its output thrown away, and fails if it does.

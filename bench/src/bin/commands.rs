@@ -95,14 +95,27 @@ fn in_bulk(program: &Path, input: &Input, words: &str, target: f64) {
         [1, 2].map(|cores| measure(&mut input.command(on_cores(cores, program), words)));
     let work = format!("`{words}`, {count} {algorithm} receipts, 20 keys");
     row(&work, one / count, "bare signature", input.bare_signature(), Target::Faster(target));
-    row("… on two threads", two / count, "one thread", one / count, Target::Faster(1.8));
+    row(
+        &format!("{work}, on two threads"),
+        two / count,
+        "one thread",
+        one / count,
+        Target::Faster(1.8),
+    );
     let (used, most, unit) = if words.starts_with("audit") {
         (memory / u64::from(count), 400, "bytes a receipt")
     } else {
         (memory / 1_000_000, 100, "MB")
     };
     row_text(
-        ["… peak memory", &format!("{used} {unit}"), "", "", "", &format!("at most {most}")],
+        [
+            &format!("{work}, peak memory"),
+            &format!("{used} {unit}"),
+            "",
+            "",
+            "",
+            &format!("at most {most}"),
+        ],
         used <= most,
     );
 }
@@ -125,7 +138,7 @@ fn verify_batch(program: &Path) {
         input.bare_signature(),
         Target::Faster(2.0),
     );
-    row("… on two threads", two, "one thread", one, Target::Faster(1.8));
+    row("`verify-batch`, on two threads", two, "one thread", one, Target::Faster(1.8));
 }
 
 fn many_keys(program: &Path) {

@@ -80,7 +80,7 @@ fn grow(unit: &str, size: usize, make: fn(usize) -> Files, commands: &[&str]) {
         // A virtual machine is slow to hand out memory for the first time.
         run(&mut command(&large, words));
         let [ten_times, once] = race(
-            5,
+            3,
             [&mut || run(&mut command(&large, words)), &mut || run(&mut command(&small, words))],
         );
         let name = words.split(' ').take_while(|word| !FILES.contains(word)).collect::<Vec<_>>();

@@ -8,10 +8,10 @@ use vitni::{content::ContentHash, members::Binding};
 use vitni_bench::{
     Target,
     content::{SHAPES, result},
-    heading, race, row,
+    heading, race_on_thread, row,
 };
 
-const SIZES: [(&str, usize); 3] = [("1 kB", 1000), ("1 MB", 1_000_000), ("50 MB", 50_000_000)];
+const SIZES: [(&str, usize); 3] = [("1 kB", 1000), ("1 MB", 1_000_000), ("20 MB", 20_000_000)];
 
 fn main() {
     heading("Hashing a JSON result");
@@ -32,7 +32,7 @@ fn compare(work: &str, value: &Value) {
 
     let repeats = (1_000_000 / text.len()).max(1);
     let repeat = |work: &dyn Fn()| (0..repeats).for_each(|_| work());
-    let [from_value, peer_value, from_text, peer_text, sha256] = race(
+    let [from_value, peer_value, from_text, peer_text, sha256] = race_on_thread(
         if text.len() > 10_000_000 { 3 } else { 9 },
         [
             &mut || repeat(&|| _ = black_box(ContentHash::of_outputs(Binding::Mcp, value))),

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use serde_json::{Value, json};
 use signet_core::CompoundReceipt;
 use vitni::{Action, Expect, Verifier, keys::Algorithm};
-use vitni_bench::{Target, content, heading, race, receipts, row};
+use vitni_bench::{Target, content, heading, race_on_thread, receipts, row};
 
 const PEER: &str = "signet-core";
 const TIME: &str = "2027-01-01T00:00:00.000Z";
@@ -31,7 +31,7 @@ fn main() {
         ("1 MB of text", content::text, 1_000_000, 10),
     ] {
         let (result, actions) = (content::result(element, bytes), &actions[..count]);
-        let [ours, peer] = race(
+        let [ours, peer] = race_on_thread(
             9,
             [
                 &mut || actions.iter().for_each(|it| _ = black_box(ours(&it.params, &result))),
@@ -39,7 +39,8 @@ fn main() {
             ],
         )
         .map(|time| time / count as u32);
-        row(&format!("Hashing and signing, {size}"), ours, PEER, peer, Target::None);
+        let target = if bytes == 100 { Target::Faster(1.9) } else { Target::None };
+        row(&format!("Hashing and signing, {size}"), ours, PEER, peer, target);
     }
 
     let result = content::result(content::text, 100);
@@ -50,7 +51,7 @@ fn main() {
         signet_core::verify_compound(&receipt, &public).unwrap();
     };
     let expect = Expect::any();
-    let [alone, bulk, peer] = race(
+    let [alone, bulk, peer] = race_on_thread(
         9,
         [
             &mut || signed.iter().for_each(|it| _ = verifier.verify(it, &expect).unwrap()),

@@ -2,7 +2,11 @@
 
 use serde_json::{Map, Value, json};
 use vitni::{Expect, Performer, Verifier, keys::Algorithm};
-use vitni_bench::{Target, content, heading, peers::PlainStack, race, receipts, row};
+use vitni_bench::{
+    Target, content, heading,
+    peers::{PlainStack, bare_signature},
+    race_on_thread, receipts, row,
+};
 
 fn main() {
     heading("Library, unusual input, one thread, time per receipt");
@@ -11,7 +15,7 @@ fn main() {
         let few = Keys::new(algorithm, 5);
         let usual = few.signed(4000);
         // The keys are then in regular use.
-        _ = few.verifier.verify_all(&usual, &Expect::any());
+        (0..10).for_each(|_| _ = few.verifier.verify_all(&usual, &Expect::any()));
 
         let damaged = |damage: fn(&str) -> String| -> Vec<_> {
             let pairs = usual.chunks(2);
@@ -28,11 +32,15 @@ fn main() {
         let wide: Map<_, _> = (0..20_000).map(|name| (format!("ключ{name}"), json!(1))).collect();
         few.compare("20,000 members in `ext`", &few.with(&wide.into()), 1, Target::None);
 
-        for (keys, name, target) in [(200, "200", regular), (2000, "2,000", Target::Faster(1.0))] {
-            let many = Keys::new(algorithm, keys);
-            let receipts = many.signed(4000);
-            (0..30).for_each(|_| _ = many.verifier.verify_all(&receipts, &Expect::any()));
-            many.compare(&format!("{name} keys taking turns"), &receipts, 1, target);
+        let (many, receipts) = Keys::taking_turns(algorithm, 200);
+        let target = if algorithm == Algorithm::EdDsa { Target::Faster(2.2) } else { regular };
+        many.compare("200 keys taking turns", &receipts, 1, target);
+        let (many, receipts) = Keys::taking_turns(algorithm, 2000);
+        match algorithm {
+            Algorithm::EdDsa => {
+                many.compare("2,000 keys taking turns", &receipts, 1, Target::Faster(1.0));
+            }
+            Algorithm::Es256 => many.compare_with_bare("2,000 keys taking turns", &receipts),
         }
         let many = Keys::new(algorithm, 100_000);
         many.compare_once("100,000 keys, a tenth used once", &many.signed(10_000));
@@ -49,6 +57,24 @@ impl Keys {
     fn new(algorithm: Algorithm, count: usize) -> Self {
         let (performers, keyring) = receipts::performers(algorithm, count);
         Self { plain: PlainStack::new(&performers), verifier: Verifier::new(keyring), performers }
+    }
+
+    /// Keys that have checked 120,000 receipts between them, and receipts that they sign in turn.
+    fn taking_turns(algorithm: Algorithm, count: usize) -> (Self, Vec<String>) {
+        let keys = Self::new(algorithm, count);
+        let receipts = keys.signed(4000);
+        (0..30).for_each(|_| _ = keys.verifier.verify_all(&receipts, &Expect::any()));
+        (keys, receipts)
+    }
+
+    fn compare_with_bare(&self, work: &str, receipts: &[String]) {
+        let expect = Expect::any();
+        let mut verify_each =
+            || assert!(receipts.iter().all(|it| self.verifier.verify(it, &expect).is_ok()));
+        let ours = race_on_thread(3, [&mut verify_each])[0] / receipts.len() as u32;
+        let work = format!("{}: {work}", self.performers[0].public_key().algorithm());
+        let bare = bare_signature(&self.performers, receipts);
+        row(&work, ours, "bare signature", bare, Target::Within(1.15));
     }
 
     fn signed(&self, count: usize) -> Vec<String> {
@@ -77,7 +103,7 @@ impl Keys {
         let count = |is_valid: &dyn Fn(&str) -> bool| {
             assert_eq!(receipts.iter().filter(|signed| is_valid(signed)).count(), valid);
         };
-        let [ours, peer] = race(
+        let [ours, peer] = race_on_thread(
             rounds,
             [&mut || count(&|signed| self.verifier.verify(signed, &expect).is_ok()), &mut || {
                 count(&|signed| self.plain.verify(signed).is_some())

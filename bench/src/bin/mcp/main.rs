@@ -5,13 +5,13 @@
 mod client;
 mod server;
 
-use std::{env, process::Command, time::Duration};
+use std::{env, fs::File, io::Write, process::Command, time::Duration};
 
 use client::Client;
 use vitni_bench::{
     Target, heading, percentile,
     process::{run, vitni_verify},
-    row, time,
+    race, row, time,
 };
 
 const PEER: &str = "the bare server";
@@ -62,8 +62,12 @@ fn main() {
     compare("small call, ES256", (1, "text", 1, 2000), &mut bare, &mut with_es256);
     let journalled = stdio(&sign, &["--journal", journal, "--", this, "stdio"]);
     let mut journalled = [Contender("`proxy sign --journal`", journalled, Target::None)];
-    compare("small call", (1, "text", 1, 500), &mut bare, &mut journalled);
     compare("200 calls at once", (200, "text", 1, 30), &mut bare, &mut journalled);
+    let files = ["log", "log.key", "logged", "synced"].map(|name| folder.path().join(name));
+    let [log, log_key, journal, synced] = files.each_ref().map(|path| path.to_str().unwrap());
+    run(Command::new(program).args(["log", "init", log, "--origin", "log", "--out", log_key]));
+    let flags = ["--journal", journal, "--log", log, "--log-key", log_key, "--", this, "stdio"];
+    compare_durable(&mut bare, &mut journalled[0].1, &mut stdio(&sign, &flags), synced);
 
     heading("MCP over HTTP on loopback");
     let mut bare = Client::http(&[this, "http"]);
@@ -77,6 +81,28 @@ fn main() {
         Contender("`proxy check` on the wrapper", checker, Target::None),
     ];
     compare_sizes(&mut bare, &mut contenders);
+}
+
+/// A receipt that must be on disk costs one sync at the least, so the peer pays for one too.
+fn compare_durable(bare: &mut Client, journalled: &mut Client, logged: &mut Client, file: &str) {
+    let file = File::create(file).unwrap();
+    let sync = || (&file).write_all(&[b'x'; 900]).and_then(|()| file.sync_data()).unwrap();
+    let [journal, log, peer, sync] = race(
+        501,
+        [
+            &mut || journalled.call(1, "text", 1),
+            &mut || logged.call(1, "text", 1),
+            &mut || {
+                bare.call(1, "text", 1);
+                sync();
+            },
+            &mut || sync(),
+        ],
+    );
+    assert!(journalled.got_a_receipt() && logged.got_a_receipt());
+    let (name, most) = ("the bare server and one `fdatasync`", Duration::from_micros(60));
+    row("`proxy sign --journal`, small call", journal, name, peer, Target::Adds(most));
+    row("`proxy sign --journal --log`, small call", log, name, peer, Target::Adds(most + 3 * sync));
 }
 
 fn compare_sizes(bare: &mut Client, contenders: &mut [Contender]) {

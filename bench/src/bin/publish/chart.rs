@@ -1,35 +1,30 @@
-//! Puts the tables on stdin into docs/performance.md, and draws its chart from them.
+//! The chart at the top of docs/performance.md.
 
-use std::{fmt::Write, fs, io};
-
-const PAGE: &str = "docs/performance.md";
-const CHART: &str = "docs/performance.svg";
+use std::fmt::Write;
 
 /// How the rows that are drawn begin, and what the chart calls them.
-const DRAWN: [(&str, &str); 11] = [
+const DRAWN: [(&str, &str); 13] = [
     ("EdDSA: full verification, 20 keys", "Verify, Ed25519 (plain stack)"),
     ("ES256: full verification, 20 keys", "Verify, ES256 (plain stack)"),
+    ("EdDSA: in bulk, 20 keys", "In bulk, Ed25519 (bare signature)"),
+    ("ES256: in bulk, 20 keys", "In bulk, ES256 (bare signature)"),
     ("Verifying from text |", "Verify, Ed25519 (signet-core)"),
     ("Hashing and signing, 100 bytes", "Sign a small call (signet-core)"),
-    ("`check`, 1000000 EdDSA", "check, each thread (bare signature)"),
-    ("`audit`, 1000000 EdDSA", "audit, each thread (bare signature)"),
+    ("`check`, 1000000 EdDSA receipts, 20 keys |", "check, each thread (bare signature)"),
+    ("`audit`, 1000000 EdDSA receipts, 20 keys |", "audit, each thread (bare signature)"),
     ("1 MB of text, from text", "Hash text (serde_jcs)"),
     ("1 MB of objects, from text", "Hash objects (serde_jcs)"),
     ("1 MB of numbers, from text", "Hash numbers (serde_jcs)"),
-    ("`verify`, EdDSA", "npm verify, Ed25519 (Node stack)"),
-    ("`verify`, ES256", "npm verify, ES256 (Node stack)"),
+    ("`verify`, EdDSA |", "npm verify, Ed25519 (Node stack)"),
+    ("`verify`, ES256 |", "npm verify, ES256 (Node stack)"),
 ];
 
 const LEFT: f64 = 250.0;
 const PIXELS_PER_TIME: f64 = 60.0;
 const ROW_HEIGHT: usize = 24;
 
-fn main() -> io::Result<()> {
-    let (tables, page) = (io::read_to_string(io::stdin())?, fs::read_to_string(PAGE)?);
-    let (before, rest) = page.split_once("## Figures\n").expect("the page has figures");
-    let (_, after) = rest.split_once("\n## ").expect("a section follows the figures");
-    fs::write(CHART, chart(&tables))?;
-    fs::write(PAGE, format!("{before}## Figures\n\n{}\n\n## {after}", tables.trim()))
+pub fn draws(row: &str) -> bool {
+    DRAWN.iter().any(|(start, _)| row.starts_with(&format!("| {start}")))
 }
 
 /// The ratio in the first row that begins so.
@@ -39,7 +34,7 @@ fn ratio(tables: &str, start: &str) -> f64 {
     cells.find_map(|cell| cell.trim().strip_suffix('×')?.parse().ok()).expect("it has a ratio")
 }
 
-fn chart(tables: &str) -> String {
+pub fn draw(tables: &str) -> String {
     let (bottom, peer) = ((DRAWN.len() + 2) * ROW_HEIGHT, LEFT + PIXELS_PER_TIME);
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" font-family="sans-serif" font-size="13">
