@@ -52,8 +52,8 @@ impl Frame {
         matches!(self, Self::Whole(bytes) if bytes.trim_ascii().is_empty())
     }
 
-    /// At most how much memory the message takes while it is parsed: its bytes, and a token for each
-    /// value. Every value but the first follows one of these marks.
+    /// At most how much memory the message takes while it is parsed: its bytes, and a token for
+    /// each value. Every value but the first follows one of these marks.
     pub(crate) fn parsed_size(&self) -> usize {
         const TOKEN_BYTES: usize = 16;
         let Self::Whole(bytes) = self else { return 0 };
@@ -139,8 +139,8 @@ pub(crate) fn as_line(message: impl Into<Vec<u8>>) -> Vec<u8> {
     line
 }
 
-/// The same for a message that was checked. In JSON a carriage return is white space, but some clients
-/// end a line there, and would find other messages inside this one.
+/// The same for a message that was checked. In JSON a carriage return is white space, but some
+/// clients end a line there, and would find other messages inside this one.
 pub(crate) fn as_one_line(message: impl Into<Vec<u8>>) -> Vec<u8> {
     let mut line = as_line(message);
     let inside = line.len().saturating_sub(2);

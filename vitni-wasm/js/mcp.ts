@@ -117,7 +117,8 @@ function signerRole(performer: Performer, options: SigningOptions): Role {
   requireOptions("the options", options, ["onReceipt"]);
   const { onReceipt, previous, ...others } = options;
   if (Object.keys(others).length > 0) throw invalid("the options are onReceipt and previous");
-  if (previous !== undefined && typeof previous !== "string") throw invalid("previous is not a string");
+  if (previous !== undefined && typeof previous !== "string")
+    throw invalid("previous is not a string");
   const key = keyOf(performer);
   const name = JSON.stringify([key.performerId, key.kid, key.publicJwk]);
 
@@ -162,7 +163,8 @@ export function checkingTransport<T extends McpTransport>(
   const expected = json(others).slice();
   const role: Role = {
     side: "client",
-    gateway: () => new Gateway((core) => core.Gateway.checking(handleOf(verifier), expected, randomKey())),
+    gateway: () =>
+      new Gateway((core) => core.Gateway.checking(handleOf(verifier), expected, randomKey())),
     journal: onReceipt && ((lines, answer) => onReceipt(verdictOf(answer!) as Verified, lines)),
   };
   return relayed(transport, role, () => ({}));

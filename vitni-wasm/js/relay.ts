@@ -1,4 +1,5 @@
-// Puts the core's MCP gateway between an SDK and its transport. The core decides; this moves messages.
+// Puts the core's MCP gateway between an SDK and its transport. The core decides; this moves
+// messages.
 
 import { invalid } from "./arguments.js";
 import { lostIn, utf8 } from "./bytes.js";
@@ -90,7 +91,8 @@ export function relayed<T extends McpTransport, Added extends object>(
     for (const warning of warnings) fail(`vitni: ${warning}`);
     if (reply !== null) await back(JSON.parse(reply));
     // 1e999 is read as Infinity and written as null, and null is what the core judged.
-    else if (changed === undefined) await onward(lostIn(message, text) === undefined ? message : JSON.parse(text));
+    else if (changed === undefined)
+      await onward(lostIn(message, text) === undefined ? message : JSON.parse(text));
     else if (changed !== null) await onward(changed);
   }
 
@@ -123,7 +125,11 @@ export function relayed<T extends McpTransport, Added extends object>(
   }
 
   inner.onmessage = receive;
-  inner.onclose = () => void closed().catch(fail).then(() => own.onclose?.()).catch(fail);
+  inner.onclose = () =>
+    void closed()
+      .catch(fail)
+      .then(() => own.onclose?.())
+      .catch(fail);
   // An SDK that is given the bare transport by mistake would set this, and go around the relay.
   Object.defineProperty(inner, "onmessage", {
     configurable: true,
@@ -136,7 +142,8 @@ export function relayed<T extends McpTransport, Added extends object>(
 }
 
 function traceparent(extra: Extra | undefined): string | undefined {
-  const header = extra?.request?.headers?.get?.("traceparent") ?? extra?.requestInfo?.headers?.["traceparent"];
+  const header =
+    extra?.request?.headers?.get?.("traceparent") ?? extra?.requestInfo?.headers?.["traceparent"];
   return typeof header === "string" ? header : undefined;
 }
 

@@ -131,8 +131,8 @@ impl Gateway {
         Ok(())
     }
 
-    /// The receipts that stayed unrecorded, once nothing more is being tried. A transport that lasts
-    /// for one request leaves what is unsigned to the next.
+    /// The receipts that stayed unrecorded, once nothing more is being tried. A transport that
+    /// lasts for one request leaves what is unsigned to the next.
     pub fn close(&mut self, is_for_all: bool) -> Option<Vec<String>> {
         self.outbox.close((!is_for_all).then_some(self.link.owner.into()), self.link.is_sessionless)
     }
@@ -147,8 +147,8 @@ impl Gateway {
         Step(step.post(&mut self.outbox, self.link.owner.into()), message)
     }
 
-    /// `["sign", owner, ticket]`, `["write", owner, lines, verdict]`, `["warn", text]`; or, if there is
-    /// nothing to do now, `["rest", milliseconds, backlog]`.
+    /// `["sign", owner, ticket]`, `["write", owner, lines, verdict]`, `["warn", text]`; or, if
+    /// there is nothing to do now, `["rest", milliseconds, backlog]`.
     pub fn next_errand(&mut self, now: f64) -> Result<String> {
         let now = timestamp(now)?;
         let number = |number: Option<u64>| number.map_or("null".into(), |it| it.to_string());
@@ -217,12 +217,14 @@ impl Step {
         self.0.is_ready()
     }
 
-    /// The parent for the calls that `work` delegates, if this step has recorded its started receipt.
+    /// The parent for the calls that `work` delegates, if this step has recorded its started
+    /// receipt.
     pub fn parent(&self, work: &Work) -> Option<String> {
         work.0.started().filter(|_| self.0.has_started()).map(|it| Parent::from(&it).to_json())
     }
 
-    /// `[reply, warnings, message]`. The message is null if it is dropped, and absent if it is unchanged.
+    /// `[reply, warnings, message]`. The message is null if it is dropped, and absent if it is
+    /// unchanged.
     pub fn finish(&mut self) -> String {
         let step = mem::take(&mut self.0);
         let mut parts = Vec::from([string_or_null(step.reply.as_ref()), strings(&step.warnings)]);

@@ -1,6 +1,6 @@
 //! Shows messages to the relay, posts each step to the outbox, and waits until it may go on.
 
-use std::{fmt, ops::Deref, sync::Arc, thread, time::Duration};
+use std::{fmt, ops::Deref, sync::Arc};
 
 use vitni::{
     Timestamp,
@@ -8,14 +8,10 @@ use vitni::{
 };
 
 use super::{
-    disk::TaskFolder,
     errands::{Shared, State, Wait},
     key::Key,
 };
 use crate::frames::Frame;
-
-/// How often the stored tasks are searched for those whose time is up.
-const TASK_SWEEP: Duration = Duration::from_secs(10 * 60);
 
 /// What became of one message.
 #[derive(Debug, Default)]
@@ -60,28 +56,6 @@ impl Core {
 
     pub(crate) fn is_checker(&self) -> bool {
         self.state().key.is_none()
-    }
-
-    /// Has tasks outlive the process, if there is a journal to keep them beside. With `tasks_go_on`,
-    /// the server outlives it too, so closing does not end them.
-    pub(crate) fn keep_tasks(&self, tasks_go_on: bool) {
-        let mut state = self.state();
-        let Some(journal) = state.disk.journal.clone() else { return };
-        let role = state.key.as_ref().map(|key| format!("signer {}", key.performer.id()));
-        let folder = TaskFolder::new(&journal, role.as_deref().unwrap_or("checker"));
-        let (for_relay, gateway) = (folder.clone(), Arc::downgrade(&**self));
-        state.relay.keep_tasks(move |name| for_relay.read(name));
-        Arc::make_mut(&mut state.disk).tasks = Some(folder.clone());
-        state.tasks_go_on = tasks_go_on;
-        thread::spawn(move || {
-            while let Some(gateway) = gateway.upgrade() {
-                folder
-                    .records()
-                    .for_each(|record| gateway.act(|relay, now| relay.expire_task(&record, now)));
-                drop(gateway);
-                thread::sleep(TASK_SWEEP);
-            }
-        });
     }
 }
 

@@ -1,16 +1,13 @@
 //! Where a gateway's parcels go: the journal, the files beside it, kept content and the log.
 
-use std::{
-    fs::{self, File},
-    io::{self, Write},
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{fs::File, io::Write, sync::Arc};
 
-use vitni::{Hash, log::Entry, mcp::Parcel};
+use vitni::{log::Entry, mcp::Parcel};
 use vitni_store::{ContentDir, Journal, LogWriter, SideFile};
 
-type Fault = Box<dyn std::error::Error + Send + Sync>;
+use super::tasks::TaskFolder;
+
+pub(super) type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(super) struct Disk {
@@ -58,37 +55,5 @@ impl Disk {
             (Some(log), Some(journal)) => log.catch_up_with(journal).map(drop),
             _ => Ok(()),
         }
-    }
-}
-
-/// The records of one gateway's tasks, a file each. The folder is made when the first is saved.
-#[derive(Clone)]
-pub(super) struct TaskFolder(PathBuf);
-
-impl TaskFolder {
-    /// Gateways that share a journal share their tasks only if they have the same `role`.
-    pub(super) fn new(journal: &Journal, role: &str) -> Self {
-        Self(SideFile::Tasks.beside(journal.path()).join(Hash::of(role).to_string()))
-    }
-
-    pub(super) fn read(&self, name: &Hash) -> Option<Vec<u8>> {
-        fs::read(self.0.join(name.to_string())).ok()
-    }
-
-    pub(super) fn records(&self) -> impl Iterator<Item = Vec<u8>> {
-        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        entries.filter_map(|entry| self.read(&entry.file_name().to_str()?.parse().ok()?))
-    }
-
-    fn save(&self, name: &Hash, record: Option<&str>) -> Result<(), Fault> {
-        let Some(record) = record else {
-            let removed = fs::remove_file(self.0.join(name.to_string()));
-            let fault = removed.err().filter(|error| error.kind() != io::ErrorKind::NotFound);
-            return fault.map_or(Ok(()), |error| {
-                Err(format!("cannot remove a task's record: {error}").into())
-            });
-        };
-        self.0.parent().map(ContentDir::create).transpose()?;
-        Ok(ContentDir::create(&self.0)?.keep(*name, record.as_bytes())?)
     }
 }

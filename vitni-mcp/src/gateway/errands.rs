@@ -164,12 +164,14 @@ impl Shared {
             attempt.outcome = Some(pollster::block_on(key.sign(receipt)));
             return;
         }
-        // The last clone of a gateway cannot wait for a remote key, whose runtime it may be blocking.
-        // So it is kept until the signature has come, and asks for none once it is being dropped.
+        // The last clone of a gateway cannot wait for a remote key, whose runtime it may be
+        // blocking. So it is kept until the signature has come, and asks for none once it is being
+        // dropped.
         let Some(owner) = self.owner.upgrade() else { return };
         let held = (attempt, owner);
         let signing = Box::pin(async move {
-            // A tuple drops its first field first, so the attempt is always reported before a close.
+            // A tuple drops its first field first, so the attempt is always reported before a
+            // close.
             let mut held = held;
             held.0.outcome = Some(key.sign(receipt).await);
             drop(held.0);
@@ -186,7 +188,8 @@ impl Shared {
     }
 }
 
-/// One try at signing. It is reported when it is dropped, so a runtime that shuts down loses nothing.
+/// One try at signing. It is reported when it is dropped, so a runtime that shuts down loses
+/// nothing.
 struct Attempt {
     gateway: Arc<Shared>,
     ticket: u64,

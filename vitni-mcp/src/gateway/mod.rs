@@ -4,6 +4,7 @@ mod core;
 mod disk;
 mod errands;
 mod key;
+mod tasks;
 
 use std::{fmt, marker::PhantomData, sync::Arc};
 
@@ -18,11 +19,11 @@ pub(crate) use self::core::{Core, Passed};
 pub(crate) use errands::{Observer, Shared, Wait};
 use key::Key;
 
-/// Signs or verifies the tool results that pass through it. Its clones share everything, so a setting
-/// that one is given holds for all.
+/// Signs or verifies the tool results that pass through it. Its clones share everything, so a
+/// setting that one is given holds for all.
 ///
-/// A receipt is in the journal before its result is released. If it cannot be signed or written, the
-/// result still goes out, since its action has happened. The receipt is then given as a
+/// A receipt is in the journal before its result is released. If it cannot be signed or written,
+/// the result still goes out, since its action has happened. The receipt is then given as a
 /// [warning](Self::on_warning) and tried again every second, and meanwhile new calls are refused.
 pub struct Gateway<Role> {
     pub(crate) core: Core,
@@ -59,8 +60,8 @@ impl Gateway<Signs> {
         Self::with_key(Key::remote(performer, sign))
     }
 
-    /// Signs with another key from now on, such as after a rotation. It says no, and changes nothing,
-    /// if the key is another performer's.
+    /// Signs with another key from now on, such as after a rotation. It says no, and changes
+    /// nothing, if the key is another performer's.
     #[must_use = "the key may have been refused"]
     pub fn set_key<S: Signer + Send + Sync + 'static>(&self, performer: Performer<S>) -> bool {
         let mut state = self.core.state();
@@ -91,8 +92,8 @@ impl Gateway<Signs> {
         self
     }
 
-    /// Charges this many millionths of a US dollar for each successful call of `tool` that reports no
-    /// money of its own.
+    /// Charges this many millionths of a US dollar for each successful call of `tool` that reports
+    /// no money of its own.
     #[must_use]
     pub fn price(self, tool: &str, usd_micros: u64) -> Self {
         self.core.state().relay.set_price(tool, usd_micros);
@@ -158,9 +159,9 @@ impl<Role> Gateway<Role> {
         Self { core: Core::new(relay, key), role: PhantomData }
     }
 
-    /// Appends every receipt to `journal`. A signer's receipts then each name the one before, so that
-    /// an audit can tell if a line is deleted. Without a journal, a receipt that goes out in no result,
-    /// such as that of a call that failed, is given as a [warning](Self::on_warning).
+    /// Appends every receipt to `journal`. A signer's receipts then each name the one before, so
+    /// that an audit can tell if a line is deleted. Without a journal, a receipt that goes out in
+    /// no result, such as that of a call that failed, is given as a [warning](Self::on_warning).
     #[must_use]
     pub fn journal(self, journal: impl Into<Arc<Journal>>) -> Self {
         let (journal, mut state) = (journal.into(), self.core.state());
@@ -181,18 +182,20 @@ impl<Role> Gateway<Role> {
         self
     }
 
-    /// Gives warnings to `warn`. By default they go to `tracing` or, if nothing listens there, to stderr.
+    /// Gives warnings to `warn`. By default they go to `tracing` or, if nothing listens there, to
+    /// stderr.
     #[must_use]
     pub fn on_warning(self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.core.state().warn = Arc::new(warn);
         self
     }
 
-    /// Records the calls and tasks that are still open as undelivered, waits for the receipts that are
-    /// on their way, and tries those that failed once more. New calls are refused meanwhile.
+    /// Records the calls and tasks that are still open as undelivered, waits for the receipts that
+    /// are on their way, and tries those that failed once more. New calls are refused meanwhile.
     ///
-    /// It gives back the receipts that stayed unrecorded, and forgets them. One that could not be signed
-    /// is given as its payload, in JSON. If this future is dropped, the gateway goes on as before.
+    /// It gives back the receipts that stayed unrecorded, and forgets them. One that could not be
+    /// signed is given as its payload, in JSON. If this future is dropped, the gateway goes on as
+    /// before.
     ///
     /// Dropping the last clone closes the gateway too, but then a
     /// [key that is elsewhere](Gateway::signing_with) signs nothing more.

@@ -1,7 +1,7 @@
 //! One HTTP request on its way to the server, and what ends the calls in it.
 //!
-//! A call ends only by its own reply, by being cancelled, or when its own exchange can no longer bring
-//! a reply. What happens to another request says nothing about it.
+//! A call ends only by its own reply, by being cancelled, or when its own exchange can no longer
+//! bring a reply. What happens to another request says nothing about it.
 
 use std::{
     mem,
@@ -186,8 +186,8 @@ impl Exchange {
         self.opened.iter().any(|id| self.core.state().relay.is_open(id, &self.channel))
     }
 
-    /// Waits until nobody wants the response: the client has hung up, and no result is awaited for the
-    /// sake of its receipt. When connections run short, the oldest such wait is cut short.
+    /// Waits until nobody wants the response: the client has hung up, and no result is awaited for
+    /// the sake of its receipt. When connections run short, the oldest such wait is cut short.
     pub(super) async fn unwanted(&mut self, hung_up: impl Future<Output = ()>) {
         hung_up.await;
         if !self.outlasts_client || self.opened.is_empty() {

@@ -31,8 +31,8 @@ use upstream::Upstream;
 /// How long a request may stall, in either direction, and how long a connection may be idle.
 const STALL: Duration = Duration::from_secs(30);
 
-/// Stands between HTTP clients and one server. It serves MCP at `/`, at `/mcp` and at the server's own
-/// path, and relays the server's OAuth endpoints.
+/// Stands between HTTP clients and one server. It serves MCP at `/`, at `/mcp` and at the server's
+/// own path, and relays the server's OAuth endpoints.
 pub struct Proxy {
     core: Core,
     upstream: Upstream,
@@ -74,7 +74,8 @@ impl Proxy {
         self
     }
 
-    /// How long [`run`](Self::run) lets open calls finish after `TERM`. By default it is 25 seconds.
+    /// How long [`run`](Self::run) lets open calls finish after `TERM`. By default it is 25
+    /// seconds.
     #[must_use]
     pub fn drain(self, drain: Duration) -> Self {
         Self { drain, ..self }

@@ -19,8 +19,8 @@ const MAX_CONNECTIONS: u64 = 10_000;
 /// The descriptors that are left for files, name lookups and the like.
 const RESERVED: u64 = 64;
 
-/// A fixed number of places. When they run out, the one that has been spare for longest is taken back:
-/// an idle connection, or a call whose client has gone.
+/// A fixed number of places. When they run out, the one that has been spare for longest is taken
+/// back: an idle connection, or a call whose client has gone.
 #[derive(Clone)]
 pub(super) struct Slots(Arc<Shared>);
 

@@ -34,8 +34,8 @@ use super::{
 };
 
 /// How long a connection may be idle before it is dropped, until the server names its own limit. A
-/// call that is sent just as the server closes the connection fails, and must not be sent again. The
-/// shortest limit in common use is two seconds.
+/// call that is sent just as the server closes the connection fails, and must not be sent again.
+/// The shortest limit in common use is two seconds.
 const DEFAULT_IDLE: Duration = Duration::from_millis(1500);
 
 const MAX_REDIRECTS: usize = 5;

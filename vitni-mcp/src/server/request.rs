@@ -77,7 +77,8 @@ impl<'a> Open<'a> {
         Ok(open)
     }
 
-    /// Records the reply. Gives the result's new `_meta` or `capabilities`, or the error's new `data`.
+    /// Records the reply. Gives the result's new `_meta` or `capabilities`, or the error's new
+    /// `data`.
     pub(super) async fn answer<T: Serialize, R: DeserializeOwned>(
         self,
         reply: Result<&T, &ErrorData>,

@@ -32,8 +32,8 @@ mod unix {
     }
 
     impl Family {
-        /// Calls `on_stop` each time that it has passed on a signal which may end a process, and says
-        /// whether that was `TERM`.
+        /// Calls `on_stop` each time that it has passed on a signal which may end a process, and
+        /// says whether that was `TERM`.
         pub(in crate::stdio) fn spawn(
             server: &mut Command,
             on_stop: impl Fn(bool) + Send + 'static,

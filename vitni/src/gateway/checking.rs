@@ -45,7 +45,8 @@ pub struct Accepted {
     /// The lines for a journal: its started receipt, if that came along, and then itself. One
     /// that came with a proof is in an [envelope](crate::bundle::envelope) with it.
     pub journal_lines: Vec<String>,
-    /// In A2A: what the receipt covers of each part, in the form of A2A 1.0, such as `{"text":"hi"}`.
+    /// In A2A: what the receipt covers of each part, in the form of A2A 1.0, such as
+    /// `{"text":"hi"}`.
     pub parts: Vec<serde_json::Value>,
     /// In A2A: the id under which the artifact came. No receipt covers it, and a message has none.
     pub artifact_id: Option<String>,
@@ -72,8 +73,8 @@ impl Checking {
 
     /// How long before its call was sent a receipt may be dated, to allow for a slow clock.
     ///
-    /// By default that is five minutes. A receipt that does not repeat its call's challenge may also
-    /// be dated only two seconds before the checker started, since an earlier checker may have
+    /// By default that is five minutes. A receipt that does not repeat its call's challenge may
+    /// also be dated only two seconds before the checker started, since an earlier checker may have
     /// accepted it already. This replaces both rules.
     pub fn max_age(self, max_age: Duration) -> Self {
         Self { max_age: Some(max_age), ..self }

@@ -98,8 +98,8 @@ impl Call {
     }
 
     /// Covers what a person answered. A task may be answered several times, and each further hash
-    /// is of `{"earlier": HASH, "inputResponses": …}`. Gives why the answers have no canonical form,
-    /// if they have none.
+    /// is of `{"earlier": HASH, "inputResponses": …}`. Gives why the answers have no canonical
+    /// form, if they have none.
     pub(super) fn add_answers(&self, answers: Node) -> Option<String> {
         let (mut state, mut known) = (self.state(), self.work.known());
         let alone = Hashed::of_text(answers.raw(), Form::McpArguments);

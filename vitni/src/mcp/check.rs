@@ -62,8 +62,8 @@ impl Checking {
     }
 }
 
-/// Other implementations sign neither answers nor a challenge. A signer that signs a challenge would
-/// have signed the answers, so they did not reach it.
+/// Other implementations sign neither answers nor a challenge. A signer that signs a challenge
+/// would have signed the answers, so they did not reach it.
 fn require_same_answers(receipt: &Receipt, call: &Call) -> Result<(), Rejection> {
     let covers_answers = receipt.ext.answers.is_some() || receipt.ext.challenge.is_some();
     if covers_answers && receipt.ext.answers != call.work.known().ext.answers {
@@ -73,7 +73,8 @@ fn require_same_answers(receipt: &Receipt, call: &Call) -> Result<(), Rejection>
     Ok(())
 }
 
-/// The record of a refused reply. The tool may have run and been paid for, and this is the evidence.
+/// The record of a refused reply. The tool may have run and been paid for, and this is the
+/// evidence.
 pub(super) fn refusal(
     call: &Call,
     result: Option<Node>,

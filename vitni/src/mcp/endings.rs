@@ -41,8 +41,8 @@ impl Relay {
         self.open.get(&channel.key(id.clone())).is_some()
     }
 
-    /// Stops waiting for the reply to this request. If it was still open, the step forwards an error
-    /// that says `why`. A result that comes after all gets a receipt too.
+    /// Stops waiting for the reply to this request. If it was still open, the step forwards an
+    /// error that says `why`. A result that comes after all gets a receipt too.
     pub fn abandon(
         &mut self,
         id: &RequestId,
@@ -60,9 +60,9 @@ impl Relay {
         step
     }
 
-    /// Forgets a request that no reply can come for, so that its id may be used again. If it is still
-    /// open, the server never took it, so it gets a receipt only if it has a started one to finish.
-    /// That receipt has `status`.
+    /// Forgets a request that no reply can come for, so that its id may be used again. If it is
+    /// still open, the server never took it, so it gets a receipt only if it has a started one to
+    /// finish. That receipt has `status`.
     pub fn forget(
         &mut self,
         id: &RequestId,
@@ -80,8 +80,8 @@ impl Relay {
         step
     }
 
-    /// Has a signer make the started receipt of a call that is about to delegate, unless it has one.
-    /// Once the step [has started](Step::has_started), that is [`Work::started`].
+    /// Has a signer make the started receipt of a call that is about to delegate, unless it has
+    /// one. Once the step [has started](Step::has_started), that is [`Work::started`].
     pub fn start(&mut self, work: &Work, now: Timestamp) -> Step {
         let mut step = Step::dropping();
         if let Role::Sign(signing) = &mut self.role {
@@ -109,8 +109,8 @@ impl Relay {
         step
     }
 
-    /// Ends the calls and tasks that are open in a session; or, given `None`, in all. A call's result
-    /// that comes after all gets a receipt too.
+    /// Ends the calls and tasks that are open in a session; or, given `None`, in all. A call's
+    /// result that comes after all gets a receipt too.
     pub fn close(&mut self, session: Option<&str>, now: Timestamp) -> Step {
         let is_closed = |key: &Key| session.is_none_or(|session| session == key.session);
         let mut step =

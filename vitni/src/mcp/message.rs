@@ -40,7 +40,8 @@ impl RequestId {
         &self.0
     }
 
-    /// The number for a string of digits, or the reverse. Some servers echo an id in the other type.
+    /// The number for a string of digits, or the reverse. Some servers echo an id in the other
+    /// type.
     pub(super) fn retyped(&self) -> Self {
         match self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
             Some(digits) => Self(digits.into()),

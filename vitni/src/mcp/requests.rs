@@ -161,7 +161,8 @@ impl Relay {
             "subscriptions/listen" => Request::Listening,
             _ => Request::Other,
         };
-        // With two different requests under one id, a result could be signed for the wrong arguments.
+        // With two different requests under one id, a result could be signed for the wrong
+        // arguments.
         let is_retry =
             |(other, earlier): (&Key, &Request)| other != key && request.repeats(earlier);
         if !self.alike(key).all(is_retry) {

@@ -193,8 +193,8 @@ impl Signing {
     }
 }
 
-/// Makes room for a receipt in the result's `_meta`. The server's report is taken out, and what came
-/// with an earlier receipt is renamed, so that it cannot pass for ours.
+/// Makes room for a receipt in the result's `_meta`. The server's report is taken out, and what
+/// came with an earlier receipt is renamed, so that it cannot pass for ours.
 fn with_hole(message: &Message, result: Node, has_report: bool) -> Result<Edit, String> {
     if let Some(Flaw::Value(error)) = &message.flaw {
         return Err(error.to_string());

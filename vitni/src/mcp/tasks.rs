@@ -68,8 +68,8 @@ pub(super) fn handed_over(result: Node<'_>) -> Option<(Cow<'_, str>, Node<'_>)> 
 }
 
 impl Relay {
-    /// Lets tasks outlive this relay. Its steps then hold a [`Parcel::Task`] whenever a task changes,
-    /// and `read` gives back the stored record of that name.
+    /// Lets tasks outlive this relay. Its steps then hold a [`Parcel::Task`] whenever a task
+    /// changes, and `read` gives back the stored record of that name.
     pub fn keep_tasks(&mut self, read: impl Fn(&Hash) -> Option<Vec<u8>> + Send + 'static) {
         self.tasks.read_record = Some(Box::new(read));
     }
@@ -161,8 +161,8 @@ impl Relay {
         step.files.extend(self.tasks.read_record.is_some().then_some(Parcel::Task(key.1, None)));
     }
 
-    /// A record holds hashes and no content, as a journal does. What is known of the call is written
-    /// as the payload of a receipt, which is never signed.
+    /// A record holds hashes and no content, as a journal does. What is known of the call is
+    /// written as the payload of a receipt, which is never signed.
     pub(super) fn save_task(&mut self, call: &Call, step: &mut Step) {
         if self.tasks.read_record.is_none() || call.state().task.is_none() {
             return;

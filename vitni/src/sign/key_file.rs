@@ -62,7 +62,8 @@ impl<S> Performer<S> {
     }
 }
 
-/// The performer's id, the key's id and the key, if `check` finds that the file is of the right kind.
+/// The performer's id, the key's id and the key, if `check` finds that the file is of the right
+/// kind.
 fn read(
     file: &[u8],
     check: impl FnOnce(Node) -> Result<(), KeyError>,

@@ -250,8 +250,9 @@ impl Outbox {
         self.signing.len() + self.lanes.iter().map(|lane| lane.items.len()).sum::<usize>()
     }
 
-    /// Has what is failing tried again at once, since a call has arrived. If this says that something
-    /// is failing, show the call to the relay when [`is_retrying`](Self::is_retrying) no longer holds.
+    /// Has what is failing tried again at once, since a call has arrived. If this says that
+    /// something is failing, show the call to the relay when [`is_retrying`](Self::is_retrying) no
+    /// longer holds.
     pub fn retry(&mut self, now: Timestamp) -> bool {
         if self.fault().is_some() && !self.is_busy(None) {
             self.signing.retry_at = None;
@@ -283,8 +284,8 @@ impl Outbox {
     }
 
     /// Gives back one owner's receipts that are unrecorded, or everyone's, and forgets them; or
-    /// `None` while any is still being tried. A receipt that was never signed is given as its payload,
-    /// in JSON, unless it is to wait for another owner's key.
+    /// `None` while any is still being tried. A receipt that was never signed is given as its
+    /// payload, in JSON, unless it is to wait for another owner's key.
     pub fn close(&mut self, owner: Option<u64>, keeps_unsigned: bool) -> Option<Vec<String>> {
         if self.is_busy(owner) {
             return None;
