@@ -20,6 +20,9 @@ pub enum GateError {
     /// There is no file that declares the checks.
     #[error("there is no {}", .0.display())]
     NoConfig(PathBuf),
+    /// There is a file that declares checks already, and it is never overwritten.
+    #[error("{} exists already", .0.display())]
+    ConfigExists(PathBuf),
     /// The file that declares the checks is not the TOML that it should be.
     #[error("{}:{line}: {}", path.display(), Printable(problem))]
     Config {
@@ -76,9 +79,17 @@ pub enum GateError {
         /// What is wrong with it, such as `is neither a file nor a folder`.
         problem: &'static str,
     },
-    /// Something in `.vitni` is a link, which could steer a signer's writes into another file.
+    /// A file that the gate writes is a link, which could steer a signer's writes into another file.
     #[error("{} is a link or a special file", .0.display())]
     LinkInStore(PathBuf),
+    /// The git repository around the project cannot be read.
+    #[error("cannot read the git repository at {}: {}", path.display(), Printable(problem))]
+    Git {
+        /// A folder in the checkout.
+        path: PathBuf,
+        /// What is wrong with the repository.
+        problem: String,
+    },
     /// The journal cannot be read.
     #[error("cannot read the journal {}: {cause}", path.display())]
     Journal {
@@ -125,8 +136,15 @@ impl GateError {
     /// What a person could do about the error, in a sentence or two.
     pub fn advice(&self) -> Option<&'static str> {
         Some(match self {
-            Self::NoConfig(_) | Self::Config { .. } | Self::NoChecks(_) => {
-                "Declare a check as [check.NAME], with command = [\"PROGRAM\", \"ARGUMENT\"], inputs = [\"PATTERN\"] and performer = \"ID\"."
+            Self::NoConfig(_) => {
+                "Write one with `vitni-verify init --editable PATTERN -- COMMAND`, or name the file with --config."
+            }
+            Self::ConfigExists(_) => "Edit that file to change a check or to add another.",
+            Self::Git { .. } => {
+                "A repository of another user has to be in git's safe.directory. A split or sparse index is not read: run `git update-index --no-split-index`, or `git sparse-checkout disable`."
+            }
+            Self::Config { .. } | Self::NoChecks(_) => {
+                "Declare a check as [check.NAME], with command = [\"PROGRAM\", \"ARGUMENT\"], editable = [\"PATTERN\"] and performer = \"ID\"."
             }
             Self::ShellOperator { .. } => {
                 "Write it as [\"sh\", \"-c\", \"THE WHOLE COMMAND LINE\"], or make each part a check."
@@ -149,6 +167,11 @@ impl GateError {
     /// For `map_err`.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.into(), cause }
+    }
+
+    /// For `map_err`.
+    pub(crate) fn git(path: &Path) -> impl Fn(git2::Error) -> Self {
+        move |error| Self::Git { path: path.into(), problem: error.message().into() }
     }
 
     pub(crate) fn pattern(pattern: &str, problem: impl Display) -> Self {

@@ -9,9 +9,10 @@ use vitni::{
 use vitni_store::{ContentDir, Log};
 
 use crate::{
-    CheckState, Definition, GateError, GateReport, Project, files,
-    rules::{Gate, History},
-    store,
+    CheckState, Definition, GateError, GateReport, Project,
+    files::Worktree,
+    rules::{Gate, History, Manifest},
+    store::JournalFile,
 };
 
 /// What [`Project::judge`] demands, and where it looks. Every field may be left at its default.
@@ -58,20 +59,37 @@ impl Project {
         verifier: &Verifier,
         options: &JudgeOptions,
     ) -> Result<GateReport, GateError> {
-        let records = match options.journal {
-            Some(path) => store::read_journal(path)?,
-            None => self.store().records()?,
-        };
+        let journal = options.journal.map_or_else(|| self.store().read(), JournalFile::read)?;
         let content = options.content.map(ContentDir::open).transpose()?.or(self.store().content());
-        let manifests = files::manifests(&self.root, self.checks())?;
-        input::with_receipts(&records, |found| {
-            let history = History::verify(found, verifier, &options.expect);
+        let tree = Worktree::open(&self.root)?;
+        let manifests = self.manifests(&tree, options.approver)?;
+        input::with_receipts(&journal.records, |found| {
+            let mut history = History::verify(found, verifier, &options.expect);
+            history.name_conflict_markers(&journal.conflict_markers);
             let mut gate = Gate::new(&history).documents_with(found);
             gate = content.iter().fold(gate, |gate, content| gate.documents_in(content));
             gate = options.approver.into_iter().fold(gate, Gate::approver);
             options.logs.iter().try_for_each(|log| log.compare(&mut gate))?;
-            Ok(gate.judge(&manifests))
+            Ok(GateReport { commit: tree.commit(), ..gate.judge(&manifests) })
         })
+    }
+
+    /// Files other than the inputs are read only if there is an acceptance to compare them with.
+    fn manifests(
+        &self,
+        tree: &Worktree,
+        approver: Option<&str>,
+    ) -> Result<Vec<Manifest<'_>>, GateError> {
+        if approver.is_none() && self.checks().iter().all(|check| check.approver.is_none()) {
+            return tree.manifests(self.checks(), None);
+        }
+        let all = tree.hash_project(self.checks())?;
+        let manifests = tree.manifests(self.checks(), Some(&all))?.into_iter().map(|manifest| {
+            let (check, inputs) = (manifest.definition(), manifest.files());
+            let files = tree.project_files(check, all.clone(), inputs, self.config_name())?;
+            Ok(manifest.in_project(files))
+        });
+        manifests.collect()
     }
 
     /// Where a check stands by its runs alone, which tells `signer` whether to run it. Without a
@@ -86,11 +104,11 @@ impl Project {
         signer: &Performer,
         verifier: Option<&Verifier>,
     ) -> Result<CheckState, GateError> {
-        let history = input::with_receipts(&self.store().records()?, |found| match verifier {
+        let history = input::with_receipts(&self.store().read()?.records, |found| match verifier {
             Some(verifier) => History::verify(found, verifier, &Expect::any()),
             None => History::of_signer(found, signer),
         });
-        let manifests = files::manifests(&self.root, slice::from_ref(check))?;
+        let manifests = Worktree::open(&self.root)?.manifests(slice::from_ref(check), None)?;
         Ok(Gate::new(&history).judge_runs(&manifests[0]).state)
     }
 }

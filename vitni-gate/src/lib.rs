@@ -4,6 +4,7 @@ mod accept;
 mod config;
 mod error;
 mod files;
+mod init;
 mod judge;
 mod project;
 pub mod rules;

@@ -18,9 +18,9 @@ use crate::{
 };
 
 pub(crate) const FOLDER: &str = ".vitni";
-const JOURNAL: &str = "journal.jsonl";
+pub(crate) const JOURNAL: &str = "journal.jsonl";
 const CONTENT: &str = "content";
-const LOCK: &str = "lock";
+pub(crate) const LOCK: &str = "lock";
 
 pub(crate) struct Store(PathBuf);
 
@@ -30,13 +30,13 @@ impl Store {
     }
 
     /// A journal that does not exist yet has no records.
-    pub(crate) fn records(&self) -> Result<Vec<Record>, GateError> {
+    pub(crate) fn read(&self) -> Result<JournalFile, GateError> {
         self.refuse_links()?;
         let path = self.0.join(JOURNAL);
         if path.try_exists().is_ok_and(|exists| !exists) {
-            return Ok(Vec::new());
+            return Ok(JournalFile::default());
         }
-        read_journal(&path)
+        JournalFile::read(&path)
     }
 
     pub(crate) fn content(&self) -> Option<ContentDir> {
@@ -74,11 +74,11 @@ impl Store {
     }
 
     pub(crate) fn history(&self, signer: &Performer) -> Result<History, GateError> {
-        Ok(input::with_receipts(&self.records()?, |found| History::of_signer(found, signer)))
+        Ok(input::with_receipts(&self.read()?.records, |found| History::of_signer(found, signer)))
     }
 
     /// Whoever writes the checkout must not steer a signer's writes into a key or the keyring.
-    fn refuse_links(&self) -> Result<(), GateError> {
+    pub(crate) fn refuse_links(&self) -> Result<(), GateError> {
         let names = [JOURNAL, CONTENT, LOCK];
         for path in names.iter().map(|name| self.0.join(name)).chain([self.0.clone()]) {
             if path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
@@ -89,8 +89,22 @@ impl Store {
     }
 }
 
-pub(crate) fn read_journal(path: &Path) -> Result<Vec<Record>, GateError> {
-    vitni_store::read_limited(path, MAX_RECORD_BYTES)
-        .and_then(|bytes| vitni_store::split_records(&bytes))
-        .map_err(|cause| GateError::Journal { path: path.into(), cause })
+/// A journal or a bundle, read but not verified.
+#[derive(Default)]
+pub(crate) struct JournalFile {
+    pub(crate) records: Vec<Record>,
+    /// The numbers of the lines that git wrote around a conflict.
+    pub(crate) conflict_markers: Vec<u64>,
+}
+
+impl JournalFile {
+    pub(crate) fn read(path: &Path) -> Result<Self, GateError> {
+        let failed = |cause| GateError::Journal { path: path.into(), cause };
+        let text = vitni_store::read_text(path, MAX_RECORD_BYTES).map_err(failed)?;
+        let records = vitni_store::split_records(&text).map_err(failed)?;
+        let is_marker = |line: &[u8]| b"<=>|".iter().any(|sign| line.starts_with(&[*sign; 7]));
+        let lines = (1..).zip(text.split(|byte| *byte == b'\n'));
+        let conflict_markers = lines.filter(|(_, line)| is_marker(line)).map(|it| it.0).collect();
+        Ok(Self { records, conflict_markers })
+    }
 }

@@ -28,7 +28,8 @@ fn groups() -> Vec<(&'static str, Vec<Command>)> {
             family("log", "Keep, check or witness a transparency log of receipts", log::run),
         ]),
         ("Gate a project's work", vec![
-            command("accept", "Sign that a check's definition is the one you want", gate::accept::run),
+            command("init", "Declare a project's first check in a new vitni.toml", gate::init::run),
+            command("accept", "Sign that a check's definition and the project's files are the ones you want", gate::accept::run),
             command("run", "Run a check, and sign a receipt for its input files and its outcome", gate::run::run),
             command("gate", "Tell whether every check has passed on the files as they are now", gate::run),
         ]),

@@ -1,75 +1,104 @@
-//! Hashes input files.
+//! Hashes one file, with the line ends that git would give it.
 
 use std::{
-    collections::BTreeMap,
-    fs,
+    fs::File,
     io::{self, ErrorKind, Read},
     path::Path,
 };
 
-use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use vitni::Hash;
 
-use super::find::{self, File};
-use crate::{
-    GateError,
-    rules::{CheckSet, Definition, InputFile, Manifest},
-};
+use super::{git::LineEnds, walk::ListedFile};
+use crate::GateError;
 
 pub(crate) const BUFFER_BYTES: usize = 64 * 1024;
 
-/// Each check with its inputs as they are now. A file that several share is read once.
-pub(crate) fn manifests<'a>(
-    root: &Path,
-    checks: &'a [Definition],
-) -> Result<Vec<Manifest<'a>>, GateError> {
-    let inputs = hash_for_each(root, checks, |_| true)?;
-    Ok(checks.iter().zip(inputs).map(|(check, files)| Manifest::new(check, files)).collect())
-}
-
-pub(crate) fn check_set(root: &Path, checks: &[Definition]) -> Result<CheckSet, GateError> {
-    Ok(CheckSet::new(checks.iter().zip(&hash_for_each(root, checks, CheckSet::covers)?)))
-}
-
-fn hash_for_each(
-    root: &Path,
-    checks: &[Definition],
-    is_wanted: fn(&str) -> bool,
-) -> Result<Vec<BTreeMap<String, InputFile>>, GateError> {
-    let mut lists: Vec<_> =
-        checks.iter().map(|check| find::files(root, check)).collect::<Result<_, _>>()?;
-    lists.iter_mut().for_each(|files| files.retain(|file| is_wanted(&file.path)));
-    let mut paths: Vec<_> = lists.iter().flatten().map(|file| file.path.as_str()).collect();
-    paths.sort();
-    paths.dedup();
-    let hashes = hash_all(root, &paths)?;
-    let of_list = |files: &Vec<File>| {
-        files.iter().map(|file| hashes[paths.partition_point(|path| **path < *file.path)]).collect()
+/// `path` is where the file is, with no `..` in it.
+pub(super) fn hash_file(
+    path: &Path,
+    file: &ListedFile,
+    buffer: &mut [u8],
+) -> Result<Hash, GateError> {
+    if let Some(target) = file.link.as_ref().filter(|_| !path.is_file()) {
+        return Ok(Hash::of(target));
+    }
+    let failed = GateError::io("read", file.path.as_ref());
+    let mut read = |take: &mut dyn FnMut(&[u8])| {
+        let take = |chunk: &[u8]| {
+            take(chunk);
+            Ok(())
+        };
+        File::open(path).and_then(|file| for_each_chunk(file, buffer, take)).map_err(&failed)
     };
-    let hashes: Vec<Vec<_>> = lists.iter().map(of_list).collect();
-    Ok(lists.into_iter().zip(hashes).map(|(files, hashes)| with_hashes(files, hashes)).collect())
-}
-
-pub(crate) fn with_hashes(files: Vec<File>, hashes: Vec<Hash>) -> BTreeMap<String, InputFile> {
-    let inputs = files.into_iter().zip(hashes);
-    inputs.map(|(File { path, link }, hash)| (path, InputFile { hash, link })).collect()
-}
-
-pub(crate) fn hash_all(root: &Path, paths: &[&str]) -> Result<Vec<Hash>, GateError> {
-    let hash = |buffer: &mut Vec<u8>, path: &&str| {
-        hash_file(&root.join(path), buffer).map_err(GateError::io("read", path.as_ref()))
-    };
-    paths.par_iter().map_init(|| vec![0; BUFFER_BYTES], hash).collect()
-}
-
-fn hash_file(path: &Path, buffer: &mut [u8]) -> io::Result<Hash> {
-    let mut hasher = Sha256::new();
-    for_each_chunk(fs::File::open(path)?, buffer, |chunk| {
+    let (mut hasher, mut has_cr, mut has_nul) = (Sha256::new(), false, false);
+    read(&mut |chunk| {
         hasher.update(chunk);
-        Ok(())
+        has_cr = has_cr || (file.checkout.is_some() && chunk.contains(&b'\r'));
+        has_nul = has_nul || (has_cr && chunk.contains(&0));
     })?;
-    Ok(Hash::from_digest(hasher.finalize().into()))
+    let as_it_is = Hash::from_digest(hasher.finalize().into());
+    let Some(checkout) = file.checkout.as_ref().filter(|_| has_cr) else { return Ok(as_it_is) };
+
+    // A link has the content of its target, so the target's attributes apply.
+    let target = file.link.as_ref().map(|_| path.canonicalize()).transpose().map_err(&failed)?;
+    let line_ends = checkout.line_ends(target.as_deref().unwrap_or(path))?;
+    if line_ends == LineEnds::Kept || (line_ends == LineEnds::ConvertedIfText && has_nul) {
+        return Ok(as_it_is);
+    }
+    let mut converter = Converter::default();
+    read(&mut |chunk| converter.push(chunk))?;
+    let (converted, is_text) = converter.finish();
+    Ok(if is_text || line_ends == LineEnds::Converted { converted } else { as_it_is })
+}
+
+/// Hashes bytes with each CRLF made an LF, and counts what git counts to tell text from binary.
+#[derive(Default)]
+struct Converter {
+    hasher: Sha256,
+    last: Option<u8>,
+    has_lone_cr_or_nul: bool,
+    printable: u64,
+    unprintable: u64,
+}
+
+impl Converter {
+    fn push(&mut self, chunk: &[u8]) {
+        let mut converted = Vec::with_capacity(chunk.len() + 1);
+        for &byte in chunk {
+            if self.last == Some(b'\r') && byte != b'\n' {
+                self.has_lone_cr_or_nul = true;
+                converted.push(b'\r');
+            }
+            match byte {
+                b'\r' | b'\n' => {}
+                0 => self.has_lone_cr_or_nul = true,
+                // Backspace, tab, form feed and escape are at home in text.
+                0x08 | b'\t' | 0x0c | 0x1b | b' '..=b'~' | 0x80.. => self.printable += 1,
+                _ => self.unprintable += 1,
+            }
+            if byte != b'\r' {
+                converted.push(byte);
+            }
+            self.last = Some(byte);
+        }
+        self.hasher.update(converted);
+    }
+
+    /// The hash, and whether git would take the bytes for text.
+    fn finish(mut self) -> (Hash, bool) {
+        match self.last {
+            Some(b'\r') => {
+                self.has_lone_cr_or_nul = true;
+                self.hasher.update(b"\r");
+            }
+            // DOS ends a text file with this byte.
+            Some(0x1a) => self.unprintable -= 1,
+            _ => {}
+        }
+        let is_text = !self.has_lone_cr_or_nul && self.unprintable <= self.printable / 128;
+        (Hash::from_digest(self.hasher.finalize().into()), is_text)
+    }
 }
 
 pub(crate) fn for_each_chunk(

@@ -1,7 +1,105 @@
 //! Finds and hashes a project's files.
 
-pub(crate) mod find;
-pub(crate) mod hash;
+mod git;
+mod hash;
+mod ignore_rules;
 mod patterns;
+mod walk;
+mod worktree;
 
-pub(crate) use hash::{check_set, manifests};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::{
+    Definition, GateError,
+    rules::{Files, InputFile, Manifest, ProjectFiles},
+};
+pub(crate) use hash::{BUFFER_BYTES, for_each_chunk};
+use patterns::{Patterns, split_start};
+pub(crate) use walk::ListedFile;
+pub(crate) use worktree::Worktree;
+
+impl Worktree {
+    /// Each check with its inputs as they are now. A file that is in `project`, or that several
+    /// checks share, is not read again.
+    pub(crate) fn manifests<'a>(
+        &self,
+        checks: &'a [Definition],
+        project: Option<&Files>,
+    ) -> Result<Vec<Manifest<'a>>, GateError> {
+        let mut manifests: Vec<Manifest> = Vec::new();
+        for check in checks {
+            let files = match project.filter(|all| !all.is_empty()) {
+                Some(all) if self.has_project_as_inputs(check) => all.clone(),
+                _ => {
+                    let known = project.into_iter().chain(manifests.iter().map(Manifest::files));
+                    self.hash_all(self.list_inputs(check)?.files, &known.collect::<Vec<_>>())?
+                }
+            };
+            manifests.push(Manifest::new(check, files));
+        }
+        Ok(manifests)
+    }
+
+    /// Every file in the project's folder. If none of `checks` fixes files, then no verdict rests
+    /// on the result, and what cannot be read is left out.
+    pub(crate) fn hash_project(&self, checks: &[Definition]) -> Result<Arc<Files>, GateError> {
+        let listing = self.list_project()?;
+        Ok(Arc::new(match checks.iter().any(Definition::fixes_files) {
+            true => self.hash_all(listing.without_faults()?.files, &[])?,
+            false => self.hash_each(listing.files, &[]).into_iter().flatten().collect(),
+        }))
+    }
+
+    /// What an acceptance of `check` signs: the project's files, and those of its `inputs` that lie
+    /// outside the project.
+    ///
+    /// The file named `config` is always editable. Acceptances sign what it declares, and one
+    /// check's acceptance should outlast an edit to another check.
+    pub(crate) fn project_files(
+        &self,
+        check: &Definition,
+        mut files: Arc<Files>,
+        inputs: &Files,
+        config: Option<String>,
+    ) -> Result<ProjectFiles, GateError> {
+        for (path, input) in inputs.iter().filter(|(path, _)| is_outside(path)) {
+            Arc::make_mut(&mut files).insert(path.clone(), input.clone());
+        }
+        let prefix = self.prefix.clone();
+        let editable = Patterns::new(&prefix, check.editable.iter().flatten())?;
+        Ok(ProjectFiles::new(files, move |path| {
+            let from_top = split_start(&prefix, path).map(|(start, rest)| [start, rest].concat());
+            config.as_deref() == Some(path) || from_top.is_some_and(|it| editable.is_match(&it))
+        }))
+    }
+
+    pub(crate) fn hash_all(
+        &self,
+        files: Vec<ListedFile>,
+        known: &[&Files],
+    ) -> Result<Files, GateError> {
+        self.hash_each(files, known).into_iter().collect()
+    }
+
+    fn hash_each(
+        &self,
+        files: Vec<ListedFile>,
+        known: &[&Files],
+    ) -> Vec<Result<(String, InputFile), GateError>> {
+        let hash = |buffer: &mut Vec<u8>, file: ListedFile| {
+            let hash = match known.iter().find_map(|known| known.get(&file.path)) {
+                Some(input) => input.hash,
+                None => hash::hash_file(&self.absolute(&file.path), &file, buffer)?,
+            };
+            Ok((file.path, InputFile { hash, link: file.link }))
+        };
+        files.into_par_iter().map_init(|| vec![0; BUFFER_BYTES], hash).collect()
+    }
+}
+
+/// Whether a path leads out of the project's folder.
+pub(crate) fn is_outside(path: &str) -> bool {
+    path.starts_with("../")
+}

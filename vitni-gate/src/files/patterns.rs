@@ -2,65 +2,102 @@
 
 use std::{
     collections::BTreeSet,
-    path::{self, Path},
+    path,
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
 use crate::GateError;
 
-pub(crate) struct Patterns {
+const MUST_STAY_INSIDE: &str = "it has to be relative, and stay inside the git repository, or the project's folder if there is none";
+
+/// Patterns, compiled to match paths that start at the top of the checkout.
+pub(super) struct Patterns {
     /// In the order given.
-    pub(crate) files: GlobSet,
+    files: GlobSet,
     /// The folders beneath which a file could match, so that no other is read.
-    pub(crate) folders: GlobSet,
+    folders: GlobSet,
+    is_used: Vec<AtomicBool>,
 }
 
 impl Patterns {
-    pub(crate) fn new<'a>(patterns: impl Iterator<Item = &'a String>) -> Result<Self, GateError> {
+    /// `prefix` leads from the top of the checkout to the project, where the patterns start.
+    pub(super) fn new<'a>(
+        prefix: &str,
+        patterns: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Self, GateError> {
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         for given in patterns {
-            let pattern = given.trim_start_matches("./");
-            if pattern.starts_with('/') || pattern.split('/').any(|part| part == "..") {
-                let problem = "it has to be relative, and stay inside the project's folder";
-                return Err(GateError::pattern(given, problem));
-            }
+            let refuse = |problem| GateError::pattern(given, problem);
+            let (start, rest) = split_start(prefix, given)
+                .filter(|(_, rest)| !rest.starts_with('/') && rest.split('/').all(|it| it != ".."))
+                .ok_or_else(|| refuse(MUST_STAY_INSIDE))?;
             // The matcher would take any other `**` for `*`, and so leave out the folders beneath.
-            if pattern.split(['/', '{', ',', '}']).any(|part| part != "**" && part.contains("**")) {
-                return Err(GateError::pattern(
-                    given,
-                    "** has to be a whole name, as in src/**/*.c",
-                ));
+            if rest.split(['/', '{', ',', '}']).any(|part| part != "**" && part.contains("**")) {
+                return Err(refuse("** has to be a whole name, as in src/**/*.c"));
             }
-            files.push(glob(pattern).map_err(invalid)?);
-            folders.extend(folders_of(pattern).map_err(invalid)?);
+            let pattern = escape(start) + rest;
+            files.push(glob(&pattern).map_err(|error| GateError::pattern(given, error.kind()))?);
+            folders.extend(folders_of(&pattern).map_err(invalid)?);
         }
-        Ok(Self {
-            files: GlobSet::new(files).map_err(invalid)?,
-            folders: GlobSet::new(folders).map_err(invalid)?,
-        })
+        let is_used = files.iter().map(|_| AtomicBool::new(false)).collect();
+        let [files, folders] = [files, folders].map(|globs| GlobSet::new(globs).map_err(invalid));
+        Ok(Self { files: files?, folders: folders?, is_used })
     }
+
+    pub(super) fn is_match(&self, path: &str) -> bool {
+        self.files.is_match(path)
+    }
+
+    /// The index of each pattern that matches.
+    pub(super) fn matches(&self, path: &str) -> Vec<usize> {
+        self.files.matches(path)
+    }
+
+    pub(super) fn may_match_in(&self, folder: &str) -> bool {
+        self.folders.is_match(folder)
+    }
+
+    pub(super) fn note_used(&self, matches: &[usize]) {
+        // Reading first keeps the cores from fighting over the flag.
+        for index in matches.iter().filter(|index| !self.is_used(**index)) {
+            self.is_used[*index].store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Whether a file that this pattern matches has been listed.
+    pub(super) fn is_used(&self, index: usize) -> bool {
+        self.is_used[index].load(Ordering::Relaxed)
+    }
+}
+
+/// Follows the leading `./` and `../` of a path or pattern up from `prefix`. Gives the folder where
+/// the rest starts, and the rest; or None if that is above the top.
+pub(super) fn split_start<'a>(mut prefix: &'a str, path: &'a str) -> Option<(&'a str, &'a str)> {
+    let mut rest = path.trim_start_matches("./");
+    while let Some(after) = rest.strip_prefix("../") {
+        prefix = prefix.strip_suffix('/')?.trim_end_matches(|character| character != '/');
+        rest = after;
+    }
+    Some((prefix, rest))
+}
+
+/// A pattern that matches just this path.
+pub(super) fn escape(path: &str) -> String {
+    globset::escape(path).replace('\\', "\\\\")
 }
 
 fn invalid(error: globset::Error) -> GateError {
     GateError::pattern(error.glob().unwrap_or_default(), error.kind())
 }
 
-/// Patterns for the project's files that the command names, such as its script. People forget to
-/// list those, and then an edit to one would leave a pass fresh.
-pub(crate) fn of_command(root: &Path, command: &[String]) -> Vec<String> {
+/// The words of a command that may be paths of files, such as its script. People forget to list
+/// those as inputs, and then an edit to one would leave a pass fresh.
+pub(super) fn paths_in(command: &[String]) -> BTreeSet<&str> {
     let program = command.first().filter(|program| program.contains(path::is_separator));
-    let pattern = |word: &str| {
-        let file = Some(root.join(".").join(word)).filter(|file| file.is_file())?;
-        // The file itself may be a link, which is an input under its own name.
-        let file = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
-        let names = file.strip_prefix(root.join(".").canonicalize().ok()?).ok()?.iter();
-        let names = names.map(|name| Some(globset::escape(name.to_str()?).replace('\\', "\\\\")));
-        Some(names.collect::<Option<Vec<_>>>()?.join("/"))
-    };
     let arguments = command.iter().skip(1).flat_map(|argument| possible_paths(argument));
-    let paths: BTreeSet<_> = program.map(String::as_str).into_iter().chain(arguments).collect();
-    paths.into_iter().filter_map(pattern).collect()
+    program.map(String::as_str).into_iter().chain(arguments).collect()
 }
 
 /// An argument, and its words in case it is a shell's script or `--flag=FILE`. The word after `>`

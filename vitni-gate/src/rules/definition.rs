@@ -10,9 +10,14 @@ const MAX_NAME_BYTES: usize = 100;
 pub struct Definition {
     name: String,
     command: Vec<String>,
-    inputs: Vec<String>,
+    /// None stands for the whole project.
+    inputs: Option<Vec<String>>,
+    /// Patterns for the files that may change after an acceptance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub editable: Option<Vec<String>>,
     /// Whose runs count.
-    pub performer: String,
+    #[serde(rename = "performer", serialize_with = "one_or_many")]
+    pub performers: Vec<String>,
     /// Who must have accepted this definition.
     pub approver: Option<String>,
     /// What a pass shows.
@@ -35,8 +40,21 @@ pub enum DefinitionError {
     #[error("the check {0} has no command: give the program, then its arguments")]
     NoCommand(String),
     /// The list of inputs is empty, so a run would stay fresh whatever changed.
-    #[error("the check {0} has no inputs: give patterns for the files that it depends on")]
+    #[error(
+        "the check {0} has no inputs: give patterns, or leave inputs out to mean the whole project"
+    )]
     NoInputs(String),
+    /// The list of performers is empty, so no run would count.
+    #[error("the check {0} has no performer: say whose runs count")]
+    NoPerformer(String),
+}
+
+/// A lone performer is signed as a string, so that making it a list of one changes nothing.
+fn one_or_many<S: serde::Serializer>(ids: &[String], out: S) -> Result<S::Ok, S::Error> {
+    match ids {
+        [one] => one.serialize(out),
+        many => many.serialize(out),
+    }
 }
 
 pub(super) fn is_name(name: &str) -> bool {
@@ -45,7 +63,8 @@ pub(super) fn is_name(name: &str) -> bool {
 }
 
 impl Definition {
-    /// A check that needs no acceptance.
+    /// A check of the files that match some patterns. It needs no acceptance until it is given an
+    /// approver.
     ///
     /// # Errors
     ///
@@ -56,16 +75,32 @@ impl Definition {
         inputs: Vec<String>,
         performer: &str,
     ) -> Result<Self, DefinitionError> {
-        let (name, performer) = (String::from(name), performer.into());
+        let check = Self::of_whole_project(name, command, performer)?;
+        if inputs.is_empty() {
+            return Err(DefinitionError::NoInputs(check.name));
+        }
+        Ok(Self { inputs: Some(inputs), ..check })
+    }
+
+    /// A check whose inputs are all of the project's files.
+    ///
+    /// # Errors
+    ///
+    /// If the name is not a plain word, or there is no command.
+    pub fn of_whole_project(
+        name: &str,
+        command: Vec<String>,
+        performer: &str,
+    ) -> Result<Self, DefinitionError> {
+        let (name, performers) = (String::from(name), vec![performer.into()]);
         if !is_name(&name) {
             Err(DefinitionError::Name(name))
         } else if command.first().is_none_or(String::is_empty) {
             Err(DefinitionError::NoCommand(name))
-        } else if inputs.is_empty() {
-            Err(DefinitionError::NoInputs(name))
         } else {
+            let (inputs, editable) = (None, None);
             let (approver, establishes, limits) = (None, None, None);
-            Ok(Self { name, command, inputs, performer, approver, establishes, limits })
+            Ok(Self { name, command, inputs, editable, performers, approver, establishes, limits })
         }
     }
 
@@ -79,8 +114,24 @@ impl Definition {
         &self.command
     }
 
-    /// The patterns of the files that the check depends on.
-    pub fn inputs(&self) -> &[String] {
-        &self.inputs
+    /// The patterns of the files that the check depends on. None stands for the whole project.
+    pub fn inputs(&self) -> Option<&[String]> {
+        self.inputs.as_deref()
+    }
+
+    /// Whether an acceptance holds only while the files that are not `editable` stay the same. That
+    /// is so for every definition but one that has `inputs` and no `editable`.
+    pub fn fixes_files(&self) -> bool {
+        self.editable.is_some() || self.inputs.is_none()
+    }
+
+    /// Whether this performer's runs count.
+    pub fn is_run_by(&self, performer: &str) -> bool {
+        self.performers.iter().any(|id| id == performer)
+    }
+
+    /// The performers for a message that is safe to print, as in `"ci" or "nightly"`.
+    pub fn quoted_performers(&self) -> String {
+        self.performers.iter().map(|id| Quoted(id).to_string()).collect::<Vec<_>>().join(" or ")
     }
 }

@@ -6,15 +6,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use serde::Serialize;
 use vitni::{
-    Expect, Hash, Keyring, Performer, Reason, Receipt, Rejection, Verifier, input::Found,
-    verdict::Verdict,
+    Expect, Hash, Keyring, Performer, Reason, Receipt, Verifier, input::Found, verdict::Verdict,
 };
 
 use super::{
-    json::as_text,
-    order::{Order, RecordKind, Subject},
+    order::{Order, Subject},
+    rejected::{RejectedLine, is_signed},
 };
 
 /// The runs, acceptances and corrections in a journal or a bundle.
@@ -53,23 +51,6 @@ pub(super) struct Record {
     pub(super) kid: Option<String>,
 }
 
-/// A line that fails verification.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct RejectedLine {
-    /// Which line, from 1.
-    pub line: u64,
-    /// The first check that the line failed.
-    #[serde(serialize_with = "as_text")]
-    pub reason: Reason,
-    /// What is wrong with the line, for a person.
-    pub detail: String,
-    #[serde(skip)]
-    rejection: Rejection,
-    #[serde(skip)]
-    place: usize,
-}
-
 /// The latest of some records. There is just one, unless several were made side by side or a line
 /// is missing.
 pub(super) struct Latest<'a> {
@@ -92,6 +73,12 @@ impl History {
         _ = keyring.trust(signer);
         let verdicts = Verifier::new(keyring).verify_found(found, &Expect::any());
         Self::read(found, verdicts, Some(signer.id()))
+    }
+
+    /// Has the report say that these lines, given in rising order, are git's conflict markers.
+    pub(crate) fn name_conflict_markers(&mut self, lines: &[u64]) {
+        let markers = self.rejected.iter_mut().filter(|it| lines.binary_search(&it.line).is_ok());
+        markers.for_each(RejectedLine::name_as_conflict_marker);
     }
 
     fn read(found: &[Found], verdicts: Vec<Verdict>, signer: Option<&str>) -> Self {
@@ -125,14 +112,7 @@ impl History {
                         _ => {}
                     }
                     if !is_other_key {
-                        let (reason, detail) = (rejection.reason(), rejection.detail().into());
-                        history.rejected.push(RejectedLine {
-                            line,
-                            reason,
-                            detail,
-                            rejection,
-                            place,
-                        });
+                        history.rejected.push(RejectedLine::new(line, place, rejection));
                     }
                 }
             }
@@ -304,21 +284,6 @@ impl History {
     }
 }
 
-impl RejectedLine {
-    /// Whether this line may be a withdrawal by `approver` that was too damaged to keep its place in
-    /// the order.
-    ///
-    /// What the line says of itself is taken on trust here. Whoever could make a withdrawal look like a
-    /// run could as well delete it, and a log reveals both.
-    pub(super) fn may_be_withdrawal_by(&self, approver: &str) -> bool {
-        let is_run =
-            |receipt| Order::read(receipt).is_some_and(|it| it.subject.kind == RecordKind::Run);
-        let claimed = self.rejection.unverified_receipt();
-        !is_signed(&self.rejection)
-            && claimed.is_none_or(|receipt| receipt.performer_id == approver && !is_run(receipt))
-    }
-}
-
 impl Record {
     pub(super) fn subject(&self) -> Option<&Subject> {
         self.order.as_ref().map(|order| &order.subject)
@@ -332,19 +297,4 @@ impl Record {
     fn links(&self) -> impl Iterator<Item = (Hash, &Subject)> {
         self.order.iter().flat_map(Order::links)
     }
-}
-
-/// Whether the fault lies outside a good signature. Wrapping a withdrawal in the wrong content, or
-/// giving it a bad proof, must not make it go away.
-fn is_signed(rejection: &Rejection) -> bool {
-    matches!(
-        rejection.reason(),
-        Reason::InputsMismatch
-            | Reason::OutputsMismatch
-            | Reason::AmbiguousContent
-            | Reason::ContextMismatch
-            | Reason::KeyOutOfWindow
-            | Reason::ProofRequired
-            | Reason::BadProof
-    )
 }

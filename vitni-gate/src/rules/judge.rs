@@ -94,8 +94,9 @@ impl<'a> Gate<'a> {
         let checks: Vec<_> = checks.iter().map(|check| self.judge_check(check)).collect();
         GateReport {
             verdict: Decision::of(&checks, set.as_ref(), &self.log_faults),
-            caveats: report::caveats(self.has_log, set.is_some()),
+            caveats: report::caveats(&checks, self.has_log, set.is_some()),
             damaged_documents: self.damaged_documents(&checks, set.as_ref()),
+            commit: None,
             checks,
             set,
             corrections: corrections.collect(),
@@ -106,18 +107,21 @@ impl<'a> Gate<'a> {
 
     fn judge_check(&self, manifest: &Manifest) -> CheckReport {
         let mut report = self.judge_runs(manifest);
-        let own = manifest.definition.approver.as_deref();
-        for approver in own.into_iter().chain(self.approver.filter(|id| Some(*id) != own)) {
-            match self.acceptance(approver, manifest.definition) {
-                Ok(acceptance) => report.acceptances.push(acceptance),
-                Err(why) => {
-                    report.details.insert(0, why);
-                    if report.state != CheckState::Failed {
-                        report.state = CheckState::NotAccepted;
-                    }
-                }
-            }
+        let (check, own) = (manifest.definition, manifest.definition.approver.as_deref());
+        if check.editable.is_some() && own.or(self.approver).is_none() {
+            report.details.push("editable has no effect, since no approver is demanded".into());
         }
+        for approver in own.into_iter().chain(self.approver.filter(|id| Some(*id) != own)) {
+            let judged = self.judge_acceptance(approver, check, manifest.project.as_ref());
+            if judged.acceptance.is_none() && report.state != CheckState::Failed {
+                report.state = CheckState::NotAccepted;
+            }
+            report.acceptances.extend(judged.acceptance);
+            report.details.splice(..0, judged.details);
+            report.changes_since_acceptance.extend(judged.changes);
+        }
+        report.changes_since_acceptance.sort();
+        report.changes_since_acceptance.dedup();
         report
     }
 

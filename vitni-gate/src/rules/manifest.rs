@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use vitni::{Hash, json::Node};
 
 use super::{
-    Definition,
+    Definition, ProjectFiles,
     json::{as_text, canonical, words},
 };
 
@@ -16,15 +16,22 @@ pub const IGNORE_FILE: &str = ".gitignore";
 /// One input file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputFile {
-    /// The hash of its content.
+    /// The hash of its content. For a link to anything but a file, the hash of its target's name.
     pub hash: Hash,
     /// If it is a link, the name of its target.
     pub link: Option<String>,
 }
 
+impl InputFile {
+    fn read(signed: Node) -> Option<Self> {
+        let hash = signed.get("hash").unwrap_or(signed).as_str()?.parse().ok()?;
+        Some(Self { hash, link: signed.get_str("link").map(Into::into) })
+    }
+}
+
 impl Serialize for InputFile {
     /// A plain file is just its hash, which keeps a large manifest short.
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.link {
             None => as_text(&self.hash, out),
             Some(link) => out.collect_map([("hash", &self.hash.to_string()), ("link", link)]),
@@ -33,7 +40,7 @@ impl Serialize for InputFile {
 }
 
 /// Inputs by their relative paths.
-pub(super) type Files = BTreeMap<String, InputFile>;
+pub(crate) type Files = BTreeMap<String, InputFile>;
 
 /// A check's definition, and its input files at one moment.
 #[derive(Clone, Debug)]
@@ -42,6 +49,7 @@ pub struct Manifest<'a> {
     pub(super) files: Files,
     pub(super) text: String,
     pub(super) hash: Hash,
+    pub(super) project: Option<ProjectFiles>,
 }
 
 words! {
@@ -57,7 +65,7 @@ words! {
 }
 
 /// A file that is not as it was.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct FileChange {
     /// Its path, not escaped.
     pub path: String,
@@ -69,14 +77,16 @@ pub struct FileChange {
 impl<'a> Manifest<'a> {
     /// Paths are relative and use `/`, so that the manifest is the same in any checkout.
     pub fn new(definition: &'a Definition, files: BTreeMap<String, InputFile>) -> Self {
-        #[derive(Serialize)]
-        struct Document<'a> {
-            definition: &'a Definition,
-            files: &'a Files,
-            vitni_manifest: u8,
-        }
-        let text = canonical(&Document { definition, files: &files, vitni_manifest: 1 });
-        Self { definition, files, hash: Hash::of(&text), text }
+        let (check, listed) = (canonical(definition), files_text(&files));
+        let text = format!(r#"{{"definition":{check},"files":{listed},"vitni_manifest":1}}"#);
+        Self { definition, files, hash: Hash::of(&text), text, project: None }
+    }
+
+    /// Adds the project's files, which an acceptance is compared with. Without them, a check that
+    /// [fixes files](Definition::fixes_files) is never accepted.
+    #[must_use]
+    pub fn in_project(self, files: ProjectFiles) -> Self {
+        Self { project: Some(files), ..self }
     }
 
     /// The check.
@@ -96,6 +106,19 @@ impl<'a> Manifest<'a> {
     }
 }
 
+/// The canonical JSON of some files, which come in the order of their paths.
+pub(super) fn files_text<'a>(
+    files: impl IntoIterator<Item = (&'a String, &'a InputFile)> + Clone,
+) -> String {
+    // ASCII paths are in canonical order already, which saves parsing a long list to sort it.
+    if !files.clone().into_iter().all(|(path, _)| path.is_ascii()) {
+        return canonical(&files.into_iter().collect::<BTreeMap<_, _>>());
+    }
+    let mut out = serde_json::Serializer::new(Vec::new());
+    (&mut out).collect_map(files).expect("strings can be written to memory");
+    String::from_utf8(out.into_inner()).expect("JSON is UTF-8")
+}
+
 /// How `now` differs from the files in a kept document, in the order of their paths.
 pub(super) fn changes(earlier: Option<Node>, now: &Files) -> Vec<FileChange> {
     let mut earlier: BTreeMap<_, _> = earlier.into_iter().flat_map(Node::members).collect();
@@ -103,7 +126,7 @@ pub(super) fn changes(earlier: Option<Node>, now: &Files) -> Vec<FileChange> {
     for (path, input) in now {
         let kind = match earlier.remove(path.as_str()) {
             None => ChangeKind::Added,
-            Some(old) if old.raw() != canonical(input) => ChangeKind::Changed,
+            Some(old) if InputFile::read(old).as_ref() != Some(input) => ChangeKind::Changed,
             Some(_) => continue,
         };
         changes.push(FileChange { path: path.clone(), kind });

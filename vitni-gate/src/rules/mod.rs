@@ -31,24 +31,32 @@
 
 mod acceptance;
 mod definition;
+mod extensions;
 mod history;
 mod json;
 mod judge;
 mod manifest;
 mod order;
 mod outcome;
+mod project_files;
+mod rejected;
 mod report;
 mod runs;
+mod set;
 mod sign;
 
-pub use acceptance::CheckSet;
+pub use acceptance::AcceptanceReport;
 pub use definition::{Definition, DefinitionError};
-pub use history::{History, RejectedLine};
+pub use history::History;
 pub use judge::Gate;
+pub(crate) use manifest::Files;
 pub use manifest::{ChangeKind, FileChange, IGNORE_FILE, InputFile, Manifest};
 pub use order::RecordKind;
-pub use outcome::{Ending, RunOutcome};
+pub use outcome::{Ending, LastLines, RunOutcome};
+pub use project_files::ProjectFiles;
+pub use rejected::RejectedLine;
 pub use report::{CheckReport, CheckState, Correction, Decision, GateReport, SetReport, SignedBy};
+pub use set::CheckSet;
 pub use sign::NextReceipt;
 
 /// The method of an acceptance. No check can have this name, so an acceptance never passes for a run.

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use vitni::{Cause, Hash, Status, json::Node};
+use vitni::{Cause, Hash, Status};
 
 use super::json::canonical;
 
@@ -17,14 +18,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// Reads the ending from the outputs document of a run.
-    pub(super) fn read(outputs: Node) -> Option<Self> {
-        let number = |name| outputs.get(name)?.raw().parse().ok();
-        number("exit_status").map(Self::Code).or(number("signal").map(Self::Signal))
-    }
-
     /// The exit status, and the signal.
-    pub(super) fn members(self) -> [Option<i32>; 2] {
+    fn members(self) -> [Option<i32>; 2] {
         match self {
             Self::Code(code) => [Some(code), None],
             Self::Signal(signal) => [None, Some(signal)],
@@ -56,12 +51,40 @@ pub struct RunOutcome {
     /// Whether the command was asked to stop, or its output was closed. Some commands then exit 0
     /// with their work half done.
     pub interrupted: bool,
+    /// The git commit that was checked out. The inputs may have differed from that commit.
+    pub commit: Option<String>,
+    /// The paths that were left out of the project's files only by ignore rules that the project
+    /// does not track. A folder's path ends in `/`.
+    pub hidden: Vec<String>,
+    /// The end of the command's output, if it is to be kept.
+    pub last_lines: Option<LastLines>,
+}
+
+/// The end of what a command wrote, not escaped.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastLines {
+    /// The last lines of stdout.
+    pub stdout: Vec<String>,
+    /// The last lines of stderr.
+    pub stderr: Vec<String>,
+}
+
+/// What a report shows of a run's kept outputs.
+#[derive(Default, Deserialize)]
+pub(super) struct KeptOutcome {
+    pub(super) exit_status: Option<i32>,
+    pub(super) signal: Option<i32>,
+    #[serde(default)]
+    pub(super) hidden: Vec<String>,
+    pub(super) last_lines: Option<LastLines>,
 }
 
 impl RunOutcome {
     /// A run that nothing disturbed.
     pub fn new(ending: Ending, stdout: Hash, stderr: Hash) -> Self {
-        Self { ending, stdout, stderr, inputs_changed: false, interrupted: false }
+        let (inputs_changed, interrupted) = (false, false);
+        let (commit, hidden, last_lines) = (None, Vec::new(), None);
+        Self { ending, stdout, stderr, inputs_changed, interrupted, commit, hidden, last_lines }
     }
 
     /// The receipt's status. Only `OK` and `FAILED` are evidence.
@@ -79,13 +102,20 @@ impl RunOutcome {
 
     pub(super) fn document(&self) -> String {
         let [exit_status, signal] = self.ending.members();
-        canonical(&json!({
+        let mut document = json!({
             "exit_status": exit_status,
             "inputs_changed": self.inputs_changed,
             "interrupted": self.interrupted,
             "signal": signal,
             "stderr": self.stderr.to_string(),
             "stdout": self.stdout.to_string(),
-        }))
+        });
+        if !self.hidden.is_empty() {
+            document["hidden"] = json!(self.hidden);
+        }
+        if let Some(lines) = &self.last_lines {
+            document["last_lines"] = json!(lines);
+        }
+        canonical(&document)
     }
 }

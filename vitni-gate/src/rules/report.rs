@@ -4,7 +4,7 @@ use serde::Serialize;
 use vitni::{Hash, Timestamp};
 
 use super::{
-    Definition, Ending, FileChange, RecordKind, RejectedLine,
+    Definition, Ending, FileChange, LastLines, RecordKind, RejectedLine,
     history::Record,
     json::{as_text, as_texts, words},
 };
@@ -89,8 +89,17 @@ pub struct CheckReport {
     pub exit_status: Option<i32>,
     /// The signal that ended that run, if its outputs were kept.
     pub signal: Option<i32>,
+    /// The git commit that was checked out for that run.
+    pub run_commit: Option<String>,
+    /// The paths that untracked ignore rules hid from that run, not escaped.
+    pub hidden: Vec<String>,
+    /// The end of that run's output, if it did not pass and the output was kept.
+    pub last_lines: Option<LastLines>,
     /// The acceptances that the check needs and has.
     pub acceptances: Vec<SignedBy>,
+    /// The files that have changed since the check was accepted, as in an
+    /// [`AcceptanceReport`](super::AcceptanceReport).
+    pub changes_since_acceptance: Vec<FileChange>,
 }
 
 impl CheckReport {
@@ -132,6 +141,8 @@ pub struct Correction {
 pub struct GateReport {
     /// The verdict.
     pub verdict: Decision,
+    /// The git commit that is checked out. The verdict is on the files, which may differ from it.
+    pub commit: Option<String>,
     /// Each check.
     pub checks: Vec<CheckReport>,
     /// The set of checks, if an approver of the whole was demanded.
@@ -171,7 +182,11 @@ impl Decision {
     }
 }
 
-pub(super) fn caveats(has_log: bool, has_approver: bool) -> Vec<&'static str> {
+pub(super) fn caveats(
+    checks: &[CheckReport],
+    has_log: bool,
+    has_approver: bool,
+) -> Vec<&'static str> {
     let mut caveats = vec![
         "A receipt shows what its signer said of a run on the listed inputs, not that the code is right.",
         "The keyring and --approver must come from where the agent cannot write, and whoever can read a key can sign anything.",
@@ -181,6 +196,12 @@ pub(super) fn caveats(has_log: bool, has_approver: bool) -> Vec<&'static str> {
             "Only --log reveals that a signer's last lines were deleted from the journal."
         },
     ];
+    if checks.iter().any(|check| check.definition.fixes_files()) {
+        caveats.push("Editable code runs inside the test runner, and so can itself subvert it.");
+    }
+    if checks.iter().any(|check| !check.hidden.is_empty()) {
+        caveats.push("A hidden path may have changed the result. Only a run in a fresh clone rules that out.");
+    }
     if !has_approver {
         caveats.push("Without --approver, whoever can edit vitni.toml or a .gitignore can drop or weaken a check.");
     }

@@ -1,19 +1,25 @@
 //! What the runs of one check say of its inputs as they are now.
 
+use std::collections::BTreeSet;
+
 use vitni::{Status, text::Quoted};
 
 use super::{
-    CheckReport, CheckState, Ending, Gate, Manifest, SignedBy,
-    history::Record,
+    CheckReport, CheckState, Gate, Manifest, SignedBy,
+    extensions::RanIn,
+    history::{Latest, Record},
     order::{RecordKind, Subject},
+    outcome::KeptOutcome,
 };
 
 impl Gate<'_> {
     /// Judges a check by its runs alone, whether or not it is accepted.
     pub fn judge_runs(&self, manifest: &Manifest) -> CheckReport {
-        let (history, performer) = (self.history, &manifest.definition.performer);
-        let subject = Subject { kind: RecordKind::Run, check: manifest.definition.name().into() };
-        let runs = history.about(performer, &subject);
+        let (history, check) = (self.history, manifest.definition);
+        let subject = Subject { kind: RecordKind::Run, check: check.name().into() };
+        let runs: Vec<_> = (history.all_about(&subject))
+            .filter(|run| check.is_run_by(&run.receipt.performer_id))
+            .collect();
         let fresh: Vec<_> =
             runs.iter().copied().filter(|run| run.receipt.inputs_hash == manifest.hash).collect();
         if fresh.is_empty() {
@@ -21,8 +27,9 @@ impl Gate<'_> {
         }
 
         let failures = fresh.iter().filter(|run| self.evidence(run) == Ok(false)).count();
-        let latest = history.latest(fresh);
-        let gap = history.gap(performer, |other| *other == subject, &latest);
+        let latest = self.deciding_runs(fresh);
+        let gap = |performer: &String| history.gap(performer, |other| *other == subject, &latest);
+        let gap = check.performers.iter().find_map(gap);
         let failed: Vec<_> =
             latest.records.iter().filter(|run| self.evidence(run) == Ok(false)).collect();
         // Of runs that were made side by side, the worst decides. If a line is missing, the order
@@ -38,15 +45,33 @@ impl Gate<'_> {
         doubts.extend(gap.map(|(line, id)| {
             format!("line {line} follows {id}, which is missing, so the check has to run again")
         }));
-        doubts.extend(history.rejected_since(&latest).first().map(|rejected| {
-            let (line, reason) = (rejected.line, rejected.reason);
-            format!("line {line} fails verification ({reason}), so the check has to run again")
-        }));
+        doubts.extend(
+            history
+                .rejected_since(&latest)
+                .first()
+                .map(|rejected| rejected.explain(", so the check has to run again")),
+        );
         let state = if doubts.is_empty() { CheckState::Passed } else { CheckState::Missing };
         if state == CheckState::Passed && failures > 0 {
             doubts.push(format!("{failures} of the earlier runs on these same inputs failed"));
         }
         self.report(manifest, state, latest.records.last().copied(), doubts)
+    }
+
+    /// The latest run of each performer. A failure by any of them counts, but a run that is no
+    /// evidence does not spoil another performer's pass, since nobody else could repeat that run.
+    fn deciding_runs<'a>(&'a self, fresh: Vec<&'a Record>) -> Latest<'a> {
+        let latest = self.history.latest(fresh);
+        let is_spoiled = |run: &&&Record| self.evidence(run).is_err();
+        let spoiled: BTreeSet<_> =
+            latest.records.iter().filter(is_spoiled).map(|run| &run.receipt.performer_id).collect();
+        let counts = |run: &&Record| {
+            !spoiled.contains(&run.receipt.performer_id) || self.evidence(run) == Ok(false)
+        };
+        if latest.records.iter().all(|run| spoiled.contains(&run.receipt.performer_id)) {
+            return latest;
+        }
+        self.history.latest(latest.records.iter().copied().filter(counts).collect())
     }
 
     /// Whether a run passed, or why it is no evidence. Such a run still supersedes earlier runs, so
@@ -71,7 +96,7 @@ impl Gate<'_> {
     ) -> CheckReport {
         let Some(run) = self.history.latest(runs).records.pop() else {
             let mut detail =
-                format!("there is no run by {}", Quoted(&manifest.definition.performer));
+                format!("there is no run by {}", manifest.definition.quoted_performers());
             if let Some(other) =
                 self.history.all_about(subject).filter(|it| it.kid.is_some()).last()
             {
@@ -97,11 +122,21 @@ impl Gate<'_> {
         manifest: &Manifest,
         state: CheckState,
         run: Option<&Record>,
-        details: Vec<String>,
+        mut details: Vec<String>,
     ) -> CheckReport {
         let run = run.filter(|run| run.kid.is_some());
-        let ending = run.and_then(|run| self.read_kept(&run.receipt.outputs_hash, Ending::read)?);
-        let [exit_status, signal] = ending.map(Ending::members).unwrap_or_default();
+        let kept = |run: &Record| {
+            self.read_kept(&run.receipt.outputs_hash, |kept| serde_json::from_str(kept.raw()).ok())?
+        };
+        let KeptOutcome { exit_status, signal, hidden, last_lines } =
+            run.and_then(kept).unwrap_or_default();
+        let ran_in = run.map(|run| RanIn::of(&run.receipt)).unwrap_or_default();
+        if ran_in.hidden > 0 {
+            let list = if hidden.is_empty() { ", whose list is missing or damaged" } else { "" };
+            let paths = if ran_in.hidden == 1 { "path" } else { "paths" };
+            let count = ran_in.hidden;
+            details.push(format!("ignore rules that the project does not track hid {count} {paths} from the run{list}"));
+        }
         CheckReport {
             name: manifest.definition.name().into(),
             definition: manifest.definition.clone(),
@@ -112,7 +147,11 @@ impl Gate<'_> {
             run: run.map(SignedBy::of),
             exit_status,
             signal,
+            run_commit: ran_in.commit,
+            hidden,
+            last_lines,
             acceptances: Vec::new(),
+            changes_since_acceptance: Vec::new(),
         }
     }
 }

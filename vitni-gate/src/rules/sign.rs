@@ -4,7 +4,8 @@ use serde_json::json;
 use vitni::{Action, Hash, Method, members::Binding, signing::SignError};
 
 use super::{
-    ACCEPT_METHOD, CheckSet, Definition, History, Manifest, RunOutcome, acceptance,
+    ACCEPT_METHOD, CheckSet, Definition, History, Manifest, ProjectFiles, RunOutcome, acceptance,
+    extensions::{Accepted, RanIn},
     history::Record,
     json::canonical,
     order::{EXTENSION, Link, Order, RecordKind, Subject},
@@ -37,10 +38,15 @@ impl History {
     ) -> Result<NextReceipt, SignError> {
         let subject = Subject { kind: RecordKind::Run, check: manifest.definition.name().into() };
         let draft = self.draft(performer, subject, [manifest.text.clone(), outcome.document()])?;
-        Ok(NextReceipt { action: draft.action.status(outcome.status()), ..draft })
+        let mut action = draft.action.status(outcome.status());
+        let ran_in = RanIn { commit: outcome.commit.clone(), hidden: outcome.hidden.len() };
+        if ran_in != RanIn::default() {
+            action = action.ext(RanIn::NAME, &ran_in.to_json())?;
+        }
+        Ok(NextReceipt { action, ..draft })
     }
 
-    /// The receipt that accepts a definition, and the set of checks that it is one of.
+    /// The receipt that accepts a definition, the set of checks, and the project's files.
     ///
     /// # Errors
     ///
@@ -50,9 +56,13 @@ impl History {
         approver: &str,
         definition: &Definition,
         set: &CheckSet,
+        project: &ProjectFiles,
     ) -> Result<NextReceipt, SignError> {
-        let documents = [acceptance::document(definition), set.document()];
-        self.draft(approver, acceptance::subject(definition.name()), documents)
+        let documents = [acceptance::document(definition), set.document_with(project)];
+        let draft = self.draft(approver, acceptance::subject(definition.name()), documents)?;
+        let fixed = definition.fixes_files().then(|| project.fixed_hash());
+        let accepted = Accepted { set: Hash::of(set.document()), fixed }.to_json();
+        Ok(NextReceipt { action: draft.action.ext(Accepted::NAME, &accepted)?, ..draft })
     }
 
     /// The receipt that takes back the acceptance of a check. None if there is none that stands.

@@ -6,9 +6,13 @@ mod snapshot;
 
 use std::time::Instant;
 
-use vitni::{Cost, Performer, signing::SignedReceipt, text::Quoted};
+use vitni::{Cost, Performer, Status, signing::SignedReceipt, text::Quoted};
 
-use crate::{Definition, GateError, Project, rules::RunOutcome};
+use crate::{
+    Definition, GateError, Project,
+    files::{Worktree, is_outside},
+    rules::{LastLines, RunOutcome},
+};
 use snapshot::Snapshot;
 
 /// How [`Project::run`] treats the command.
@@ -17,6 +21,9 @@ pub struct RunOptions {
     /// Passes signals such as `SIGTERM` on to the command, so that a stopped run is still signed.
     /// Those signals no longer end this process, even after the run.
     pub relay_signals: bool,
+    /// If the run does not pass, signs and keeps the last lines of its output, for the report to
+    /// show. Whatever the command printed there can then be read by all who get `.vitni`.
+    pub keep_output: bool,
 }
 
 /// A run that is now in the journal, whether it passed or not.
@@ -47,20 +54,26 @@ impl Project {
         signer: &Performer,
         options: RunOptions,
     ) -> Result<FinishedRun, GateError> {
-        let (before, store) = (Snapshot::take(&self.root, check)?, self.store());
+        let (tree, store) = (Worktree::open(&self.root)?, self.store());
+        let before = Snapshot::take(&tree, check)?;
+        let (commit, hidden) = (tree.commit(), hidden_paths(&tree, check, &before)?);
         // Trouble with the journal should show now, and not at the end of a long run.
         store.create()?;
-        store.records()?;
+        store.read()?;
         let start = Instant::now();
         let mut outcome = child::run(&self.root, check.command(), options)?;
         let cost = Cost::new(0, 0, start.elapsed().as_millis().try_into().unwrap_or(u64::MAX));
-        let disturbance = match Snapshot::take(&self.root, check) {
+        let disturbance = match Worktree::open(&self.root).and_then(|it| Snapshot::take(&it, check))
+        {
             Ok(after) => before.first_difference(&after).map(|path| {
                 format!("{} was written to, added or removed while it ran", Quoted(path))
             }),
             Err(error) => Some(format!("the inputs changed while it ran: {error}")),
         };
         outcome.inputs_changed = disturbance.is_some();
+        (outcome.commit, outcome.hidden) = (commit, hidden);
+        let last_lines = outcome.last_lines.take().filter(|_| outcome.status() != Status::Ok);
+        outcome.last_lines = last_lines.map(|lines| without_key(lines, signer));
 
         let receipt = store.append(signer, |history| {
             let mut next = history.run(signer.id(), &before.manifest, &outcome)?;
@@ -69,4 +82,27 @@ impl Project {
         })?;
         Ok(FinishedRun { receipt, outcome, files: before.manifest.files().len(), disturbance })
     }
+}
+
+/// A hidden file can sway a run from anywhere in the project, whether or not a pattern reaches it.
+fn hidden_paths(
+    tree: &Worktree,
+    check: &Definition,
+    inputs: &Snapshot,
+) -> Result<Vec<String>, GateError> {
+    if check.inputs().is_none() || !tree.is_in_git() {
+        return Ok(inputs.hidden.clone());
+    }
+    let outside = inputs.hidden.iter().filter(|path| is_outside(path)).cloned();
+    Ok(tree.list_project()?.hidden.into_iter().chain(outside).collect())
+}
+
+/// Kept output gets committed, so a command that prints the signer's key must not publish it.
+fn without_key(mut lines: LastLines, signer: &Performer) -> LastLines {
+    for line in lines.stdout.iter_mut().chain(&mut lines.stderr) {
+        if signer.signer().is_exposed_in(line.as_bytes()) {
+            *line = "[a line that holds the private key]".into();
+        }
+    }
+    lines
 }

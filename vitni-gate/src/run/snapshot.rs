@@ -3,17 +3,13 @@
 use std::{
     collections::BTreeMap,
     fs::{self, Metadata},
-    path::Path,
 };
 
 use rayon::prelude::*;
 
 use crate::{
     GateError,
-    files::{
-        find::{self, File},
-        hash::{hash_all, with_hashes},
-    },
+    files::{ListedFile, Worktree},
     rules::{Definition, Manifest},
 };
 
@@ -21,20 +17,23 @@ use crate::{
 pub(crate) struct Snapshot<'a> {
     pub(crate) manifest: Manifest<'a>,
     /// A file that is changed for the run and then put back has its old hash, but new stamps.
-    stamps: BTreeMap<String, [Stamp; 2]>,
+    stamps: BTreeMap<String, [Option<Stamp>; 2]>,
+    /// The paths that untracked ignore rules hid from the check's patterns.
+    pub(crate) hidden: Vec<String>,
 }
 
 impl<'a> Snapshot<'a> {
-    pub(crate) fn take(root: &Path, check: &'a Definition) -> Result<Self, GateError> {
-        let files = find::files(root, check)?;
-        let stamps = files.par_iter().map(|File { path, .. }| {
-            let both = [fs::symlink_metadata, fs::metadata].map(|read| read(root.join(path)));
-            let [own, target] = both.map(|it| it.map_err(GateError::io("read", path.as_ref())));
-            Ok((path.clone(), [stamp(&own?), stamp(&target?)]))
+    pub(crate) fn take(tree: &Worktree, check: &'a Definition) -> Result<Self, GateError> {
+        let listing = tree.list_inputs(check)?;
+        let stamps = listing.files.par_iter().map(|ListedFile { path, link, .. }| {
+            let place = tree.absolute(path);
+            let target = link.as_ref().and_then(|_| fs::metadata(&place).ok());
+            let both = [fs::symlink_metadata(&place).ok(), target.filter(Metadata::is_file)];
+            (path.clone(), both.map(|metadata| metadata.as_ref().map(stamp)))
         });
-        let stamps = stamps.collect::<Result<_, GateError>>()?;
-        let hashes = hash_all(root, &files.iter().map(|file| &*file.path).collect::<Vec<_>>())?;
-        Ok(Self { manifest: Manifest::new(check, with_hashes(files, hashes)), stamps })
+        let stamps = stamps.collect();
+        let manifest = Manifest::new(check, tree.hash_all(listing.files, &[])?);
+        Ok(Self { manifest, stamps, hidden: listing.hidden })
     }
 
     /// A file that has been written to, added or removed since.

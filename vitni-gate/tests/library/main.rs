@@ -1,5 +1,7 @@
 //! The gate's verdicts, and its order against a plain list of what really happened.
 
+use std::collections::BTreeMap;
+
 use proptest::{
     collection::vec,
     prelude::*,
@@ -12,7 +14,7 @@ use vitni::{
 };
 use vitni_gate::rules::{
     CheckSet, CheckState, Decision, Definition, Ending, Gate, GateReport, History, InputFile,
-    Manifest, RunOutcome,
+    Manifest, ProjectFiles, RunOutcome,
 };
 
 fn performer() -> Performer {
@@ -78,10 +80,11 @@ fn accepted(mut lines: Vec<String>) -> Vec<String> {
     let (signer, checks) = (performer(), checks());
     let no_files = Default::default();
     let set = CheckSet::new(checks.iter().map(|check| (check, &no_files)));
+    let files = ProjectFiles::new(no_files, |_| false);
     for check in &checks {
         let records = input::records(lines.join("\n").as_bytes());
         let history = input::with_receipts(&records, |found| History::of_signer(found, &signer));
-        let draft = history.accept("srv", check, &set).unwrap();
+        let draft = history.accept("srv", check, &set, &files).unwrap();
         lines.push(signer.sign(draft.action).unwrap().into());
     }
     lines
@@ -132,6 +135,34 @@ fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
     assert_eq!(with_log(&logged[..2], Err("damaged".into())).0, Decision::Blocked);
     let (decision, fault) = with_log(&logged, Ok(()));
     assert!(decision == Decision::Blocked && fault.contains("lacks 1 of"), "{fault}");
+}
+
+#[test]
+fn an_acceptance_holds_while_the_fixed_files_are_the_same_and_never_without_them() {
+    let signer = performer();
+    let mut check = Definition::of_whole_project("unit", vec!["true".into()], "srv").unwrap();
+    check.approver = Some("srv".into());
+    let files = |code: &str, test: &str| {
+        let file = |text| InputFile { hash: Hash::of(text), link: None };
+        let files = BTreeMap::from([("code".into(), file(code)), ("test".into(), file(test))]);
+        ProjectFiles::new(files, |path| path == "code")
+    };
+    let set = CheckSet::new([]);
+    let next = History::default().accept("srv", &check, &set, &files("old", "old")).unwrap();
+    let (signed, kept) = (signer.sign(next.action).unwrap(), Kept(next.documents));
+
+    let judged = |files: Option<ProjectFiles>| {
+        let manifest = files.into_iter().fold(manifest(&check, 0), Manifest::in_project);
+        let history = input::with_receipts(&input::records(signed.as_bytes()), |found| {
+            History::of_signer(found, &signer)
+        });
+        let report = Gate::new(&history).documents_in(&kept).judge(&[manifest]).checks.remove(0);
+        let changed: Vec<_> = report.changes_since_acceptance.iter().map(|it| &*it.path).collect();
+        (report.state, changed.join(" "))
+    };
+    assert_eq!(judged(Some(files("new", "old"))), (CheckState::Missing, "".into()));
+    assert_eq!(judged(Some(files("new", "new"))), (CheckState::NotAccepted, "test".into()));
+    assert_eq!(judged(None), (CheckState::NotAccepted, "".into()));
 }
 
 struct Kept([String; 2]);

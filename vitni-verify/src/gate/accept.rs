@@ -44,7 +44,21 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let mut out = output::stdout();
     for check in &accepted {
         writeln!(out, "{}", strong(check.name()))?;
-        text::write_rows(&sections::whole_definition(check), &mut out)?;
+        let mut rows = sections::whole_definition(check);
+        if check.fixes_files() {
+            let files = review.files(check).map_err(explain)?;
+            rows.push((
+                "files",
+                sections::editable_share(&files, project.config_name().as_deref()),
+            ));
+        }
+        // The approver is about to sign every one of these changes, so the list is not cut short.
+        let compared = review.compare(check).map_err(explain)?;
+        if compared.has_earlier {
+            rows.extend(compared.details.into_iter().map(|detail| ("note", detail)));
+        }
+        rows.extend(sections::since_acceptance(&compared.changes));
+        text::write_rows(&rows, &mut out)?;
     }
     write_set(&review, &mut out)?;
     out.flush()?;

@@ -9,6 +9,7 @@ use crate::output::escape;
 
 pub(super) fn write(report: &GateReport, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "# {}: {}", report.verdict, sections::summary(report))?;
+    sections::commit(report).iter().try_for_each(|line| writeln!(out, "\n{line}"))?;
     for (index, Section { title, state, rows }) in sections::of(report).enumerate() {
         let title = if index < report.checks.len() { escape::markdown(&title) } else { title };
         let state = state.map(|(word, _)| format!(": {word}"));

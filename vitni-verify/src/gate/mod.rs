@@ -1,6 +1,7 @@
-//! `run`, `accept` and `gate`: receipts for local commands, and whether they still hold.
+//! `init`, `run`, `accept` and `gate`: receipts for local commands, and whether they still hold.
 
 pub(crate) mod accept;
+pub(crate) mod init;
 mod markdown;
 mod project;
 pub(crate) mod run;

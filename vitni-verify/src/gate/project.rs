@@ -2,20 +2,29 @@
 
 use std::path::PathBuf;
 
+use vitni::text::Printable;
 use vitni_gate::{GateError, Project};
 
-use crate::exit::advise;
+use crate::exit::{advise, tell};
 
 #[derive(clap::Args)]
 pub(super) struct ConfigFlag {
     /// The file that declares the checks. Commands run in its folder, and patterns start there
-    #[arg(long, value_name = "FILE", default_value = "vitni.toml")]
-    config: PathBuf,
+    /// [default: vitni.toml, here or in a folder above]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 impl ConfigFlag {
     pub(super) fn read(&self) -> anyhow::Result<Project> {
-        Project::open(&self.config).map_err(explain)
+        if let Some(config) = &self.config {
+            return Project::open(config).map_err(explain);
+        }
+        let project = Project::find(".").map_err(explain)?;
+        if !same_file::is_same_file(project.root(), ".")? {
+            tell(format_args!("The project is {}.", Printable(&project.root().to_string_lossy())));
+        }
+        Ok(project)
     }
 }
 

@@ -32,15 +32,18 @@ pub(crate) struct Args {
     needed: bool,
     #[command(flatten)]
     key: KeyFlag,
+    /// If the run does not pass, keep its last lines of output in .vitni, for the gate to show
+    #[arg(long)]
+    keep_output: bool,
     /// With --needed, judge the journal by this keyring, as the gate will
     #[arg(long, value_name = "KEYRING", env = "VITNI_KEYS", hide_env_values = true)]
     keys: Option<PathBuf>,
     #[command(flatten)]
     config: ConfigFlag,
     /// Run COMMAND under this name, in the current folder, with no vitni.toml
-    #[arg(long, requires_all = ["input", "command"], conflicts_with = "config")]
+    #[arg(long, requires = "command", conflicts_with = "config")]
     name: Option<String>,
-    /// With --name, patterns for the files that COMMAND depends on
+    /// With --name, patterns for the files that COMMAND depends on [default: all of them]
     #[arg(long, value_name = "GLOB", num_args = 1.., conflicts_with_all = ["check", "needed"])]
     input: Vec<String>,
     /// With --name, the program and its arguments
@@ -50,14 +53,20 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let signer = args.key.read()?;
+    let options = RunOptions { relay_signals: true, keep_output: args.keep_output };
     let outcome = if let Some(name) = &args.name {
-        let check = Definition::new(name, args.command, args.input, signer.id())?;
-        run_check(&Project::new(env::current_dir()?, Vec::new()), &check, &signer)?
+        let check = match args.input.is_empty() {
+            true => Definition::of_whole_project(name, args.command, signer.id())?,
+            false => Definition::new(name, args.command, args.input, signer.id())?,
+        };
+        run_check(&Project::new(env::current_dir()?, Vec::new()), &check, &signer, options)?
     } else {
         let project = args.config.read()?;
         match &args.check {
-            Some(name) => run_check(&project, project.check(name).map_err(explain)?, &signer)?,
-            None => return run_needed(&project, &signer, args.keys),
+            Some(name) => {
+                run_check(&project, project.check(name).map_err(explain)?, &signer, options)?
+            }
+            None => return run_needed(&project, &signer, args.keys, options),
         }
     };
     Ok(exit(&outcome))
@@ -75,15 +84,15 @@ fn run_check(
     project: &Project,
     check: &Definition,
     signer: &Performer,
+    options: RunOptions,
 ) -> anyhow::Result<RunOutcome> {
     let name = check.name();
-    if check.performer != signer.id() {
-        let (wanted, own) = (Quoted(&check.performer), Quoted(signer.id()));
+    if !check.is_run_by(signer.id()) {
+        let (wanted, own) = (check.quoted_performers(), Quoted(signer.id()));
         tell(format_args!(
             "warning: the gate counts only runs of {name} by {wanted}, and this key is {own}'s"
         ));
     }
-    let options = RunOptions { relay_signals: true };
     let FinishedRun { receipt, outcome, files, disturbance, .. } =
         project.run(check, signer, options).map_err(explain)?;
     let files = count(files, "file");
@@ -99,9 +108,7 @@ fn run_check(
     };
     tell(format_args!("The run of {name} {result}. Its receipt is {}.", receipt.id()));
     if outcome.inputs_changed {
-        tell(
-            "A file that the command names is an input too. If it writes one, list that in a .gitignore.",
-        );
+        tell("If the command itself writes that file, list the file in a .gitignore.");
     }
     Ok(outcome)
 }
@@ -111,19 +118,20 @@ fn run_needed(
     project: &Project,
     signer: &Performer,
     keys: Option<PathBuf>,
+    options: RunOptions,
 ) -> anyhow::Result<Exit> {
     let keyring = keys.map(|keys| KeyringFlag { keys }.read()).transpose()?;
     let verifier = keyring.map(Verifier::new);
     anyhow::ensure!(
-        project.checks().iter().any(|check| check.performer == signer.id()),
+        project.checks().iter().any(|check| check.is_run_by(signer.id())),
         "no check has this key's performer, {}",
         Quoted(signer.id())
     );
     let (mut first_bad, mut has_old_failure) = (None, false);
     for check in project.checks() {
         let name = check.name();
-        if check.performer != signer.id() {
-            tell(format_args!("Skipped {name}: it is for {} to run.", Quoted(&check.performer)));
+        if !check.is_run_by(signer.id()) {
+            tell(format_args!("Skipped {name}: it is for {} to run.", check.quoted_performers()));
             continue;
         }
         // Judged only now, because an earlier check may have written this one's inputs.
@@ -133,7 +141,7 @@ fn run_needed(
             tell(format_args!("Skipped {name}: it has already {state} on these inputs."));
             continue;
         }
-        let outcome = run_check(project, check, signer)?;
+        let outcome = run_check(project, check, signer, options)?;
         if outcome.interrupted {
             return Ok(exit(&outcome));
         }

@@ -1,6 +1,8 @@
 //! What the text and Markdown reports say. Nothing here is escaped yet.
 
-use vitni_gate::rules::{CheckReport, CheckState, Definition, GateReport, SetReport, SignedBy};
+use vitni_gate::rules::{
+    CheckReport, CheckState, Definition, FileChange, GateReport, ProjectFiles, SetReport, SignedBy,
+};
 
 use crate::output::{count, grouped};
 
@@ -38,20 +40,45 @@ pub(super) fn summary(report: &GateReport) -> String {
     parts.join(", ")
 }
 
+/// The line that follows the verdict in a git checkout. Git makes the id, so it needs no escaping.
+pub(super) fn commit(report: &GateReport) -> Option<String> {
+    let commit = report.commit.as_ref()?;
+    Some(format!("The files are those of the working tree, at commit {commit}."))
+}
+
 fn word(state: CheckState) -> &'static str {
     if state == CheckState::NotAccepted { "not accepted" } else { state.as_str() }
 }
 
 /// All that an acceptance signs.
 pub(super) fn whole_definition(check: &Definition) -> Vec<Row> {
-    let mut rows = vec![
-        ("command", words(check.command())),
-        ("inputs", words(check.inputs())),
-        ("performer", check.performer.clone()),
-    ];
+    let mut rows = vec![("command", words(check.command())), ("inputs", inputs(check))];
+    rows.extend(editable(check));
+    rows.push(("performer", words(&check.performers)));
     rows.extend(check.approver.clone().map(|approver| ("approver", approver)));
     rows.extend(claims(check));
     rows
+}
+
+fn inputs(check: &Definition) -> String {
+    check.inputs().map_or("the whole project".into(), words)
+}
+
+fn editable(check: &Definition) -> Option<Row> {
+    let patterns = check.editable.as_deref().filter(|patterns| !patterns.is_empty());
+    check.fixes_files().then(|| ("editable", patterns.map_or("nothing".into(), words)))
+}
+
+/// `12 files, 3 editable`. The file that declares the checks is a special case, and is
+/// not counted as editable.
+pub(super) fn editable_share(files: &ProjectFiles, config: Option<&str>) -> String {
+    let editable = files.paths().filter(|path| files.is_editable(path) && Some(*path) != config);
+    format!("{}, {} editable", count(files.paths().len(), "file"), grouped(editable.count()))
+}
+
+/// A row for each file that has changed since an acceptance.
+pub(super) fn since_acceptance(changes: &[FileChange]) -> impl ExactSizeIterator<Item = Row> {
+    changes.iter().map(|it| (it.kind.as_str(), format!("{} (since the acceptance)", it.path)))
 }
 
 fn claims(check: &Definition) -> [Row; 2] {
@@ -72,12 +99,20 @@ fn words(words: &[String]) -> String {
 fn check(check: &CheckReport) -> Section {
     let CheckReport { definition, state, .. } = check;
     let mut rows: Vec<_> = check.details.iter().map(|detail| ("note", detail.clone())).collect();
+    rows.extend(abridged(since_acceptance(&check.changes_since_acceptance)));
     rows.extend(abridged(check.changes.iter().map(|it| (it.kind.as_str(), it.path.clone()))));
+    rows.extend(abridged(check.hidden.iter().map(|path| ("hidden", path.clone()))));
     rows.push(("command", words(definition.command())));
     let files = count(check.files, "file");
-    rows.push(("inputs", format!("{} ({files})", words(definition.inputs()))));
+    rows.push(("inputs", format!("{} ({files})", inputs(definition))));
+    rows.extend(editable(definition));
     rows.extend(check.run.as_ref().map(|run| ("run by", signer(run))));
+    rows.extend(check.run_commit.clone().map(|commit| ("run at", format!("commit {commit}"))));
     rows.extend(check.ending().map(|ending| ("ended with", ending.to_string())));
+    if let Some(last) = &check.last_lines {
+        rows.extend(last.stdout.iter().map(|line| ("stdout", line.clone())));
+        rows.extend(last.stderr.iter().map(|line| ("stderr", line.clone())));
+    }
     rows.extend(check.acceptances.iter().map(|acceptance| ("accepted by", signer(acceptance))));
     rows.extend(claims(definition));
     Section { title: definition.name().into(), state: Some((word(*state), *state)), rows }

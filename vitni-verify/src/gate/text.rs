@@ -16,6 +16,7 @@ pub(super) fn write(report: &GateReport, out: &mut impl Write) -> io::Result<()>
         Decision::Blocked => CheckState::Missing,
     };
     writeln!(out, "{}: {}", painted(decision.as_str(), like), sections::summary(report))?;
+    sections::commit(report).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     for Section { title, state, rows } in sections::of(report) {
         let state = state.map(|(word, state)| format!(": {}", painted(word, state)));
         writeln!(out, "\n{}{}", strong(title), state.unwrap_or_default())?;

@@ -14,6 +14,15 @@ pub(crate) fn json(text: &str) -> Cow<'_, str> {
         .into()
 }
 
+/// One word of a shell's command line, quoted if it has to be.
+pub(crate) fn shell_word(text: &str) -> String {
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || "/._-+:@".contains(it);
+    match !text.is_empty() && text.chars().all(is_plain) {
+        true => text.into(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
 /// A cell that no spreadsheet takes for a formula.
 pub(crate) fn csv(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };

@@ -32,7 +32,7 @@ fn shell(script: &str) -> Ran {
     std::os::unix::fs::symlink(root().join("examples"), folder.path().join("examples")).unwrap();
     let binaries = Path::new(env!("CARGO_BIN_EXE_vitni-verify")).parent().unwrap();
     let tools = root().join(".tools/venv/bin");
-    let path = format!("{}:{}:{}", binaries.display(), env::var("PATH").unwrap(), tools.display());
+    let path = format!("{}:{}:{}", binaries.display(), tools.display(), env::var("PATH").unwrap());
     let mut shell = Command::new("sh");
     shell.args(["-c", script]).current_dir(&folder).env_clear();
     Ran::of(shell.env("PATH", path).env("HOME", folder.path()))

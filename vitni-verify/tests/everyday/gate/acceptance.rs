@@ -168,6 +168,7 @@ fn a_faulty_file_is_an_error_that_says_where() {
     for (config, words) in [
         ("# Nothing yet".into(), "declares no checks"),
         (format!("{UNIT}aprover = 'lead'"), "vitni.toml:6: unknown field `aprover`"),
+        (UNIT.replace("\"srv\"", "7"), "an id in quotes, or a list"),
         (UNIT.replace("performer = \"srv\"", ""), "missing field `performer`"),
         (UNIT.replace("unit", "'vitni/accept'"), "cannot name a check"),
         (UNIT.replace("\"src/**\"", ""), "has no inputs"),

@@ -1,7 +1,5 @@
 //! The script of the GitHub Action.
 
-use std::process::Command;
-
 use super::*;
 
 /// The exit status, the outputs and the job summary.

@@ -3,12 +3,15 @@
 
 mod acceptance;
 mod action;
+mod editable;
 mod files;
+mod git;
 mod hand_over;
 mod order;
+mod pytest;
 mod running;
 
-use std::fs;
+use std::{env, fs, path::Path, process::Command};
 
 use serde_json::Value;
 
@@ -47,6 +50,29 @@ impl Folder {
     fn put(&self, name: &str, content: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         self.write(name, content);
+    }
+
+    /// Runs a script in a subfolder, with this folder as the home, and stops at the first failure.
+    fn shell(&self, subfolder: &str, script: &str) -> Ran {
+        let binaries = Path::new(env!("CARGO_BIN_EXE_vitni-verify")).parent().unwrap().display();
+        let tools = concat!(env!("CARGO_MANIFEST_DIR"), "/../.tools/venv/bin");
+        fs::create_dir_all(self.path(subfolder)).unwrap();
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(self.path(subfolder)).env_clear();
+        shell.env("PATH", format!("{binaries}:{tools}:{}", env::var("PATH").unwrap()));
+        shell.envs(
+            [("HOME", ""), ("VITNI_KEYS", "keys.json"), ("VITNI_KEY", "srv.key")]
+                .map(|(name, file)| (name, self.path(file))),
+        );
+        Ran::of(&mut shell)
+    }
+
+    /// Sets up git for this home.
+    fn with_git(self) -> Self {
+        let settings =
+            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n";
+        self.write(".gitconfig", settings);
+        self
     }
 
     fn remove(&self, name: &str) {
