@@ -103,6 +103,10 @@ impl Signer for CommandSigner {
         self.public_key
     }
 
+    fn may_block(&self) -> bool {
+        true
+    }
+
     fn sign(&self, message: &[u8]) -> Result<Signature, SignerError> {
         let asked = Instant::now();
         let mut slot = self.helper.lock().unwrap_or_else(PoisonError::into_inner);

@@ -23,6 +23,15 @@ pub(crate) enum Signing {
     ByCommand(Box<Performer<CommandSigner>>),
 }
 
+impl Signing {
+    pub(crate) fn public(&self) -> Performer<()> {
+        match self {
+            Self::InMemory(it) => Performer::external(it.id(), it.kid(), it.public_key()),
+            Self::ByCommand(it) => Performer::external(it.id(), it.kid(), it.public_key()),
+        }
+    }
+}
+
 impl SignerFlags {
     pub(crate) fn read(&self) -> anyhow::Result<Signing> {
         let Some(command) = &self.signer_command else {

@@ -2,6 +2,7 @@
 
 use std::{fmt, ops::Deref, sync::Arc};
 
+use futures_util::future::BoxFuture;
 use vitni::{
     Timestamp,
     mcp::{Channel, Forward, Relay, Side, Step},
@@ -127,9 +128,23 @@ impl Shared {
         channel: &Channel,
         wait: Wait,
     ) -> Vec<Passed> {
+        for search in self.searches_for_keys(&frames) {
+            search.await;
+        }
         let steps: Vec<_> = frames.iter().map(|it| self.show(Side::Server, it, channel)).collect();
         self.until(wait, |_| steps.iter().rev().all(Step::is_ready).then_some(())).await;
         frames.into_iter().zip(steps).map(|(frame, step)| Passed::new(frame, step)).collect()
+    }
+
+    /// Starts a search for each key that these messages name and that a checker lacks.
+    fn searches_for_keys(&self, frames: &[Frame]) -> Vec<BoxFuture<'static, ()>> {
+        let state = self.state();
+        let Some(find_key) = &state.find_key else { return Vec::new() };
+        let unknown_kid = |frame: &Frame| match frame {
+            Frame::Whole(bytes) => state.relay.unknown_kid(bytes),
+            Frame::TooLarge(_) => None,
+        };
+        frames.iter().filter_map(unknown_kid).map(find_key).collect()
     }
 
     pub(crate) fn show(&self, from: Side, frame: &Frame, channel: &Channel) -> Step {

@@ -12,9 +12,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures_util::future::BoxFuture;
 use tokio::{runtime::Handle, sync::watch};
 use vitni::{
-    Timestamp,
+    Keyring, Timestamp,
     mcp::{Errand, Outbox, Parcel, Relay, Step},
     signing::{SignError, SignedReceipt, UnsignedReceipt},
 };
@@ -55,6 +56,10 @@ pub(crate) struct State {
     pub(super) warn: Arc<dyn Fn(&str) + Send + Sync>,
     /// Whether the user has said which keys to advertise.
     pub(super) has_own_advertisement: bool,
+    /// The keys that a signer publishes, which its own has to be valid among.
+    pub(crate) published: Option<Keyring>,
+    /// What a checker's result waits for if it names a key that is not known.
+    pub(super) find_key: Option<Box<dyn Fn(String) -> BoxFuture<'static, ()> + Send>>,
     /// Whether the server goes on with its tasks when the gateway stops.
     pub(super) tasks_go_on: bool,
     /// Whether a proxy is letting its last calls finish.
@@ -68,7 +73,11 @@ pub(crate) struct State {
 impl State {
     /// Why new tool calls are refused, if they are.
     pub(crate) fn refusal(&self) -> Option<String> {
-        self.outbox.refusal().map(String::from)
+        self.outbox.refusal().map(String::from).or_else(|| {
+            let (keys, key) = self.published.as_ref().zip(self.key.as_ref())?;
+            let objection = keys.objection_to(&key.performer, Timestamp::now())?;
+            Some(format!("the signer's key {objection}, so the tool was not called"))
+        })
     }
 }
 
@@ -81,6 +90,8 @@ impl Shared {
             disk: Arc::default(),
             warn: Arc::new(crate::stderr::warn),
             has_own_advertisement: false,
+            published: None,
+            find_key: None,
             tasks_go_on: false,
             is_stopping: false,
             runtime: None,

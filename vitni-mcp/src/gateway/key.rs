@@ -1,8 +1,9 @@
 //! What signs a gateway's receipts.
 
-use std::{panic::AssertUnwindSafe, pin::Pin, sync::Arc};
+use std::{panic::AssertUnwindSafe, pin::Pin, sync::Arc, thread};
 
 use futures_util::FutureExt;
+use tokio::sync::oneshot;
 use vitni::{
     Performer, Signature, Signer, SignerError,
     signing::{SignError, SignedReceipt, UnsignedReceipt},
@@ -21,6 +22,14 @@ pub(super) struct Key {
 impl Key {
     pub(super) fn local(own: Arc<Performer<impl Signer + Send + Sync + 'static>>) -> Self {
         let performer = Performer::external(own.id(), own.kid(), own.public_key());
+        if own.signer().may_block() {
+            return Self::remote(performer, move |message| {
+                let (own, (reply, replied)) = (Arc::clone(&own), oneshot::channel());
+                let sign = move || _ = reply.send(own.signer().sign(&message));
+                let started = thread::Builder::new().spawn(sign);
+                async { started.map(|_| replied)?.await.map_err(|_| "it panicked")? }
+            });
+        }
         let complete =
             move |unsigned| -> Signing { Box::pin(std::future::ready(own.complete(unsigned))) };
         Self { performer, is_remote: false, complete: Arc::new(complete) }

@@ -84,6 +84,16 @@ impl Gateway<Signs> {
         self
     }
 
+    /// From now on, advertises all of this performer's keys in `keys`, with their dates, and refuses
+    /// calls while the key that signs is missing, revoked or outside its dates there. An HTTP proxy
+    /// also serves those keys at `/.well-known/vitni-keys.json`.
+    pub fn publish(&self, keys: &Keyring) {
+        let mut state = self.core.state();
+        let keys = keys.to_publish(state.key.as_ref().map_or("", |key| key.performer.id()));
+        state.relay.advertise(&keys);
+        (state.has_own_advertisement, state.published) = (true, Some(keys));
+    }
+
     /// Puts a started receipt on disk before each call runs, so that even a kill leaves evidence of
     /// the call. The request's `_meta["dev.vitni/parent"]` then names that receipt.
     #[must_use]
@@ -145,6 +155,18 @@ impl Gateway<Checks> {
     /// into a JSON-RPC error with the code [`REJECTED_CODE`](vitni::mcp::REJECTED_CODE).
     pub fn checking(checking: Checking) -> Self {
         Self::new(Relay::checking(checking.started_at(Timestamp::now())), None)
+    }
+
+    /// Holds back a result that names a key id which the verifier lacks, until the future that `find`
+    /// gives for that id has ended. That is the time to fetch keys and call
+    /// [`set_verifier`](Self::set_verifier). The gateway is locked while `find` itself runs.
+    #[must_use]
+    pub fn on_unknown_key<F>(self, find: impl Fn(String) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.core.state().find_key = Some(Box::new(move |kid| Box::pin(find(kid))));
+        self
     }
 
     /// Verifies with this from now on, such as after a key is revoked. The receipts that have been

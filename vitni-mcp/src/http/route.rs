@@ -15,6 +15,8 @@ use super::{
 };
 use crate::frames::Frame;
 
+const KEYS_PATH: &str = "/.well-known/vitni-keys.json";
+
 type Objection = (StatusCode, &'static str);
 
 /// Leaves a connection spare again once its response has been sent.
@@ -33,6 +35,9 @@ impl Proxy {
         connection: Arc<Slot>,
     ) -> Response<Body> {
         let (head, body) = request.into_parts();
+        if let Some(keys) = self.published_keys(&head) {
+            return keys;
+        }
         let is_mcp = ["/", "/mcp", self.upstream.path()].contains(&head.uri.path());
         let objection = if is_mcp {
             self.mcp_objection(&head)
@@ -66,6 +71,21 @@ impl Proxy {
             exchange::relay(self.core.clone(), self.upstream.clone(), head, message, share).await
         };
         response.map(|body| body.map_err(move |never| (&in_use, never).1).boxed())
+    }
+
+    /// The answer to a request for the keys, if this is a signer that publishes them.
+    fn published_keys(&self, head: &Parts) -> Option<Response<Body>> {
+        if head.uri.path() != KEYS_PATH || !matches!(head.method, Method::GET | Method::HEAD) {
+            return None;
+        }
+        let keys = self.core.state().published.as_ref()?.to_json();
+        let mut response = body::json(StatusCode::OK, Some(keys.into()));
+        // A cached copy would hide a revocation. The keys are public, so any page may read them.
+        let fields =
+            [(header::CACHE_CONTROL, "no-cache"), (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")];
+        let fields = fields.map(|(name, value)| (name, header::HeaderValue::from_static(value)));
+        response.headers_mut().extend(fields);
+        Some(response)
     }
 
     fn unread(&self, unread: &Unread) -> Response<Body> {

@@ -8,6 +8,7 @@ mod shared;
 mod uninterrupted;
 
 use crate::exit::Exit;
+pub(crate) use published::Published;
 pub(crate) use uninterrupted::uninterrupted;
 
 #[derive(clap::Subcommand)]

@@ -1,6 +1,8 @@
 //! `proxy sign` and `proxy check`: receipts for MCP servers and clients that know nothing of them.
 
 mod check;
+mod fetched;
+mod own_keys;
 mod serve;
 mod sign;
 mod watch;

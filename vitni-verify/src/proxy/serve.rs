@@ -22,7 +22,7 @@ use crate::{
 pub(super) struct ServerFlags {
     /// Append every receipt to this file before its result is released
     #[arg(long, value_name = "FILE")]
-    journal: Option<PathBuf>,
+    pub(super) journal: Option<PathBuf>,
     /// Keep every call's arguments and result in this folder, under their hashes
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -53,8 +53,11 @@ pub(super) struct ServerFlags {
 }
 
 impl ServerFlags {
-    pub(super) fn recording<Role>(&self, gateway: Gateway<Role>) -> anyhow::Result<Gateway<Role>> {
+    pub(super) fn set_log_format(&self) {
         warnings::set_format(self.log_format);
+    }
+
+    pub(super) fn recording<Role>(&self, gateway: Gateway<Role>) -> anyhow::Result<Gateway<Role>> {
         let journal = self.journal.as_deref().map(Journal::open).transpose()?;
         let kept = self.keep.as_ref().map(ContentDir::create).transpose()?;
         Ok(apply(apply(gateway, journal, Gateway::journal), kept, Gateway::keep))

@@ -2,19 +2,16 @@
 
 use std::path::PathBuf;
 
-use vitni_mcp::{Gateway, Signs};
-
-use super::{serve::ServerFlags, watch::Watched};
+use super::{own_keys::OwnKeyFlags, serve::ServerFlags};
 use crate::{
     exit::Exit,
-    flags::KeyFlag,
     log::{WitnessFlags, open_writer},
 };
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    key: KeyFlag,
+    key: OwnKeyFlags,
     /// What a successful call costs if it reports no money, such as search=0.005. May be repeated
     #[arg(long, value_name = "TOOL=USD", value_parser = price)]
     price: Vec<(String, u64)>,
@@ -35,8 +32,8 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let Args { key, price, started, log, log_key, witnesses, server } = args;
-    let watched = Watched::new(&key.key);
-    let mut gateway = server.recording(Gateway::signing(key.read()?))?;
+    server.set_log_format();
+    let mut gateway = server.recording(key.gateway()?)?;
     gateway = price.iter().fold(gateway, |gateway, (tool, micros)| gateway.price(tool, *micros));
     if started {
         gateway = gateway.starting_every_call();
@@ -45,25 +42,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
         gateway = gateway.log(open_writer(&log, &key)?)?;
         witnesses.start(&log)?;
     }
-    let running = gateway.clone();
-    watched.follow(move || take_new_key(&key, &running));
     server.serve(gateway)
-}
-
-/// A key file that cannot be used leaves the key as it was, since some deployments delete the file.
-fn take_new_key(key: &KeyFlag, gateway: &Gateway<Signs>) {
-    let taken = key.read().and_then(|performer| {
-        let kid = vitni::text::Quoted(performer.kid()).to_string();
-        anyhow::ensure!(gateway.set_key(performer), "it is now another performer's");
-        Ok(kid)
-    });
-    match taken {
-        Ok(kid) => tracing::info!("the key file has changed; signing with {kid}"),
-        Err(error) => tracing::warn!(
-            "the key file has changed, but the earlier key still signs: {}",
-            error.to_string().lines().next().unwrap_or_default()
-        ),
-    }
 }
 
 /// The tool, and its price in millionths of a US dollar.

@@ -18,10 +18,10 @@ while read -r call; do
 done"#;
 const SIGN: &str = "proxy sign --journal signed --log log --log-key log.key -- sh server.sh";
 
-struct Session(Child, BufReader<ChildStdout>);
+pub(crate) struct Session(Child, BufReader<ChildStdout>);
 
 impl Session {
-    fn start(folder: &Folder, words: &str) -> Self {
+    pub(crate) fn start(folder: &Folder, words: &str) -> Self {
         folder.write("server.sh", SERVER);
         let mut command = folder.command(words);
         let mut child = command
@@ -35,7 +35,7 @@ impl Session {
     }
 
     /// A checker with these flags, in front of a signer.
-    fn checked(folder: &Folder, flags: &str, signer: &str) -> Self {
+    pub(crate) fn checked(folder: &Folder, flags: &str, signer: &str) -> Self {
         let signer = signer.replace(" --journal", " --key srv.key --journal");
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_vitni-verify"), folder.path("verify")).ok();
         Self::start(
@@ -44,10 +44,12 @@ impl Session {
         )
     }
 
-    fn call(&mut self, id: u32) -> Value {
-        let call =
-            json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "ping"}});
-        writeln!(self.0.stdin.as_ref().unwrap(), "{call}").unwrap();
+    pub(crate) fn call(&mut self, id: u32) -> Value {
+        self.send(&json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "ping"}}))
+    }
+
+    pub(crate) fn send(&mut self, request: &Value) -> Value {
+        writeln!(self.0.stdin.as_ref().unwrap(), "{request}").unwrap();
         let mut reply = String::new();
         self.1.read_line(&mut reply).unwrap();
         serde_json::from_str(&reply).unwrap()

@@ -12,6 +12,7 @@ mod log;
 mod log_http;
 mod log_proxy;
 mod published;
+mod running_keys;
 mod signer;
 mod stored;
 mod transcripts;

@@ -14,13 +14,13 @@ use std::{
 use crate::Folder;
 
 /// Serves a folder's files on this machine, and counts the requests.
-struct Site {
-    url: String,
-    requests: Arc<AtomicUsize>,
+pub(crate) struct Site {
+    pub(crate) url: String,
+    pub(crate) requests: Arc<AtomicUsize>,
 }
 
 impl Site {
-    fn of(folder: &Folder) -> Self {
+    pub(crate) fn of(folder: &Folder) -> Self {
         let (listener, root) = (TcpListener::bind("127.0.0.1:0").unwrap(), folder.path(""));
         let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::new(AtomicUsize::new(0));

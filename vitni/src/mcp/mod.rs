@@ -50,6 +50,7 @@ mod secrets;
 mod sign;
 mod step;
 mod tasks;
+mod unknown_key;
 
 pub use crate::{
     gateway::{Accepted, Checking, Draft, Errand, Outbox, Parcel},

@@ -21,6 +21,12 @@ pub trait Signer {
     /// If the key cannot be reached or refuses.
     fn sign(&self, message: &[u8]) -> Result<Signature, SignerError>;
 
+    /// Whether signing waits for something else, such as a network. An MCP gateway then signs on
+    /// other threads, so that messages keep flowing meanwhile.
+    fn may_block(&self) -> bool {
+        false
+    }
+
     #[doc(hidden)]
     fn needs_checking(&self, _: Sealed) -> bool {
         true

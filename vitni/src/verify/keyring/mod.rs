@@ -2,6 +2,7 @@
 
 mod file;
 mod import;
+mod publishing;
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
