@@ -25,6 +25,7 @@ pub struct Channel {
 }
 
 /// Who sent a message.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     /// The one that calls tools.

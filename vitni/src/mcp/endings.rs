@@ -37,6 +37,7 @@ impl Relay {
     }
 
     /// Whether this request still awaits its reply.
+    #[doc(hidden)]
     pub fn is_open(&self, id: &RequestId, channel: &Channel) -> bool {
         self.open.get(&channel.key(id.clone())).is_some()
     }

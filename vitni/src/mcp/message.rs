@@ -23,6 +23,7 @@ pub(super) const INTERNAL_ERROR: i32 = -32603;
 const MAX_STARTS: usize = 8;
 
 /// A request's id. `1` and `"1"` differ, and a long integer keeps its digits.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RequestId(String);
 

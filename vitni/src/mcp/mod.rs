@@ -63,7 +63,7 @@ pub use relay::Relay;
 pub use sign::Signing;
 pub use step::{Forward, Step};
 
-/// The longest message that is relayed. Read a longer one into an [`Outline`].
+/// The longest message that is relayed.
 pub const MAX_MESSAGE_BYTES: usize = 128 << 20;
 
 /// The capability under which a server advertises its keys.

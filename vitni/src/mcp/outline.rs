@@ -8,6 +8,7 @@ use crate::{encoding::json::Document, sign::work::MAX_NAME_BYTES};
 ///
 /// A message that is too long to hold, or is not JSON, still has to be answered under its id, and
 /// some SDKs write that last.
+#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Outline {
     /// Whether it begins as an object does. A line of a log may only quote a message.

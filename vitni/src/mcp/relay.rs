@@ -152,6 +152,7 @@ impl Relay {
 
     /// Takes what is known of a message over [`MAX_MESSAGE_BYTES`]. Whoever waits for it, or for
     /// the reply to it, gets an error.
+    #[doc(hidden)]
     pub fn too_large(
         &mut self,
         from: Side,

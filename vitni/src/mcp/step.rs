@@ -35,6 +35,7 @@ pub struct Step {
     /// tasks, and refused replies.
     pub files: Vec<Parcel>,
     /// The client's requests that now await a reply.
+    #[doc(hidden)]
     pub opened: Vec<RequestId>,
     /// The tool calls among them.
     pub calls: Vec<Work>,
