@@ -26,7 +26,7 @@ pub struct Implementation {
 
 /// What one process did.
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct Response {
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: Vec<u8>,
     /// How it ended, unless that was with status 0.
@@ -51,7 +51,7 @@ impl Implementation {
         Self { timeout, ..self }
     }
 
-    pub(crate) fn ask(&self, command: &str, stdin: &[u8]) -> Result<Outcome> {
+    pub(crate) fn ask(&self, command: &str, stdin: &[u8]) -> Result<Response> {
         let mut job = Exec::cmd(&self.program)
             .args(&self.arguments)
             .arg(command)
@@ -67,7 +67,7 @@ impl Implementation {
         let stdin = stdin.to_vec();
         thread::spawn(move || pipe.write_all(&stdin));
 
-        let mut outcome = Outcome::default();
+        let mut outcome = Response::default();
         if let Err(error) = self.collect(&mut job, &mut outcome) {
             job.kill().with_context(|| format!("cannot stop `{}`", self.label))?;
             outcome.bad_ending = Some(match error.kind() {
@@ -79,7 +79,7 @@ impl Implementation {
     }
 
     /// After an error the process may still be running, and `outcome` has its output so far.
-    fn collect(&self, job: &mut Job, outcome: &mut Outcome) -> io::Result<()> {
+    fn collect(&self, job: &mut Job, outcome: &mut Response) -> io::Result<()> {
         let started = Instant::now();
         job.communicate()?
             .limit_time(self.timeout)

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::excerpt::{excerpt, first_difference};
-use crate::implementation::{Implementation, Outcome};
-use crate::report::Report;
+use crate::implementation::{Implementation, Response};
+use crate::report::Scorecard;
 use crate::vector::Vector;
 
 const BATCH_ROW: &str = "verify, as a batch of one";
@@ -15,8 +15,8 @@ const BATCH_ROW: &str = "verify, as a batch of one";
 /// # Errors
 ///
 /// If an implementation cannot be started. A wrong answer is not an error: it is in the report.
-pub fn run(vectors: &[Vector], implementations: &[Implementation]) -> Result<Report> {
-    let mut report = Report::new(implementations);
+pub fn run(vectors: &[Vector], implementations: &[Implementation]) -> Result<Scorecard> {
+    let mut report = Scorecard::new(implementations);
     for vector in vectors {
         // With no anchor, the first acceptable answer is the one that all the others must match.
         let mut expected = vector.expected.clone();
@@ -47,7 +47,7 @@ fn results_of_one(line: &[u8]) -> Vec<u8> {
     [br#"{"results":["#, line.trim_ascii_end(), b"]}\n"].concat()
 }
 
-fn judge(outcome: &Outcome, expected: Option<&[u8]>, mismatch: &str) -> Result<(), String> {
+fn judge(outcome: &Response, expected: Option<&[u8]>, mismatch: &str) -> Result<(), String> {
     let problem = match (&outcome.bad_ending, expected) {
         (Some(ending), _) => ending,
         (None, Some(expected)) if outcome.stdout != expected => mismatch,
@@ -65,7 +65,7 @@ fn is_an_answer(stdout: &[u8]) -> bool {
         .is_some_and(|answer| answer.get("error").is_none())
 }
 
-fn describe(problem: &str, outcome: &Outcome, expected: Option<&[u8]>) -> String {
+fn describe(problem: &str, outcome: &Response, expected: Option<&[u8]>) -> String {
     let focus = expected.map_or(0, |expected| first_difference(expected, &outcome.stdout));
     let expected = match expected {
         Some(expected) => excerpt(expected, focus),

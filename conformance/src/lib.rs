@@ -19,5 +19,5 @@ mod vector;
 
 pub use implementation::{DEFAULT_TIMEOUT, Implementation};
 pub use judge::run;
-pub use report::Report;
+pub use report::Scorecard;
 pub use vector::{Vector, load_folder};

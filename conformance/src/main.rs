@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use vitni_conformance::{DEFAULT_TIMEOUT, Implementation, Report, load_folder, run};
+use vitni_conformance::{DEFAULT_TIMEOUT, Implementation, Scorecard, load_folder, run};
 
 /// Runs conformance vectors against vitni implementations, and exits 1 unless all pass.
 #[derive(Parser)]
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn run_and_print(arguments: Arguments) -> Result<Report> {
+fn run_and_print(arguments: Arguments) -> Result<Scorecard> {
     let mut vectors = Vec::new();
     for folder in &arguments.folders {
         vectors.extend(load_folder(folder)?);

@@ -8,7 +8,7 @@ use crate::implementation::Implementation;
 
 /// The result of a run. It displays as each failure, a table by command, and the totals.
 #[derive(Debug)]
-pub struct Report {
+pub struct Scorecard {
     labels: Vec<String>,
     /// For each command, one tally for each implementation.
     rows: BTreeMap<String, Vec<Tally>>,
@@ -21,7 +21,7 @@ struct Tally {
     run: usize,
 }
 
-impl Report {
+impl Scorecard {
     pub(crate) fn new(implementations: &[Implementation]) -> Self {
         Self {
             labels: implementations.iter().map(|i| i.label.clone()).collect(),
@@ -90,7 +90,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Scorecard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for failure in &self.failures {
             writeln!(f, "{failure}\n")?;

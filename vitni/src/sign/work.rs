@@ -28,12 +28,12 @@ pub struct Work(Arc<Shared>);
 struct Shared {
     method: Method,
     inputs: ContentHash,
-    report: Mutex<Report>,
+    report: Mutex<Reported>,
 }
 
 /// What is known of the action so far.
 #[derive(Debug)]
-pub(crate) struct Report {
+pub(crate) struct Reported {
     pub(crate) parent: Option<Parent>,
     /// The hash of the authorization token that came with the request.
     pub(crate) token: Option<Hash>,
@@ -56,7 +56,7 @@ impl Work {
         parent: Option<Parent>,
         now: Timestamp,
     ) -> Self {
-        let report = Report {
+        let report = Reported {
             parent,
             token: None,
             ext: Ext::default(),
@@ -158,17 +158,17 @@ impl Work {
         action
     }
 
-    pub(crate) fn known(&self) -> MutexGuard<'_, Report> {
+    pub(crate) fn known(&self) -> MutexGuard<'_, Reported> {
         self.0.report.lock()
     }
 
-    fn report(&self, change: impl FnOnce(&mut Report)) -> &Self {
+    fn report(&self, change: impl FnOnce(&mut Reported)) -> &Self {
         change(&mut self.known());
         self
     }
 }
 
-impl Report {
+impl Reported {
     /// Adds who asked and why.
     pub(crate) fn describe(&self, mut action: Action) -> Action {
         action.ext.answers = self.ext.answers;

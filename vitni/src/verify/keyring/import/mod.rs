@@ -46,7 +46,7 @@ pub struct ImportedKey {
 }
 
 /// One of a file's keys, or its id and why it cannot be used.
-type Entry = Result<ImportedKey, LeftOut>;
+type KeyOrLeftOut = Result<ImportedKey, LeftOut>;
 type LeftOut = (Option<String>, KeyringError);
 
 impl ImportedKey {
@@ -133,7 +133,7 @@ impl Keyring {
     }
 }
 
-fn entries(file: &[u8], performer_id: &str) -> Result<Vec<Entry>, KeyringError> {
+fn entries(file: &[u8], performer_id: &str) -> Result<Vec<KeyOrLeftOut>, KeyringError> {
     let is_text = |text: &&str| !text.contains(|it: char| it.is_control() && !it.is_whitespace());
     let Some(text) = str::from_utf8(file).ok().filter(is_text) else {
         return Ok(vec![unnamed(AnyKey::from_bytes(file, false))]);
@@ -155,18 +155,18 @@ fn entries(file: &[u8], performer_id: &str) -> Result<Vec<Entry>, KeyringError> 
     }
 }
 
-fn unnamed(key: Result<AnyKey, KeyError>) -> Entry {
+fn unnamed(key: Result<AnyKey, KeyError>) -> KeyOrLeftOut {
     key.and_then(ImportedKey::new).map_err(|cause| (None, cause.into()))
 }
 
-fn named(kid: Option<String>, key: Result<ImportedKey, KeyringError>) -> Entry {
+fn named(kid: Option<String>, key: Result<ImportedKey, KeyringError>) -> KeyOrLeftOut {
     match key {
         Ok(key) => Ok(ImportedKey { kid, ..key }),
         Err(cause) => Err((kid, cause)),
     }
 }
 
-fn from_text(text: &str, is_public: bool) -> Vec<Entry> {
+fn from_text(text: &str, is_public: bool) -> Vec<KeyOrLeftOut> {
     if let Some(key) = AnyKey::from_seed(text).filter(|_| !is_public) {
         let bytes = key.private.as_ref().map(|key| CompressedEdwardsY(*key.expose_secret()));
         let may_be_public = bytes.is_some_and(|bytes| bytes.decompress_nist_full().is_some());
@@ -183,7 +183,10 @@ fn from_text(text: &str, is_public: bool) -> Vec<Entry> {
 }
 
 /// The keys in a server's saved messages, which are an event stream or one message a line.
-fn from_conversation(text: &str, performer_id: &str) -> Option<Result<Vec<Entry>, KeyringError>> {
+fn from_conversation(
+    text: &str,
+    performer_id: &str,
+) -> Option<Result<Vec<KeyOrLeftOut>, KeyringError>> {
     let (mut reader, ended) = (sse::Reader::<Vec<u8>>::default(), format!("{text}\n\n"));
     let mut stream = ended.as_bytes();
     let events = iter::from_fn(|| reader.next_event(&mut stream)).filter_map(|event| event.data);
@@ -202,7 +205,7 @@ fn from_conversation(text: &str, performer_id: &str) -> Option<Result<Vec<Entry>
 
 const NOT_ADVERTISED: &str = "it advertises no vitni_keys";
 
-fn from_json(document: &Document, performer_id: &str) -> Result<Vec<Entry>, KeyringError> {
+fn from_json(document: &Document, performer_id: &str) -> Result<Vec<KeyOrLeftOut>, KeyringError> {
     Json::from(document).refuse_repeats().map_err(unreadable)?;
     let root = document.root();
     let owner = |jwk| Node::get_str(jwk, "performer_id").filter(|owner| owner != performer_id);
@@ -225,7 +228,7 @@ fn from_json(document: &Document, performer_id: &str) -> Result<Vec<Entry>, Keyr
     }
 }
 
-fn from_jwk(jwk: Node) -> Entry {
+fn from_jwk(jwk: Node) -> KeyOrLeftOut {
     let read = || {
         let key = ImportedKey::new(AnyKey::from_jwk(jwk)?)?;
         refuse_other_purpose(jwk, key.public_key.algorithm())?;
@@ -234,7 +237,7 @@ fn from_jwk(jwk: Node) -> Entry {
     named(jwk.get_str("kid").filter(|kid| !kid.is_empty()).map(String::from), read())
 }
 
-fn from_registry(registry: Node, performer_id: &str) -> Result<Vec<Entry>, KeyringError> {
+fn from_registry(registry: Node, performer_id: &str) -> Result<Vec<KeyOrLeftOut>, KeyringError> {
     let keyring = Keyring::read(registry)?;
     let Some(keys) = keyring.0.get(performer_id) else {
         let others: Vec<_> = keyring.0.keys().take(5).map(|it| Quoted(it).to_string()).collect();

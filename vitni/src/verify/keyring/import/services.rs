@@ -5,7 +5,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{Entry, ImportedKey, from_jwk, from_text, named, unnamed};
+use super::{ImportedKey, KeyOrLeftOut, from_jwk, from_text, named, unnamed};
 use crate::{
     crypto::KeyError,
     encoding::json::Node,
@@ -20,7 +20,7 @@ const KEY_MEMBERS: [&str; 6] =
     ["PublicKey", "publicKey", "public_key", "public-key", "public_key_pem", "pem"];
 
 /// The keys in a reply, unless it is not from a key service.
-pub(super) fn from_reply(reply: Node) -> Option<Vec<Entry>> {
+pub(super) fn from_reply(reply: Node) -> Option<Vec<KeyOrLeftOut>> {
     if let Some(jwk) = reply.get("key").filter(|jwk| jwk.get_str("kty").is_some()) {
         return Some(vec![with_attributes(from_jwk(jwk), reply.get("attributes"))]);
     }
@@ -31,7 +31,7 @@ pub(super) fn from_reply(reply: Node) -> Option<Vec<Entry>> {
     }
 }
 
-fn from_member(reply: Node) -> Option<Vec<Entry>> {
+fn from_member(reply: Node) -> Option<Vec<KeyOrLeftOut>> {
     let text = KEY_MEMBERS.iter().find_map(|name| reply.get_str(name))?;
     let usage = ["KeyUsage", "key_usage"].iter().find_map(|name| reply.get_str(name));
     Some(match usage.is_none_or(|usage| usage.contains("SIGN")) {
@@ -41,7 +41,7 @@ fn from_member(reply: Node) -> Option<Vec<Entry>> {
 }
 
 /// Vault's transit engine lists each version of a key, whose number becomes the key id.
-fn from_versions(key: Node, versions: Node) -> Vec<Entry> {
+fn from_versions(key: Node, versions: Node) -> Vec<KeyOrLeftOut> {
     if key.get("supports_signing").is_some_and(|supports| !supports.is_true()) {
         return vec![unnamed(Err(KeyError::NotForSigning("its supports_signing is false")))];
     }
@@ -53,7 +53,7 @@ fn from_versions(key: Node, versions: Node) -> Vec<Entry> {
 }
 
 /// Azure Key Vault has a key's dates beside the JWK. Its command line renames them.
-fn with_attributes(entry: Entry, attributes: Option<Node>) -> Entry {
+fn with_attributes(entry: KeyOrLeftOut, attributes: Option<Node>) -> KeyOrLeftOut {
     let Some(attributes) = attributes else { return entry };
     let key = entry?;
     let failed = |problem| (key.kid.clone(), unreadable(problem));
