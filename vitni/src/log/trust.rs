@@ -34,6 +34,7 @@ fn nothing_remembered() -> Remembered {
 }
 
 /// What a checkpoint's trusted signatures show.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Attested {
@@ -123,6 +124,7 @@ impl Trust {
     ///
     /// If no trusted log signed the checkpoint, a trusted key's line is bad, or the demanded
     /// witnesses did not sign.
+    #[doc(hidden)]
     pub fn verify(&self, checkpoint: &Checkpoint) -> Result<Attested, LogError> {
         let hash = Hash::of(checkpoint.as_str());
         let slot = usize::from(hash.digest()[0]) % REMEMBERED;

@@ -118,11 +118,13 @@ impl Verified {
     }
 
     /// The form in which the inputs matched, if they were compared.
+    #[doc(hidden)]
     pub fn inputs_matched(&self) -> Option<Form> {
         self.compared.inputs
     }
 
     /// The form in which the outputs matched, if they were compared.
+    #[doc(hidden)]
     pub fn outputs_matched(&self) -> Option<Form> {
         self.compared.outputs
     }

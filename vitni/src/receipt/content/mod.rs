@@ -120,6 +120,7 @@ impl From<Hash> for ContentHash {
 
 words! {
     /// One way of hashing content.
+    #[doc(hidden)]
     pub enum Form {
         /// An MCP call's arguments, `{}` if they are null.
         McpArguments = "mcp_arguments",
