@@ -129,7 +129,7 @@ pub enum GateError {
     Sign(#[from] SignError),
     /// The journal, a kept document or a log cannot be opened or written.
     #[error(transparent)]
-    Store(#[from] vitni_store::Error),
+    Store(#[from] vitni_store::StoreError),
 }
 
 impl GateError {

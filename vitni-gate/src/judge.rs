@@ -119,7 +119,7 @@ impl TrustedLog<'_> {
         let mut result = Ok(());
         gate.compare_log(self.log.checkpoint().origin(), |compare| {
             match self.log.check(self.trust, self.since, |_, entry| compare(&entry)) {
-                Err(fault @ vitni_store::Error::BadLog { .. }) => return Err(fault),
+                Err(fault @ vitni_store::StoreError::BadLog { .. }) => return Err(fault),
                 checked => result = checked.map(drop),
             }
             Ok(())

@@ -6,7 +6,7 @@ use vitni::{
     input::MAX_RECORD_BYTES,
 };
 
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// A folder of inputs and outputs, each in a file named by its hash string, with or without
 /// `.json`. Give it to [`Expect::content_in`](vitni::Expect::content_in).
@@ -19,9 +19,9 @@ impl ContentDir {
     /// # Errors
     ///
     /// If it cannot be read.
-    pub fn open(path: impl Into<PathBuf>) -> Result<Self, Error> {
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self, StoreError> {
         let path = path.into();
-        fs::read_dir(&path).map_err(Error::io("read the content folder", &path))?;
+        fs::read_dir(&path).map_err(StoreError::io("read the content folder", &path))?;
         Ok(Self(path))
     }
 
@@ -31,7 +31,7 @@ impl ContentDir {
     /// # Errors
     ///
     /// If it cannot be created or read.
-    pub fn create(path: impl Into<PathBuf>) -> Result<Self, Error> {
+    pub fn create(path: impl Into<PathBuf>) -> Result<Self, StoreError> {
         let path = path.into();
         let builder = &mut fs::DirBuilder::new();
         #[cfg(unix)]
@@ -41,7 +41,7 @@ impl ContentDir {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             other => other,
         };
-        created.map_err(Error::io("create the content folder", &path))?;
+        created.map_err(StoreError::io("create the content folder", &path))?;
         Self::open(path)
     }
 
@@ -51,7 +51,7 @@ impl ContentDir {
     /// # Errors
     ///
     /// If it cannot be written. No part of it is then under that name.
-    pub fn keep(&self, hash: impl Into<ContentHash>, content: &[u8]) -> Result<(), Error> {
+    pub fn keep(&self, hash: impl Into<ContentHash>, content: &[u8]) -> Result<(), StoreError> {
         // Contents that differ only in rounded digits share the plain hash.
         let ContentHash { hash, exact } = hash.into();
         let path = self.0.join(exact.unwrap_or(hash).to_string());
@@ -59,7 +59,7 @@ impl ContentDir {
         if path.is_file() && files::read_limited(&path, content.len()).is_ok_and(is_same) {
             return Ok(());
         }
-        files::replace_private(&path, content).map_err(Error::io("keep the content as", &path))
+        files::replace_private(&path, content).map_err(StoreError::io("keep the content as", &path))
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 /// unless that was given as a [`KeyPath`](crate::KeyPath).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum StoreError {
     /// The operating system refused.
     #[error("cannot {action} {}: {cause}", path.display())]
     Io {
@@ -69,7 +69,7 @@ pub enum Error {
     Shared(Arc<Self>),
 }
 
-impl Error {
+impl StoreError {
     /// For `map_err`.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.into(), cause }

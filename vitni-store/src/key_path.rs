@@ -7,7 +7,7 @@ use std::{
 
 use zeroize::Zeroizing;
 
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// The largest key file or keyring that is read: room for about 400,000 keys.
 pub const MAX_KEY_FILE_BYTES: usize = 64 << 20;
@@ -36,11 +36,15 @@ impl KeyPath {
     /// # Errors
     ///
     /// If it cannot be read, or is over [`MAX_KEY_FILE_BYTES`].
-    pub fn read(&self, action: &'static str) -> Result<Zeroizing<Vec<u8>>, Error> {
+    pub fn read(&self, action: &'static str) -> Result<Zeroizing<Vec<u8>>, StoreError> {
         self.read_up_to(MAX_KEY_FILE_BYTES, action)
     }
 
-    fn read_up_to(&self, limit: usize, action: &'static str) -> Result<Zeroizing<Vec<u8>>, Error> {
+    fn read_up_to(
+        &self,
+        limit: usize,
+        action: &'static str,
+    ) -> Result<Zeroizing<Vec<u8>>, StoreError> {
         crate::read_text(&self.0, limit).map_err(failed(action))
     }
 
@@ -50,18 +54,18 @@ impl KeyPath {
         action: &'static str,
         limit: usize,
         parse: impl FnOnce(&[u8]) -> Result<T, E>,
-    ) -> Result<T, Error> {
+    ) -> Result<T, StoreError> {
         let file = self.read_up_to(limit, action)?;
-        parse(&file).map_err(|cause| Error::Key { action, cause: cause.to_string() })
+        parse(&file).map_err(|cause| StoreError::Key { action, cause: cause.to_string() })
     }
 
     /// Creates the file, so that only its owner can read it, and waits until it is on disk.
-    pub(crate) fn create(&self, key: &str) -> Result<(), Error> {
+    pub(crate) fn create(&self, key: &str) -> Result<(), StoreError> {
         self.create_unsynced(key).and_then(|()| self.sync_name())
     }
 
     /// Creates the file, whose name a power cut may still undo until [`Self::sync_name`].
-    pub(crate) fn create_unsynced(&self, key: &str) -> Result<(), Error> {
+    pub(crate) fn create_unsynced(&self, key: &str) -> Result<(), StoreError> {
         let folder = files::folder_of(&self.0).canonicalize().map_err(failed(CREATE))?;
         let created = match folder.ancestors().any(crate::log::is_log) {
             true => {
@@ -72,7 +76,7 @@ impl KeyPath {
         created.map_err(failed(CREATE))
     }
 
-    pub(crate) fn sync_name(&self) -> Result<(), Error> {
+    pub(crate) fn sync_name(&self) -> Result<(), StoreError> {
         files::sync_folder(files::folder_of(&self.0)).map_err(failed(CREATE))
     }
 }
@@ -80,8 +84,8 @@ impl KeyPath {
 const CREATE: &str = "create the private key";
 
 /// For `map_err`. The system's own errors name no path.
-pub(crate) fn failed(action: &'static str) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::KeyIo { action, cause }
+pub(crate) fn failed(action: &'static str) -> impl Fn(io::Error) -> StoreError {
+    move |cause| StoreError::KeyIo { action, cause }
 }
 
 impl<P: AsRef<Path>> From<P> for KeyPath {

@@ -9,7 +9,7 @@ use std::{
 use tempfile::NamedTempFile;
 use vitni::{Keyring, Performer};
 
-use crate::{Error, KeyPath, MAX_KEY_FILE_BYTES, files, key_path::failed};
+use crate::{KeyPath, MAX_KEY_FILE_BYTES, StoreError, files, key_path::failed};
 
 const READ_KEYRING: &str = "read the keyring";
 const WRITE_KEYRING: &str = "write the keyring";
@@ -19,7 +19,7 @@ const WRITE_KEYRING: &str = "write the keyring";
 /// # Errors
 ///
 /// If it cannot be read, or is not a JWK with `d`, `kid` and `performer_id`.
-pub fn read_key(path: impl Into<KeyPath>) -> Result<Performer, Error> {
+pub fn read_key(path: impl Into<KeyPath>) -> Result<Performer, StoreError> {
     path.into().parse("read the private key", MAX_KEY_FILE_BYTES, Performer::from_key_file)
 }
 
@@ -28,7 +28,7 @@ pub fn read_key(path: impl Into<KeyPath>) -> Result<Performer, Error> {
 /// # Errors
 ///
 /// If it cannot be read, or is not a JWK with `kid` and `performer_id` and without `d`.
-pub fn read_public_key(path: impl Into<KeyPath>) -> Result<Performer<()>, Error> {
+pub fn read_public_key(path: impl Into<KeyPath>) -> Result<Performer<()>, StoreError> {
     path.into().parse("read the public key", MAX_KEY_FILE_BYTES, Performer::from_public_key_file)
 }
 
@@ -39,7 +39,7 @@ pub fn read_public_key(path: impl Into<KeyPath>) -> Result<Performer<()>, Error>
 ///
 /// If the file exists, since a key is never overwritten, is inside a log's folder, or cannot be
 /// written.
-pub fn create_key(path: impl Into<KeyPath>, performer: &Performer) -> Result<(), Error> {
+pub fn create_key(path: impl Into<KeyPath>, performer: &Performer) -> Result<(), StoreError> {
     path.into().create(&performer.to_key_file())
 }
 
@@ -48,10 +48,10 @@ pub fn create_key(path: impl Into<KeyPath>, performer: &Performer) -> Result<(),
 /// # Errors
 ///
 /// If it cannot be read, or is not a keyring.
-pub fn read_keyring(path: impl Into<KeyPath>) -> Result<Keyring, Error> {
+pub fn read_keyring(path: impl Into<KeyPath>) -> Result<Keyring, StoreError> {
     let path = path.into();
     let file = path.read(READ_KEYRING)?;
-    Keyring::parse(&file).map_err(|cause| Error::Keyring { path: path.expose().into(), cause })
+    Keyring::parse(&file).map_err(|cause| StoreError::Keyring { path: path.expose().into(), cause })
 }
 
 /// A keyring that is being changed. Others who would change it wait until this is dropped.
@@ -71,7 +71,7 @@ impl KeyringFile {
     /// # Errors
     ///
     /// If it cannot be locked or read, or is not a keyring.
-    pub fn lock(path: impl Into<KeyPath>) -> Result<Self, Error> {
+    pub fn lock(path: impl Into<KeyPath>) -> Result<Self, StoreError> {
         let path = path.into();
         fs::metadata(path.expose()).map_err(failed(READ_KEYRING))?;
         Self::lock_or_create(path)
@@ -82,7 +82,7 @@ impl KeyringFile {
     /// # Errors
     ///
     /// If it cannot be locked or read, or is not a keyring.
-    pub fn lock_or_create(path: impl Into<KeyPath>) -> Result<Self, Error> {
+    pub fn lock_or_create(path: impl Into<KeyPath>) -> Result<Self, StoreError> {
         // Replacing a link instead of its target would leave the real keyring as it was.
         let path = path.into();
         let path = fs::canonicalize(path.expose()).unwrap_or_else(|_| path.expose().into());
@@ -99,7 +99,7 @@ impl KeyringFile {
     /// # Errors
     ///
     /// If it cannot be written, or would be too large to read. The old keyring is then intact.
-    pub fn save(self) -> Result<(), Error> {
+    pub fn save(self) -> Result<(), StoreError> {
         self.replace_with(self.stage()?)?;
         self.sync_name()
     }
@@ -114,7 +114,7 @@ impl KeyringFile {
         self,
         path: impl Into<KeyPath>,
         performer: &Performer,
-    ) -> Result<(), Error> {
+    ) -> Result<(), StoreError> {
         let (path, staged, existed) = (path.into(), self.stage()?, self.path.exists());
         // The key goes first, so that the keyring never lists a key that nobody has.
         path.create_unsynced(&performer.to_key_file())?;
@@ -128,7 +128,7 @@ impl KeyringFile {
         path.sync_name().and_then(|()| self.sync_name())
     }
 
-    fn stage(&self) -> Result<NamedTempFile, Error> {
+    fn stage(&self) -> Result<NamedTempFile, StoreError> {
         let text = self.keyring.to_json();
         if text.len() > MAX_KEY_FILE_BYTES {
             let problem = format!("it would be over {} MiB", MAX_KEY_FILE_BYTES >> 20);
@@ -140,11 +140,11 @@ impl KeyringFile {
         files::stage(&self.path, text.as_bytes()).map_err(failed(WRITE_KEYRING))
     }
 
-    fn replace_with(&self, staged: NamedTempFile) -> Result<(), Error> {
+    fn replace_with(&self, staged: NamedTempFile) -> Result<(), StoreError> {
         staged.persist(&self.path).map(drop).map_err(|error| failed(WRITE_KEYRING)(error.into()))
     }
 
-    fn sync_name(&self) -> Result<(), Error> {
+    fn sync_name(&self) -> Result<(), StoreError> {
         files::sync_folder(files::folder_of(&self.path)).map_err(failed(WRITE_KEYRING))
     }
 }

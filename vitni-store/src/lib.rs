@@ -32,7 +32,7 @@ mod text;
 
 pub use command_signer::CommandSigner;
 pub use content::ContentDir;
-pub use error::Error;
+pub use error::StoreError;
 pub use files::{lock_file, read_limited};
 pub use journal::Journal;
 pub use key_path::{KeyPath, MAX_KEY_FILE_BYTES};

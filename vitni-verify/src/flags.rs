@@ -10,7 +10,7 @@ use std::{
 use anyhow::Context;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use vitni::{Keyring, Performer, Status, input::MAX_RECORD_BYTES, keys::KeyringError};
-use vitni_store::{Error, KeyPath, KeyringFile};
+use vitni_store::{KeyPath, KeyringFile, StoreError};
 
 use crate::exit::advise;
 
@@ -35,12 +35,12 @@ impl KeyringFlag {
     }
 }
 
-fn explain_keyring(error: Error) -> anyhow::Error {
+fn explain_keyring(error: StoreError) -> anyhow::Error {
     let advice = match &error {
-        Error::Keyring { cause: KeyringError::PrivateKey, .. } => {
+        StoreError::Keyring { cause: KeyringError::PrivateKey, .. } => {
             "Keep that file secret. Give --keys a keyring; `vitni-verify key import` adds a key's public half to one."
         }
-        Error::Keyring { .. } => {
+        StoreError::Keyring { .. } => {
             "Correct the file, or build a new keyring with `vitni-verify key import`."
         }
         _ if error.io_kind() == Some(ErrorKind::NotFound) => {

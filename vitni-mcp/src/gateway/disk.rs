@@ -50,7 +50,7 @@ impl Disk {
     }
 
     /// Logs what the journal has and the log lacks, if there are both.
-    pub(super) fn catch_up(&self) -> Result<(), vitni_store::Error> {
+    pub(super) fn catch_up(&self) -> Result<(), vitni_store::StoreError> {
         match (&self.log, &self.journal) {
             (Some(log), Some(journal)) => log.catch_up_with(journal).map(drop),
             _ => Ok(()),

@@ -13,7 +13,7 @@ use vitni::{
     mcp::{Checking, Relay, Signing},
     members::LogPolicy,
 };
-use vitni_store::{ContentDir, Error, Journal, LogWriter};
+use vitni_store::{ContentDir, Journal, LogWriter, StoreError};
 
 pub(crate) use self::core::{Core, Passed};
 pub(crate) use errands::{Observer, Shared, Wait};
@@ -119,7 +119,7 @@ impl Gateway<Signs> {
     /// # Errors
     ///
     /// If that fails.
-    pub fn log(self, log: impl Into<Arc<LogWriter>>) -> Result<Self, Error> {
+    pub fn log(self, log: impl Into<Arc<LogWriter>>) -> Result<Self, StoreError> {
         let (log, mut state) = (log.into(), self.core.state());
         log.key().secrets().for_each(|line| state.relay.withhold(&line));
         state.relay.log_policy(LogPolicy::LoggedRequired);

@@ -10,7 +10,7 @@ use std::{
 
 use vitni::{Action, Hash, Performer, Signer, signing::SignedReceipt};
 
-use crate::Error;
+use crate::StoreError;
 use file::{JournalFile, Torn, is_other_file};
 
 /// A file of receipts, one a line, that threads and processes can append to at once.
@@ -52,11 +52,11 @@ impl Journal {
     ///
     /// If it cannot be opened for writing; or it is some other file, such as a key, which appending
     /// would ruin.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let path = path.as_ref();
-        if is_other_file(path).map_err(Error::io("open the journal", path))? {
+        if is_other_file(path).map_err(StoreError::io("open the journal", path))? {
             let cause = "it is not a journal; name one, or a file that does not exist yet".into();
-            return Err(Error::Refused { action: "append to", path: path.into(), cause });
+            return Err(StoreError::Refused { action: "append to", path: path.into(), cause });
         }
         Self::open_with(path, Torn::SetAside)
     }
@@ -66,12 +66,12 @@ impl Journal {
     /// # Errors
     ///
     /// If it cannot be opened for writing.
-    pub fn open_keeping_damage(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn open_keeping_damage(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         Self::open_with(path.as_ref(), Torn::Kept)
     }
 
-    fn open_with(path: &Path, torn: Torn) -> Result<Self, Error> {
-        let failed = Error::io("open the journal", path);
+    fn open_with(path: &Path, torn: Torn) -> Result<Self, StoreError> {
+        let failed = StoreError::io("open the journal", path);
         let path = std::path::absolute(path).map_err(&failed)?;
         let file = Mutex::new(JournalFile::open(&path, torn).map_err(&failed)?);
         Ok(Self { path, file, queue: Mutex::default(), written: Condvar::new() })
@@ -88,9 +88,9 @@ impl Journal {
     /// # Errors
     ///
     /// If it cannot be read.
-    pub fn last_id(&self) -> Result<Option<Hash>, Error> {
+    pub fn last_id(&self) -> Result<Option<Hash>, StoreError> {
         let last = self.file().lock().and_then(|mut locked| locked.last_id());
-        last.map_err(Error::io("read the journal", &self.path))
+        last.map_err(StoreError::io("read the journal", &self.path))
     }
 
     /// Signs a receipt that names the journal's last one as [previous](Action::previous), appends
@@ -103,8 +103,8 @@ impl Journal {
         &self,
         performer: &Performer<impl Signer>,
         action: Action,
-    ) -> Result<SignedReceipt, Error> {
-        let (failed, mut file) = (Error::io("write the journal", &self.path), self.file());
+    ) -> Result<SignedReceipt, StoreError> {
+        let (failed, mut file) = (StoreError::io("write the journal", &self.path), self.file());
         let mut locked = file.lock().map_err(&failed)?;
         let signed = performer.sign(action.previous(locked.last_id().map_err(&failed)?))?;
         locked.append(&format!("{signed}\n")).map_err(&failed)?;
@@ -116,7 +116,7 @@ impl Journal {
     /// # Errors
     ///
     /// As for [`append_all`](Self::append_all).
-    pub fn append(&self, line: &str) -> Result<(), Error> {
+    pub fn append(&self, line: &str) -> Result<(), StoreError> {
         self.append_all(&[line])
     }
 
@@ -126,8 +126,8 @@ impl Journal {
     ///
     /// If one holds a line break, or they cannot be written. No part of a line stays behind, and it
     /// is safe to try again: at worst a receipt is there twice, which an audit counts once.
-    pub fn append_all(&self, lines: &[impl AsRef<str>]) -> Result<(), Error> {
-        let failed = Error::io("write the journal", &self.path);
+    pub fn append_all(&self, lines: &[impl AsRef<str>]) -> Result<(), StoreError> {
+        let failed = StoreError::io("write the journal", &self.path);
         if lines.iter().any(|line| line.as_ref().contains(['\n', '\r'])) {
             return Err(failed(io::Error::new(io::ErrorKind::InvalidInput, "a line has a break")));
         }

@@ -24,7 +24,7 @@ use super::{
     tile::{self, Edge, Layer, Tile, WIDTH},
     tiles::{self, Tiles},
 };
-use crate::Error;
+use crate::StoreError;
 
 type EntryBytes = [u8; Entry::BYTES];
 
@@ -54,7 +54,7 @@ struct Frontier {
 }
 
 impl Appender {
-    pub(super) fn open(folder: &Path, key: LogKey) -> Result<Self, Error> {
+    pub(super) fn open(folder: &Path, key: LogKey) -> Result<Self, StoreError> {
         let own = Trust::parse(key.vkeys().as_bytes()).expect("a log's key has usable vkeys");
         let (head, _) = latest(folder)?;
         let mut appender = Self { key, own, reader: Reader::new(Tiles::new(folder, head)) };
@@ -63,7 +63,7 @@ impl Appender {
     }
 
     /// Makes sure that the log holds each of the entries, under a checkpoint that is on disk.
-    pub(super) fn append(&mut self, entries: &[Entry]) -> Result<Vec<Placed>, Error> {
+    pub(super) fn append(&mut self, entries: &[Entry]) -> Result<Vec<Placed>, StoreError> {
         let _lock = durable::lock(&self.reader.tiles.folder)?;
         let mut frontier = self.recover()?;
         self.reader.index.save(&mut self.reader.tiles, UNINDEXED_WHEN_BUSY);
@@ -99,10 +99,10 @@ impl Appender {
     }
 
     /// Checks the checkpoint and tiles that the append will build on, and finishes whatever a crash left undone.
-    fn recover(&mut self) -> Result<Frontier, Error> {
+    fn recover(&mut self) -> Result<Frontier, StoreError> {
         let tiles = &mut self.reader.tiles;
         let (head, is_in_place) = latest(&tiles.folder)?;
-        self.own.verify(&head).map_err(|cause| Error::Refused {
+        self.own.verify(&head).map_err(|cause| StoreError::Refused {
             action: "append to the log",
             path: tiles.folder.clone(),
             cause: format!("the key is not this log's, or the checkpoint was changed: {cause}"),
@@ -123,7 +123,11 @@ impl Appender {
         Ok(frontier)
     }
 
-    fn commit(&mut self, frontier: &mut Frontier, new: &[(EntryBytes, Hash)]) -> Result<(), Error> {
+    fn commit(
+        &mut self,
+        frontier: &mut Frontier,
+        new: &[(EntryBytes, Hash)],
+    ) -> Result<(), StoreError> {
         if new.is_empty() {
             return Ok(());
         }
@@ -155,14 +159,14 @@ impl Appender {
 }
 
 impl Frontier {
-    fn read(tiles: &Tiles) -> Result<Self, Error> {
+    fn read(tiles: &Tiles) -> Result<Self, StoreError> {
         let (size, root) = tiles.head.tree();
         let (edge, last) = (Edge::read(size, |tile| tiles.read(tile))?, Layer::Entries.edge(size));
         let entries = entries_in(last, &tiles.read(last)?).unwrap_or_default();
         let leaves: Vec<_> =
             entries.iter().flat_map(|entry| *merkle::leaf(entry).digest()).collect();
         if edge.root() != root || leaves != tiles.read(Layer::Hashes(0).edge(size))? {
-            return Err(Error::bad_log(
+            return Err(StoreError::bad_log(
                 &tiles.folder,
                 "the last tiles do not lead to the checkpoint",
             ));
@@ -189,7 +193,7 @@ impl Frontier {
 }
 
 /// The last checkpoint that was signed, and whether both the history and `checkpoint` have it.
-fn latest(folder: &Path) -> Result<(Checkpoint, bool), Error> {
+fn latest(folder: &Path) -> Result<(Checkpoint, bool), StoreError> {
     let published = tiles::published(folder);
     let from = published.as_ref().map_or(0, Checkpoint::size);
     let recorded =
@@ -202,7 +206,7 @@ fn latest(folder: &Path) -> Result<(Checkpoint, bool), Error> {
 }
 
 /// The entries that are in tiles beyond the checkpoint. Half-written tiles there are removed.
-fn unsigned_entries(tiles: &Tiles, frontier: &Frontier) -> Result<Vec<EntryBytes>, Error> {
+fn unsigned_entries(tiles: &Tiles, frontier: &Frontier) -> Result<Vec<EntryBytes>, StoreError> {
     let (mut tile, mut unsigned) = (Layer::Entries.edge(tiles.size()), Vec::new());
     loop {
         let (signed, mut widest) = (&frontier.entries[..tile.width], None);

@@ -13,7 +13,7 @@ use vitni::{
 };
 
 use super::{BOOKMARKS, LogWriter, Pending};
-use crate::{Error, Journal};
+use crate::{Journal, StoreError};
 
 const READ_BYTES: u64 = 1 << 17;
 
@@ -29,8 +29,8 @@ impl LogWriter {
     /// # Errors
     ///
     /// If the journal cannot be read, or an append fails.
-    pub fn catch_up_with(&self, journal: &Journal) -> Result<usize, Error> {
-        let failed = Error::io("read the journal", journal.path());
+    pub fn catch_up_with(&self, journal: &Journal) -> Result<usize, StoreError> {
+        let failed = StoreError::io("read the journal", journal.path());
         let name = Hash::of(journal.path().as_os_str().as_encoded_bytes()).to_string();
         let bookmarks = self.folder.join(BOOKMARKS);
         let mut file = File::open(journal.path()).map_err(&failed)?;

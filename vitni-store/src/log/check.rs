@@ -8,7 +8,7 @@ use super::{
     tile::{Edge, Layer, Tile, WIDTH},
     tiles::Tiles,
 };
-use crate::Error;
+use crate::StoreError;
 
 impl Log {
     /// Checks the log as it was when it was opened: a trusted log signed its checkpoint, its entries
@@ -20,13 +20,13 @@ impl Log {
     ///
     /// # Errors
     ///
-    /// With [`Error::BadLog`], which names the file at fault, or if a file cannot be read.
+    /// With [`StoreError::BadLog`], which names the file at fault, or if a file cannot be read.
     pub fn check(
         &self,
         trust: &Trust,
         since: Option<&Checkpoint>,
         visit: impl FnMut(u64, Entry),
-    ) -> Result<Attested, Error> {
+    ) -> Result<Attested, StoreError> {
         let trust = trust.without_quorum();
         let mut tiles = Tiles::new(&self.folder, self.checkpoint().clone());
         let attested = trust.verify(&tiles.head).map_err(|cause| tiles.bad_head(cause))?;
@@ -48,7 +48,7 @@ struct Recomputation<'a> {
 }
 
 impl Recomputation<'_> {
-    fn run(mut self, mut visit: impl FnMut(u64, Entry)) -> Result<(), Error> {
+    fn run(mut self, mut visit: impl FnMut(u64, Entry)) -> Result<(), StoreError> {
         let (tiles, mut edge, mut filled) = (self.tiles, Edge::default(), Vec::new());
         let (size, root) = tiles.head.tree();
         for index in 0..size.div_ceil(WIDTH as u64) {
@@ -64,7 +64,7 @@ impl Recomputation<'_> {
         edge.partial_tiles().try_for_each(|(tile, file)| self.compare(tile, &file))?;
 
         // The signed root says which side of a difference is the true one.
-        let fault = |tile, problem| Err(Error::bad_log(tiles.path(tile), problem));
+        let fault = |tile, problem| Err(StoreError::bad_log(tiles.path(tile), problem));
         match (edge.root() == root, self.wrong_tile, self.wrong_leaves) {
             (true, None, _) => Ok(()),
             (true, Some(tile), _) => {
@@ -79,7 +79,7 @@ impl Recomputation<'_> {
         }
     }
 
-    fn compare(&mut self, tile: Tile, computed: &[u8]) -> Result<(), Error> {
+    fn compare(&mut self, tile: Tile, computed: &[u8]) -> Result<(), StoreError> {
         if self.tiles.read(tile)? != computed {
             self.wrong_tile.get_or_insert(tile);
             if tile.layer == Layer::Hashes(0) {
@@ -90,7 +90,7 @@ impl Recomputation<'_> {
     }
 
     /// The tile's narrower forms are still served, to those who hold an earlier checkpoint.
-    fn compare_partials(&mut self, tile: Tile, whole: &[u8]) -> Result<(), Error> {
+    fn compare_partials(&mut self, tile: Tile, whole: &[u8]) -> Result<(), StoreError> {
         for partial in self.tiles.partials(tile)?.into_iter().filter(|it| it.width < tile.width) {
             let expected = tile.prefix_length(whole, partial.width).map(|length| &whole[..length]);
             if self.tiles.file(partial)?.is_some_and(|file| Some(&*file) != expected) {
@@ -101,14 +101,14 @@ impl Recomputation<'_> {
     }
 }
 
-fn check_history(tiles: &mut Tiles, file: &str, trust: &Trust) -> Result<(), Error> {
+fn check_history(tiles: &mut Tiles, file: &str, trust: &Trust) -> Result<(), StoreError> {
     let path = tiles.folder.join(file);
     for (line, checkpoint) in (1_u64..).zip(History::from_size(&path, 0)?) {
         let fault = |problem: &dyn std::fmt::Display| {
-            Error::bad_log(&path, format!("line {line}: {problem}"))
+            StoreError::bad_log(&path, format!("line {line}: {problem}"))
         };
         let checkpoint = checkpoint.map_err(|error| match error {
-            Error::BadLog { problem, .. } => fault(&problem),
+            StoreError::BadLog { problem, .. } => fault(&problem),
             error => error,
         })?;
         trust.verify(&checkpoint).map_err(|cause| fault(&cause))?;

@@ -8,7 +8,7 @@ use vitni::{
 };
 
 use super::{COSIGNED, WitnessKey, durable, memory::Memory, tiles::Tiles, tree::Subtrees};
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// What [`cosign`] did.
 #[derive(Clone, Debug)]
@@ -26,17 +26,20 @@ pub struct Cosigned {
 ///
 /// # Errors
 ///
-/// With [`Error::BadLog`] if the log is not trusted, or was rolled back, rewritten or forked; or if
+/// With [`StoreError::BadLog`] if the log is not trusted, or was rolled back, rewritten or forked; or if
 /// a file cannot be read or written.
 pub fn cosign(
     folder: impl AsRef<Path>,
     key: &WitnessKey,
     trust: &Trust,
     state: impl AsRef<Path>,
-) -> Result<Cosigned, Error> {
+) -> Result<Cosigned, StoreError> {
     let (folder, state) = (folder.as_ref(), state.as_ref());
-    let refuse =
-        |cause: String| Error::Refused { action: "co-sign the log", path: folder.into(), cause };
+    let refuse = |cause: String| StoreError::Refused {
+        action: "co-sign the log",
+        path: folder.into(),
+        cause,
+    };
     // Opening the log first means that a folder that is no log gets no lock file.
     Tiles::open(folder)?;
     let state = fs::canonicalize(state).unwrap_or_else(|_| state.into());

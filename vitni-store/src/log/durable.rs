@@ -10,25 +10,25 @@ use std::{
 use vitni::log::Checkpoint;
 
 use super::{CHECKPOINT, COSIGNED, LOCK, history::History, tile::Tile};
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// Files are synced from several threads, because syncs that wait together share the disk's flushes.
 const SYNC_THREADS: usize = 16;
 
 /// Keeps out others who would change the log, until the file is dropped or the process dies.
-pub(super) fn lock(folder: &Path) -> Result<File, Error> {
-    files::lock_file(&folder.join(LOCK)).map_err(Error::io("lock the log", folder))
+pub(super) fn lock(folder: &Path) -> Result<File, StoreError> {
+    files::lock_file(&folder.join(LOCK)).map_err(StoreError::io("lock the log", folder))
 }
 
 /// Keeps out others who would collect co-signatures, so that `cosigned` stays in order of size.
 /// Appends do not wait for this lock. Take it before [`lock`].
-pub(super) fn lock_cosigned(folder: &Path) -> Result<File, Error> {
-    files::lock_beside(&folder.join(COSIGNED)).map_err(Error::io("lock the log", folder))
+pub(super) fn lock_cosigned(folder: &Path) -> Result<File, StoreError> {
+    files::lock_beside(&folder.join(COSIGNED)).map_err(StoreError::io("lock the log", folder))
 }
 
 /// Writes a tile over whatever is there. It does not empty the file first, so that writing the same
 /// bytes again cannot lose them.
-pub(super) fn write_tile(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+pub(super) fn write_tile(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     let open = || File::options().write(true).create(true).truncate(false).open(path);
     let write = || {
         let mut file =
@@ -40,7 +40,7 @@ pub(super) fn write_tile(path: &Path, bytes: &[u8]) -> Result<(), Error> {
             Ok(())
         }
     };
-    write().map_err(Error::io("write the tile", path))
+    write().map_err(StoreError::io("write the tile", path))
 }
 
 /// Removes the partial forms of a tile that is now full. After a failure they only take up room.
@@ -54,36 +54,40 @@ pub(super) fn remove_partials(folder: &Path, tile: Tile) {
 }
 
 /// Removes a tile's file, if there is one.
-pub(super) fn remove_tile(path: &Path) -> Result<(), Error> {
+pub(super) fn remove_tile(path: &Path) -> Result<(), StoreError> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed.map_err(Error::io("remove the stray tile", path)),
+        removed => removed.map_err(StoreError::io("remove the stray tile", path)),
     }
 }
 
 /// Adds a checkpoint to the file `history`, makes it the published one, and syncs both.
-pub(super) fn publish(folder: &Path, checkpoint: &Checkpoint, history: &str) -> Result<(), Error> {
+pub(super) fn publish(
+    folder: &Path,
+    checkpoint: &Checkpoint,
+    history: &str,
+) -> Result<(), StoreError> {
     let (history, path) = (folder.join(history), folder.join(CHECKPOINT));
     History::append(&history, checkpoint)?;
     // The lock makes a fixed name safe for the draft, and the next draft replaces one that a crash
     // left. If a crash loses the unsynced draft, the next append restores it from the history.
     let draft = path.with_extension("new");
     (fs::write(&draft, checkpoint.as_str()).and_then(|()| files::rename(&draft, &path)))
-        .map_err(Error::io("write the checkpoint", &path))?;
+        .map_err(StoreError::io("write the checkpoint", &path))?;
     sync(&[history, path, folder.into()])
 }
 
 /// Replaces a mirror's checkpoint, so that a crash leaves either the old one or the new one.
-pub(super) fn replace_checkpoint(folder: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
+pub(super) fn replace_checkpoint(folder: &Path, checkpoint: &Checkpoint) -> Result<(), StoreError> {
     let path = folder.join(CHECKPOINT);
     files::replace(&path, checkpoint.as_str().as_bytes())
-        .map_err(Error::io("write the checkpoint", &path))
+        .map_err(StoreError::io("write the checkpoint", &path))
 }
 
 /// Waits until files, and the names in folders, are on disk.
-pub(super) fn sync(paths: &[PathBuf]) -> Result<(), Error> {
+pub(super) fn sync(paths: &[PathBuf]) -> Result<(), StoreError> {
     let sync_each = |paths: &[PathBuf]| {
-        paths.iter().try_for_each(|path| sync_one(path).map_err(Error::io("sync", path)))
+        paths.iter().try_for_each(|path| sync_one(path).map_err(StoreError::io("sync", path)))
     };
     let mut shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
     let own = shares.next().unwrap_or_default();

@@ -29,7 +29,7 @@ use super::{
     tiles::{self, Tiles},
     tree::Subtrees,
 };
-use crate::Error;
+use crate::StoreError;
 
 /// How many tiles are fetched at a time.
 const WORKERS: usize = 8;
@@ -53,7 +53,7 @@ pub struct Fetched {
 ///
 /// # Errors
 ///
-/// With [`Error::BadLog`] if the published log is untrusted or damaged, or does not extend the
+/// With [`StoreError::BadLog`] if the published log is untrusted or damaged, or does not extend the
 /// mirror; a fork leaves both checkpoints in the mirror's folder `forks`. Otherwise, if a file
 /// cannot be fetched or written. The mirror's checkpoint is then as it was.
 pub fn fetch(
@@ -61,9 +61,9 @@ pub fn fetch(
     folder: impl AsRef<Path>,
     trust: &Trust,
     progress: &(dyn Fn(u64, u64) + Sync),
-) -> Result<Fetched, Error> {
+) -> Result<Fetched, StoreError> {
     let (folder, trust) = (folder.as_ref(), trust.without_quorum());
-    fs::create_dir_all(folder).map_err(Error::io("make the folder", folder))?;
+    fs::create_dir_all(folder).map_err(StoreError::io("make the folder", folder))?;
     // The lock comes before the download, or a fetch that waited would see a false rollback.
     let _lock = durable::lock(folder)?;
     let old = match tiles::published(folder) {
@@ -98,15 +98,15 @@ pub fn fetch(
 fn served_checkpoint(
     source: &dyn LogSource,
     trust: &Trust,
-) -> Result<(Checkpoint, Attested), Error> {
+) -> Result<(Checkpoint, Attested), StoreError> {
     let path = remote::address(source, CHECKPOINT);
     let head = Checkpoint::parse(&remote::download(source, CHECKPOINT, MAX_PROOF_BYTES)?);
-    let head = head.map_err(|cause| Error::Refused {
+    let head = head.map_err(|cause| StoreError::Refused {
         action: "read the checkpoint",
         path: path.clone(),
         cause: cause.to_string(),
     })?;
-    let attested = trust.verify(&head).map_err(|cause| Error::bad_log(path, cause))?;
+    let attested = trust.verify(&head).map_err(|cause| StoreError::bad_log(path, cause))?;
     Ok((head, attested))
 }
 
@@ -116,11 +116,11 @@ fn extending<'a>(
     folder: &Path,
     old: &Checkpoint,
     head: &Checkpoint,
-) -> Result<Remote<'a>, Error> {
+) -> Result<Remote<'a>, StoreError> {
     if old.origin() != head.origin() {
         let [old, new] = [old, head].map(|it| Quoted(it.origin()));
         let cause = format!("it holds the log {old}, and {new} needs a folder of its own");
-        return Err(Error::Refused { action: "fetch into", path: folder.into(), cause });
+        return Err(StoreError::Refused { action: "fetch into", path: folder.into(), cause });
     }
     if head.size() > old.size() || head.tree() == old.tree() {
         let mut remote = Remote::open(source, folder, head)?;
@@ -135,7 +135,7 @@ fn extending<'a>(
             let (then, now) = (old.size(), head.size());
             let problem =
                 format!("the log was rolled back from size {then} to {now}, or a cache is stale");
-            return Err(Error::bad_log(remote::address(source, CHECKPOINT), problem));
+            return Err(StoreError::bad_log(remote::address(source, CHECKPOINT), problem));
         }
     }
     Err(fork::record(source, folder, [old, head]))
@@ -153,7 +153,7 @@ impl Mirror {
         &mut self,
         remote: &mut Remote,
         progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<(), Error> {
+    ) -> Result<(), StoreError> {
         let (size, width) = (self.tiles.size(), WIDTH as u64);
         let (mut start, end) = (self.old_size / width, size.div_ceil(width));
         let arrived = Mutex::new(0);
@@ -168,7 +168,7 @@ impl Mirror {
             start = batch.end;
             let with_root = |tile| Ok((tile, remote.root_of(tile)?));
             let wanted = batch.map(|index| Layer::Entries.tile(index, size)).map(with_root);
-            let wanted = wanted.collect::<Result<Vec<_>, Error>>()?;
+            let wanted = wanted.collect::<Result<Vec<_>, StoreError>>()?;
             let mut written = Vec::new();
             for verified in remote.take_files() {
                 written.push(self.write(verified)?);
@@ -184,7 +184,7 @@ impl Mirror {
         Ok(())
     }
 
-    fn write(&self, Verified { tile, file, is_stored }: Verified) -> Result<Tile, Error> {
+    fn write(&self, Verified { tile, file, is_stored }: Verified) -> Result<Tile, StoreError> {
         if !is_stored {
             durable::write_tile(&self.tiles.path(tile), &file)?;
         }
@@ -192,7 +192,7 @@ impl Mirror {
     }
 
     /// Syncs tiles, even those that an interrupted fetch wrote, and removes the forms they replace.
-    fn settle(&self, tiles: &[Tile]) -> Result<(), Error> {
+    fn settle(&self, tiles: &[Tile]) -> Result<(), StoreError> {
         let (folder, mut paths) = (&self.tiles.folder, BTreeSet::<PathBuf>::new());
         for path in tiles.iter().map(|tile| self.tiles.path(*tile)) {
             paths.extend(path.ancestors().take_while(|it| it.starts_with(folder)).map(Into::into));
@@ -218,8 +218,8 @@ impl Mirror {
 /// Does `work` for each item on several threads, which take no more items after a failure.
 fn in_parallel<T: Sync, R: Send>(
     items: &[T],
-    work: impl Fn(&T) -> Result<R, Error> + Sync,
-) -> Result<Vec<R>, Error> {
+    work: impl Fn(&T) -> Result<R, StoreError> + Sync,
+) -> Result<Vec<R>, StoreError> {
     let waiting = Mutex::new(items.iter());
     let waiting = || waiting.lock().expect("taking an item does not panic");
     let worker = || {
@@ -229,6 +229,6 @@ fn in_parallel<T: Sync, R: Send>(
     thread::scope(|scope| {
         let workers: Vec<_> = (0..WORKERS.min(items.len())).map(|_| scope.spawn(worker)).collect();
         let results = workers.into_iter().map(|it| it.join().expect("a worker does not panic"));
-        Ok(results.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().collect())
+        Ok(results.collect::<Result<Vec<_>, StoreError>>()?.into_iter().flatten().collect())
     })
 }

@@ -14,7 +14,7 @@ use super::{
     remote::{self, LogSource},
     tiles::Tiles,
 };
-use crate::Error;
+use crate::StoreError;
 
 /// A file may have this many bytes, and this many more for each entry of the log. That is room for
 /// a checkpoint after every entry, each with dozens of signatures.
@@ -33,7 +33,7 @@ pub(super) struct HistoryFetch<'a> {
 impl<'a> HistoryFetch<'a> {
     /// Appends to the mirror's file `name` each newer checkpoint in the server's file that is
     /// trusted and that the log extends. Returns whether the server has the file.
-    pub(super) fn update(&mut self, name: &str) -> Result<bool, Error> {
+    pub(super) fn update(&mut self, name: &str) -> Result<bool, StoreError> {
         let (path, address) = (self.tiles.folder.join(name), remote::address(self.source, name));
         // An interrupted fetch may have left checkpoints of a history that was then dropped.
         if path.exists() {
@@ -42,11 +42,11 @@ impl<'a> HistoryFetch<'a> {
         let mut last = History::last(&path)?;
         let mut lines = match self.open_after(name, &path, last.as_ref()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
-            opened => opened.map_err(Error::io("fetch", &address))?,
+            opened => opened.map_err(StoreError::io("fetch", &address))?,
         };
         let (mut file, mut skipped) = (BufWriter::new(History::cut_from(&path, u64::MAX)?), 0_u64);
         while let Some(line) =
-            history::whole_line(&mut lines).map_err(Error::io("fetch", &address))?
+            history::whole_line(&mut lines).map_err(StoreError::io("fetch", &address))?
         {
             let Ok(checkpoint) = history::parse_line(line) else {
                 skipped += 1;
@@ -74,19 +74,19 @@ impl<'a> HistoryFetch<'a> {
                 ));
             }
             file.write_all(history::line(&checkpoint).as_bytes())
-                .map_err(Error::io("write", &path))?;
+                .map_err(StoreError::io("write", &path))?;
             last = Some(checkpoint);
         }
         if lines.get_ref().limit() == 0 {
             let cause =
                 io::Error::new(io::ErrorKind::FileTooLarge, "it is too long for the log's size");
-            return Err(Error::io("fetch", &address)(cause));
+            return Err(StoreError::io("fetch", &address)(cause));
         }
         if skipped > 0 {
             let address = address.display();
             tracing::warn!("{address}: damaged or untrusted lines were left out: {skipped}");
         }
-        file.flush().map_err(Error::io("write", &path))?;
+        file.flush().map_err(StoreError::io("write", &path))?;
         durable::sync(&[path])?;
         Ok(true)
     }

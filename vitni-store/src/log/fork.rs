@@ -8,7 +8,7 @@ use super::{
     CHECKPOINT, FORKS,
     remote::{self, LogSource},
 };
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// Saves two checkpoints of which neither extends the other, and returns the error that reports
 /// them. Each file is named by its content, so a later fork overwrites no evidence.
@@ -16,7 +16,7 @@ pub(super) fn record(
     source: &dyn LogSource,
     folder: &Path,
     checkpoints: [&Checkpoint; 2],
-) -> Error {
+) -> StoreError {
     let forks = folder.join(FORKS);
     let save = |checkpoint: &Checkpoint| {
         let id = u64::from_be_bytes(Hash::of(checkpoint.body()).digest().as_chunks().0[0]);
@@ -33,5 +33,5 @@ pub(super) fn record(
     let problem = format!(
         "the log was rewritten or forked: it signed two checkpoints that disagree, which are kept as {first} and {second}"
     );
-    Error::bad_log(remote::address(source, CHECKPOINT), problem)
+    StoreError::bad_log(remote::address(source, CHECKPOINT), problem)
 }

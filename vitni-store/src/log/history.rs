@@ -9,7 +9,7 @@ use std::{
 
 use vitni::log::{Checkpoint, LogError, MAX_PROOF_BYTES};
 
-use crate::Error;
+use crate::StoreError;
 
 /// How many bytes are read at a time, which is a few lines. A search stops halving at this length.
 const BLOCK: usize = 1024;
@@ -27,28 +27,28 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn from_size(path: &Path, least_size: u64) -> Result<Self, Error> {
+    pub(super) fn from_size(path: &Path, least_size: u64) -> Result<Self, StoreError> {
         let file = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            opened => Some(opened.map_err(Error::io("read", path))?),
+            opened => Some(opened.map_err(StoreError::io("read", path))?),
         };
         let mut file = file.map(|file| BufReader::with_capacity(BLOCK, file));
         let offset = file.as_mut().map_or(Ok(0), |file| seek_near(file, least_size));
-        let offset = offset.map_err(Error::io("read", path))?;
+        let offset = offset.map_err(StoreError::io("read", path))?;
         Ok(Self { path: path.into(), file, least_size, offset })
     }
 
     /// Skips damaged lines. Only a check of the log reports them.
-    pub(super) fn readable(self) -> impl Iterator<Item = Result<Checkpoint, Error>> {
-        self.filter(|read| !matches!(read, Err(Error::BadLog { .. })))
+    pub(super) fn readable(self) -> impl Iterator<Item = Result<Checkpoint, StoreError>> {
+        self.filter(|read| !matches!(read, Err(StoreError::BadLog { .. })))
     }
 
     /// Where in the file the first line of at least `size` begins, or else the whole lines end.
-    fn offset_of(path: &Path, size: u64) -> Result<u64, Error> {
+    fn offset_of(path: &Path, size: u64) -> Result<u64, StoreError> {
         let History { file: Some(mut file), mut offset, .. } = Self::from_size(path, size)? else {
             return Ok(0);
         };
-        while let Some(line) = whole_line(&mut file).map_err(Error::io("read", path))?
+        while let Some(line) = whole_line(&mut file).map_err(StoreError::io("read", path))?
             && size_in(&line).is_none_or(|found| found < size)
         {
             offset += line.len() as u64;
@@ -57,19 +57,19 @@ impl History {
     }
 
     /// The last checkpoint in a file.
-    pub(super) fn last(path: &Path) -> Result<Option<Checkpoint>, Error> {
+    pub(super) fn last(path: &Path) -> Result<Option<Checkpoint>, StoreError> {
         let mut history = Self::from_size(path, u64::MAX)?;
         // The search stops at the end of a line, and that line may be the last one.
         if let Some(file) = &mut history.file {
             let start = history.offset.saturating_sub(LONG_LINE);
-            file.seek(SeekFrom::Start(start)).map_err(Error::io("read", path))?;
+            file.seek(SeekFrom::Start(start)).map_err(StoreError::io("read", path))?;
         }
         Self { least_size: 0, ..history }.readable().last().transpose()
     }
 
     /// Opens a file for adding lines, after cutting off any half-written line and all checkpoints of
     /// at least `size`. The caller holds the log's lock, and syncs the file.
-    pub(super) fn cut_from(path: &Path, size: u64) -> Result<File, Error> {
+    pub(super) fn cut_from(path: &Path, size: u64) -> Result<File, StoreError> {
         let end = Self::offset_of(path, size)?;
         let open = || {
             let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
@@ -78,13 +78,13 @@ impl History {
             }
             file.seek(SeekFrom::Start(end)).map(|_| file)
         };
-        open().map_err(Error::io("write", path))
+        open().map_err(StoreError::io("write", path))
     }
 
     /// Adds a checkpoint to a file. The caller holds the log's lock, and syncs the file.
-    pub(super) fn append(path: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
+    pub(super) fn append(path: &Path, checkpoint: &Checkpoint) -> Result<(), StoreError> {
         let written = Self::cut_from(path, u64::MAX)?.write_all(line(checkpoint).as_bytes());
-        written.map_err(Error::io("write", path))
+        written.map_err(StoreError::io("write", path))
     }
 }
 
@@ -99,7 +99,7 @@ pub(super) fn parse_line(mut line: Vec<u8>) -> Result<Checkpoint, LogError> {
 }
 
 impl Iterator for History {
-    type Item = Result<Checkpoint, Error>;
+    type Item = Result<Checkpoint, StoreError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -107,12 +107,14 @@ impl Iterator for History {
                 Ok(line) => line?,
                 Err(cause) => {
                     self.file = None;
-                    return Some(Err(Error::io("read", &self.path)(cause)));
+                    return Some(Err(StoreError::io("read", &self.path)(cause)));
                 }
             };
             self.offset += line.len() as u64;
             if size_in(&line).is_none_or(|size| size >= self.least_size) {
-                return Some(parse_line(line).map_err(|cause| Error::bad_log(&self.path, cause)));
+                return Some(
+                    parse_line(line).map_err(|cause| StoreError::bad_log(&self.path, cause)),
+                );
             }
         }
     }

@@ -14,7 +14,7 @@ use super::{
     tiles::Tiles,
     tree::Subtrees,
 };
-use crate::Error;
+use crate::StoreError;
 
 #[derive(Debug, Default)]
 pub(super) struct Index {
@@ -31,7 +31,7 @@ impl Index {
         &mut self,
         tiles: &mut Tiles,
         leaves: &[Hash],
-    ) -> Result<Vec<Option<u64>>, Error> {
+    ) -> Result<Vec<Option<u64>>, StoreError> {
         let mut found = vec![None; leaves.len()];
         let searched = self.search_file(tiles, leaves, &mut found)?;
         if found.iter().all(Option::is_some) {
@@ -58,7 +58,7 @@ impl Index {
         tiles: &mut Tiles,
         leaves: &[Hash],
         found: &mut [Option<u64>],
-    ) -> Result<u64, Error> {
+    ) -> Result<u64, StoreError> {
         let (path, covered) = (tiles.folder.join(INDEX), covered(tiles));
         let Ok(mut file) = segment::Lookup::open(&path) else { return Ok(0) };
         // In order of hash, each part of the file is read at most once.

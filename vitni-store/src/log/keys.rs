@@ -5,14 +5,14 @@ use std::path::Path;
 use vitni::log::{self, Checkpoint, Trust};
 
 use super::{LogKey, WitnessKey};
-use crate::{Error, KeyPath};
+use crate::{KeyPath, StoreError};
 
 /// Reads a log's private key file.
 ///
 /// # Errors
 ///
 /// If the file cannot be read, or is something else.
-pub fn read_log_key(path: impl Into<KeyPath>) -> Result<LogKey, Error> {
+pub fn read_log_key(path: impl Into<KeyPath>) -> Result<LogKey, StoreError> {
     path.into().parse("read the log's private key", log::MAX_PROOF_BYTES, LogKey::parse)
 }
 
@@ -21,7 +21,7 @@ pub fn read_log_key(path: impl Into<KeyPath>) -> Result<LogKey, Error> {
 /// # Errors
 ///
 /// If the file cannot be read, or is something else.
-pub fn read_witness_key(path: impl Into<KeyPath>) -> Result<WitnessKey, Error> {
+pub fn read_witness_key(path: impl Into<KeyPath>) -> Result<WitnessKey, StoreError> {
     path.into().parse("read the witness's private key", log::MAX_PROOF_BYTES, WitnessKey::parse)
 }
 
@@ -30,7 +30,7 @@ pub fn read_witness_key(path: impl Into<KeyPath>) -> Result<WitnessKey, Error> {
 /// # Errors
 ///
 /// If the file exists, since a key is never overwritten, or cannot be written.
-pub fn create_witness_key(path: impl Into<KeyPath>, key: &WitnessKey) -> Result<(), Error> {
+pub fn create_witness_key(path: impl Into<KeyPath>, key: &WitnessKey) -> Result<(), StoreError> {
     path.into().create(&key.to_file())
 }
 
@@ -39,7 +39,7 @@ pub fn create_witness_key(path: impl Into<KeyPath>, key: &WitnessKey) -> Result<
 /// # Errors
 ///
 /// If the file cannot be read, or is something else.
-pub fn read_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
+pub fn read_trust(path: impl AsRef<Path>) -> Result<Trust, StoreError> {
     read_warning(path.as_ref(), Trust::parse)
 }
 
@@ -48,21 +48,21 @@ pub fn read_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
 /// # Errors
 ///
 /// If the file cannot be read, or is something else.
-pub fn read_witness_trust(path: impl AsRef<Path>) -> Result<Trust, Error> {
+pub fn read_witness_trust(path: impl AsRef<Path>) -> Result<Trust, StoreError> {
     read_warning(path.as_ref(), Trust::parse_witnesses)
 }
 
 fn read_warning(
     path: &Path,
     parse: fn(&[u8]) -> Result<Trust, log::LogError>,
-) -> Result<Trust, Error> {
+) -> Result<Trust, StoreError> {
     let trust = read(path, "read the trust file", parse)?;
     trust.warnings().iter().for_each(|warning| tracing::warn!("{}, {warning}", path.display()));
     Ok(trust)
 }
 
 /// Reads a checkpoint, without verifying it.
-pub(super) fn read_checkpoint(path: impl AsRef<Path>) -> Result<Checkpoint, Error> {
+pub(super) fn read_checkpoint(path: impl AsRef<Path>) -> Result<Checkpoint, StoreError> {
     read(path.as_ref(), "read the checkpoint", Checkpoint::parse)
 }
 
@@ -70,9 +70,10 @@ fn read<T>(
     path: &Path,
     action: &'static str,
     parse: fn(&[u8]) -> Result<T, log::LogError>,
-) -> Result<T, Error> {
-    let file = crate::read_text(path, log::MAX_PROOF_BYTES).map_err(Error::io(action, path))?;
-    parse(&file).map_err(|cause| Error::Refused {
+) -> Result<T, StoreError> {
+    let file =
+        crate::read_text(path, log::MAX_PROOF_BYTES).map_err(StoreError::io(action, path))?;
+    parse(&file).map_err(|cause| StoreError::Refused {
         action,
         path: path.into(),
         cause: cause.to_string(),

@@ -12,7 +12,7 @@ use vitni::{
 };
 
 use super::{WitnessKey, keys::read_checkpoint};
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// A file that holds the last checkpoint that a witness co-signed. The file stays locked while this
 /// value lives, so that two threads or processes cannot each accept a different fork.
@@ -23,13 +23,14 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub(super) fn lock(path: &Path) -> Result<Self, Error> {
-        let lock = files::lock_beside(path).map_err(Error::io("lock the witness's state", path))?;
+    pub(super) fn lock(path: &Path) -> Result<Self, StoreError> {
+        let lock =
+            files::lock_beside(path).map_err(StoreError::io("lock the witness's state", path))?;
         Ok(Self { path: path.into(), last: Self::peek(path)?, _lock: lock })
     }
 
     /// Reads the file without locking it. A damaged file is an error, never a fresh start.
-    pub(super) fn peek(path: &Path) -> Result<Option<Checkpoint>, Error> {
+    pub(super) fn peek(path: &Path) -> Result<Option<Checkpoint>, StoreError> {
         match read_checkpoint(path) {
             Err(error) if error.io_kind() == Some(io::ErrorKind::NotFound) => Ok(None),
             read => read.map(Some),
@@ -52,19 +53,19 @@ impl Memory {
         key: &WitnessKey,
         checkpoint: &Checkpoint,
         proof: &[Hash],
-    ) -> Result<Option<Checkpoint>, Error> {
+    ) -> Result<Option<Checkpoint>, StoreError> {
         let last = self.last().map_or((0, merkle::empty()), Checkpoint::tree);
         if !merkle::extends(checkpoint.tree(), last, proof) {
             return Ok(None);
         }
         let cosigned =
-            key.cosign(checkpoint, Timestamp::now()).map_err(|cause| Error::Refused {
+            key.cosign(checkpoint, Timestamp::now()).map_err(|cause| StoreError::Refused {
                 action: "co-sign the log with the state",
                 path: self.path.clone(),
                 cause: cause.to_string(),
             })?;
         files::replace(&self.path, cosigned.as_str().as_bytes())
-            .map_err(Error::io("write the witness's state", &self.path))?;
+            .map_err(StoreError::io("write the witness's state", &self.path))?;
         Ok(Some(cosigned))
     }
 }

@@ -18,7 +18,7 @@ use super::{
     tiles::{self, Tiles},
     tree::Subtrees,
 };
-use crate::Error;
+use crate::StoreError;
 
 /// A log's folder, open for reading. It needs only `checkpoint` and `tile/`, so another program may
 /// have written it. Give it to [`Expect::proofs_in`](vitni::Expect::proofs_in).
@@ -35,7 +35,7 @@ impl Log {
     /// # Errors
     ///
     /// If it has no readable checkpoint.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, StoreError> {
         let tiles = Tiles::open(folder.as_ref())?;
         let (folder, opened_at) = (tiles.folder.clone(), tiles.head.clone());
         Ok(Self { folder, opened_at, reader: Mutex::new(Reader::new(tiles)) })
@@ -63,7 +63,7 @@ impl Log {
         entries: &[Entry],
         witnesses: usize,
         trust: Option<&Trust>,
-    ) -> Result<Vec<Option<Proof>>, Error> {
+    ) -> Result<Vec<Option<Proof>>, StoreError> {
         let leaves: Vec<_> = entries.iter().map(Entry::leaf_hash).collect();
         let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
         reader.tiles.head = tiles::published(&self.folder)?;
@@ -110,7 +110,7 @@ impl Reader {
         Self { tiles, index: Index::default() }
     }
 
-    pub(super) fn find(&mut self, leaves: &[Hash]) -> Result<Vec<Option<u64>>, Error> {
+    pub(super) fn find(&mut self, leaves: &[Hash]) -> Result<Vec<Option<u64>>, StoreError> {
         self.index.find(&mut self.tiles, leaves)
     }
 }
@@ -132,7 +132,7 @@ impl<'a> Prover<'a> {
         Self { tiles, witnesses, trust, chosen: None, unwitnessed }
     }
 
-    pub(super) fn prove(&mut self, index: u64, entry: &Entry) -> Result<Proof, Error> {
+    pub(super) fn prove(&mut self, index: u64, entry: &Entry) -> Result<Proof, StoreError> {
         let (positions, checkpoint) = match self.chosen.take() {
             Some(chosen) if chosen.0.contains(&index) => chosen,
             _ => self.choose(index).map(|checkpoint| (index..checkpoint.size(), checkpoint))?,
@@ -141,11 +141,11 @@ impl<'a> Prover<'a> {
         let path = self.tiles.inclusion_proof(index, checkpoint.size())?;
         let proof = Proof { index, path, checkpoint };
         let damaged =
-            || Error::bad_log(&self.tiles.folder, "the tiles do not lead to the checkpoint");
+            || StoreError::bad_log(&self.tiles.folder, "the tiles do not lead to the checkpoint");
         if proof.is_for(entry) { Ok(proof) } else { Err(damaged()) }
     }
 
-    fn choose(&mut self, index: u64) -> Result<Checkpoint, Error> {
+    fn choose(&mut self, index: u64) -> Result<Checkpoint, StoreError> {
         let head = &self.tiles.head;
         if index < self.unwitnessed {
             let is_witnessed = |checkpoint: &Checkpoint| {
@@ -167,7 +167,7 @@ impl<'a> Prover<'a> {
         file: &str,
         index: u64,
         is_suitable: impl Fn(&Checkpoint) -> bool,
-    ) -> Result<Option<Checkpoint>, Error> {
+    ) -> Result<Option<Checkpoint>, StoreError> {
         let mut history = History::from_size(&self.tiles.folder.join(file), index + 1)?.readable();
         let found = history.find(|read| read.as_ref().map_or(true, &is_suitable)).transpose()?;
         Ok(found.filter(|checkpoint| checkpoint.size() <= self.tiles.size()))

@@ -20,7 +20,7 @@ use super::{
     tiles::{self, Tiles},
     tree::Subtrees,
 };
-use crate::Error;
+use crate::StoreError;
 
 /// Where a log is published. It prints as its address, with no secret.
 pub trait LogSource: Display + Sync {
@@ -39,7 +39,11 @@ pub(super) fn address(source: &dyn LogSource, path: &str) -> PathBuf {
 }
 
 /// A whole published file, unless it is longer than `limit`.
-pub(super) fn download(source: &dyn LogSource, path: &str, limit: usize) -> Result<Vec<u8>, Error> {
+pub(super) fn download(
+    source: &dyn LogSource,
+    path: &str,
+    limit: usize,
+) -> Result<Vec<u8>, StoreError> {
     let mut file = Vec::with_capacity(limit.min(1 << 15) + 1);
     let read = source.open(path, 0).and_then(|it| it.take(limit as u64 + 1).read_to_end(&mut file));
     let within = |length| match length > limit {
@@ -48,7 +52,7 @@ pub(super) fn download(source: &dyn LogSource, path: &str, limit: usize) -> Resu
         }
         false => Ok(file),
     };
-    read.and_then(within).map_err(Error::io("fetch", &address(source, path)))
+    read.and_then(within).map_err(StoreError::io("fetch", &address(source, path)))
 }
 
 /// A tile's file that has been verified.
@@ -75,7 +79,7 @@ impl<'a> Remote<'a> {
         source: &'a dyn LogSource,
         folder: &Path,
         head: &Checkpoint,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, StoreError> {
         let local = Tiles::new(folder, head.clone());
         let mut remote = Self { source, local, trusted: HashMap::new(), files: Vec::new() };
         // Only the root can confirm these tiles, and only all together, so none is taken from disk.
@@ -87,11 +91,11 @@ impl<'a> Remote<'a> {
             let file = remote.download(tile)?;
             let is_stored = remote.stored(tile).as_ref() == Some(&file);
             files.push(Verified { tile, file: file.clone(), is_stored });
-            Ok::<_, Error>(file)
+            Ok::<_, StoreError>(file)
         })?;
         if edge.root() != head.tree().1 {
             let problem = "the last tiles do not lead to the checkpoint";
-            return Err(Error::bad_log(address(source, "tile"), problem));
+            return Err(StoreError::bad_log(address(source, "tile"), problem));
         }
         files.into_iter().for_each(|verified| remote.trust(verified));
         Ok(remote)
@@ -111,13 +115,13 @@ impl<'a> Remote<'a> {
     }
 
     /// The hash of all the leaves that a tile of entries holds.
-    pub(super) fn root_of(&mut self, tile: Tile) -> Result<Hash, Error> {
+    pub(super) fn root_of(&mut self, tile: Tile) -> Result<Hash, StoreError> {
         let start = tile.index * WIDTH as u64;
         self.subtree(start..start + tile.width as u64)
     }
 
     /// Gets a tile of entries and the tile of their hashes, given [the root](Self::root_of) of both.
-    pub(super) fn leaves(&self, tile: Tile, root: Hash) -> Result<[Verified; 2], Error> {
+    pub(super) fn leaves(&self, tile: Tile, root: Hash) -> Result<[Verified; 2], StoreError> {
         let hashes = Tile { layer: Layer::Hashes(0), ..tile };
         let hashes = self.get(hashes, |file| Hashes::from_file(file).root() == root)?;
         let entries = self.get(tile, |file| {
@@ -128,14 +132,14 @@ impl<'a> Remote<'a> {
     }
 
     /// A tile that `is_right` accepts: the copy that an earlier fetch left, or else the server's.
-    fn get(&self, tile: Tile, is_right: impl Fn(&[u8]) -> bool) -> Result<Verified, Error> {
+    fn get(&self, tile: Tile, is_right: impl Fn(&[u8]) -> bool) -> Result<Verified, StoreError> {
         if let Some(file) = self.stored(tile).filter(|file| is_right(file)) {
             return Ok(Verified { tile, file, is_stored: true });
         }
         let file = self.download(tile)?;
         if !is_right(&file) {
             let problem = "the tile differs from what the checkpoint covers";
-            return Err(Error::bad_log(address(self.source, &tile.path()), problem));
+            return Err(StoreError::bad_log(address(self.source, &tile.path()), problem));
         }
         Ok(Verified { tile, file, is_stored: false })
     }
@@ -146,10 +150,10 @@ impl<'a> Remote<'a> {
 
     /// A tile's file, with the right number of hashes or entries. A server may delete a partial tile
     /// once the full tile exists, so the partial tile is then cut from the full one.
-    fn download(&self, tile: Tile) -> Result<Vec<u8>, Error> {
+    fn download(&self, tile: Tile) -> Result<Vec<u8>, StoreError> {
         let get = |tile: Tile| {
             let file = download(self.source, &tile.path(), tiles::MAX_TILE_BYTES)?;
-            Ok::<_, Error>((tile, tiles::unpacked(file)))
+            Ok::<_, StoreError>((tile, tiles::unpacked(file)))
         };
         let (served, mut file) = match get(tile) {
             Err(error)
@@ -160,7 +164,10 @@ impl<'a> Remote<'a> {
             got => got?,
         };
         let length = served.prefix_length(&file, tile.width).ok_or_else(|| {
-            Error::bad_log(address(self.source, &served.path()), "the tile has the wrong length")
+            StoreError::bad_log(
+                address(self.source, &served.path()),
+                "the tile has the wrong length",
+            )
         })?;
         file.truncate(length);
         Ok(file)
@@ -168,9 +175,9 @@ impl<'a> Remote<'a> {
 }
 
 impl Subtrees for Remote<'_> {
-    type Failure = Error;
+    type Failure = StoreError;
 
-    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Error> {
+    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, StoreError> {
         let ((level, tile_index), (height, index)) = tile::locate(height, index);
         let tile = Layer::Hashes(level).tile(tile_index, self.local.size());
         if tile.width == WIDTH && !self.trusted.contains_key(&tile) {

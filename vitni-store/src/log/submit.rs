@@ -17,7 +17,7 @@ use super::{
     tiles::{self, Tiles},
     tree::Subtrees,
 };
-use crate::Error;
+use crate::StoreError;
 
 /// How often a witness is asked. The first answer may only give the witness's size, and someone
 /// else who submits the same log may then change that size.
@@ -72,7 +72,7 @@ pub enum SubmitError {
     Untrusted,
     /// The log's tiles cannot be read.
     #[error(transparent)]
-    Store(#[from] Error),
+    Store(#[from] StoreError),
 }
 
 fn meaning(status: u16) -> &'static str {
@@ -94,7 +94,7 @@ pub fn submit(
     folder: impl AsRef<Path>,
     trust: &Trust,
     witnesses: &[impl WitnessEndpoint],
-) -> Result<Submitted, Error> {
+) -> Result<Submitted, StoreError> {
     let folder = folder.as_ref();
     // Opening the log first means that a folder that is no log gets no lock file.
     Tiles::open(folder)?;
@@ -168,7 +168,7 @@ fn merge(checkpoint: &mut Checkpoint, reply: &Checkpoint) -> Result<(), SubmitEr
 }
 
 /// Records a co-signed checkpoint, and also publishes it unless an append has overtaken it.
-fn store(folder: &Path, checkpoint: &Checkpoint) -> Result<(), Error> {
+fn store(folder: &Path, checkpoint: &Checkpoint) -> Result<(), StoreError> {
     let _lock = durable::lock(folder)?;
     if tiles::published(folder)?.body() == checkpoint.body() {
         return durable::publish(folder, checkpoint, COSIGNED);

@@ -19,7 +19,7 @@ use super::{
     tile::{self, Hashes, Layer, Tile, WIDTH},
     tree::Subtrees,
 };
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// A tile of the longest entries that the format allows.
 pub(super) const MAX_TILE_BYTES: usize = WIDTH * (2 + u16::MAX as usize);
@@ -41,7 +41,7 @@ impl Tiles {
         Self { folder: folder.into(), head, cache: HashMap::new() }
     }
 
-    pub(super) fn open(folder: &Path) -> Result<Self, Error> {
+    pub(super) fn open(folder: &Path) -> Result<Self, StoreError> {
         Ok(Self::new(folder, published(folder)?))
     }
 
@@ -54,29 +54,29 @@ impl Tiles {
     }
 
     /// A tile's file, whatever is in it, if it is there.
-    pub(super) fn file(&self, tile: Tile) -> Result<Option<Vec<u8>>, Error> {
+    pub(super) fn file(&self, tile: Tile) -> Result<Option<Vec<u8>>, StoreError> {
         let path = self.path(tile);
         match files::read_limited(&path, MAX_TILE_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.map(unpacked).map(Some).map_err(Error::io("read the tile", &path)),
+            read => read.map(unpacked).map(Some).map_err(StoreError::io("read the tile", &path)),
         }
     }
 
     /// A tile's file, which has the right number of hashes or entries. A partial tile is cut from
     /// the full one if that has taken its place.
-    pub(super) fn read(&self, tile: Tile) -> Result<Vec<u8>, Error> {
+    pub(super) fn read(&self, tile: Tile) -> Result<Vec<u8>, StoreError> {
         if tile.width == 0 {
             return Ok(Vec::new());
         }
         for stored in [tile, tile.full()] {
             let Some(mut file) = self.file(stored)? else { continue };
             let length = (stored.prefix_length(&file, tile.width)).ok_or_else(|| {
-                Error::bad_log(self.path(stored), "the tile has the wrong length")
+                StoreError::bad_log(self.path(stored), "the tile has the wrong length")
             })?;
             file.truncate(length);
             return Ok(file);
         }
-        Err(Error::bad_log(self.path(tile), "the tile is missing"))
+        Err(StoreError::bad_log(self.path(tile), "the tile is missing"))
     }
 
     /// Visits the position and the hash of each leaf in a range.
@@ -84,7 +84,7 @@ impl Tiles {
         &self,
         range: Range<u64>,
         mut visit: impl FnMut(u64, &[u8; 32]),
-    ) -> Result<(), Error> {
+    ) -> Result<(), StoreError> {
         let width = WIDTH as u64;
         for index in (range.start / width..range.end.div_ceil(width)).filter(|_| !range.is_empty())
         {
@@ -96,11 +96,11 @@ impl Tiles {
     }
 
     /// The partial forms of a tile that have files, the widest first.
-    pub(super) fn partials(&self, tile: Tile) -> Result<Vec<Tile>, Error> {
+    pub(super) fn partials(&self, tile: Tile) -> Result<Vec<Tile>, StoreError> {
         let folder = self.folder.join(tile.partials_path());
         let files = match fs::read_dir(&folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            listed => listed.map_err(Error::io("list the tiles in", &folder))?,
+            listed => listed.map_err(StoreError::io("list the tiles in", &folder))?,
         };
         let widths = files.flatten().filter_map(|file| file.file_name().to_str()?.parse().ok());
         let mut widths: Vec<_> = widths.filter(|width| (1..WIDTH).contains(width)).collect();
@@ -109,23 +109,25 @@ impl Tiles {
     }
 
     /// Whether the tiles prove that the head begins with the tree of `earlier`.
-    pub(super) fn extends(&mut self, earlier: &Checkpoint) -> Result<bool, Error> {
+    pub(super) fn extends(&mut self, earlier: &Checkpoint) -> Result<bool, StoreError> {
         let proof = self.consistency_proof(earlier.size(), self.size())?;
         let is_same_log = earlier.origin() == self.head.origin();
         Ok(is_same_log && merkle::extends(self.head.tree(), earlier.tree(), &proof))
     }
 
     /// The root that the tree had at an earlier size, which the tiles prove to be part of the head.
-    pub(super) fn proven_root(&mut self, size: u64) -> Result<Hash, Error> {
+    pub(super) fn proven_root(&mut self, size: u64) -> Result<Hash, StoreError> {
         let (root, proof) = (self.subtree(0..size)?, self.consistency_proof(size, self.size())?);
         match merkle::extends(self.head.tree(), (size, root), &proof) {
             true => Ok(root),
-            false => Err(Error::bad_log(&self.folder, "the tiles do not lead to the checkpoint")),
+            false => {
+                Err(StoreError::bad_log(&self.folder, "the tiles do not lead to the checkpoint"))
+            }
         }
     }
 
     /// [`extends`](Self::extends), as an error that says what became of the log.
-    pub(super) fn require_extends(&mut self, earlier: &Checkpoint) -> Result<(), Error> {
+    pub(super) fn require_extends(&mut self, earlier: &Checkpoint) -> Result<(), StoreError> {
         if earlier.origin() != self.head.origin() {
             return Err(self.bad_head("the earlier checkpoint is of another log"));
         }
@@ -133,7 +135,7 @@ impl Tiles {
     }
 
     /// The error for a head that does not extend the log's earlier checkpoint of size `then`.
-    pub(super) fn does_not_extend(&self, then: u64) -> Error {
+    pub(super) fn does_not_extend(&self, then: u64) -> StoreError {
         self.bad_head(match self.size() {
             now if now < then => format!("the log was rolled back, from size {then} to {now}"),
             _ => format!(
@@ -142,8 +144,8 @@ impl Tiles {
         })
     }
 
-    pub(super) fn bad_head(&self, problem: impl ToString) -> Error {
-        Error::bad_log(self.folder.join(CHECKPOINT), problem)
+    pub(super) fn bad_head(&self, problem: impl ToString) -> StoreError {
+        StoreError::bad_log(self.folder.join(CHECKPOINT), problem)
     }
 }
 
@@ -161,17 +163,17 @@ pub(super) fn unpacked(file: Vec<u8>) -> Vec<u8> {
 }
 
 /// The checkpoint that the folder publishes now.
-pub(super) fn published(folder: &Path) -> Result<Checkpoint, Error> {
+pub(super) fn published(folder: &Path) -> Result<Checkpoint, StoreError> {
     read_checkpoint(folder.join(CHECKPOINT)).map_err(|error| match error {
-        Error::Refused { path, cause, .. } => Error::bad_log(path, cause),
+        StoreError::Refused { path, cause, .. } => StoreError::bad_log(path, cause),
         error => error,
     })
 }
 
 impl Subtrees for Tiles {
-    type Failure = Error;
+    type Failure = StoreError;
 
-    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, Error> {
+    fn perfect_subtree(&mut self, height: u32, index: u64) -> Result<Hash, StoreError> {
         let ((level, tile_index), (height, index)) = tile::locate(height, index);
         let tile = Layer::Hashes(level).tile(tile_index, self.size());
         if self.cache.len() == CACHED_TILES && !self.cache.contains_key(&tile) {

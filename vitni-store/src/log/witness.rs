@@ -12,7 +12,7 @@ use vitni::{
 };
 
 use super::{WitnessKey, durable, memory::Memory, request::AddCheckpoint};
-use crate::{Error, files};
+use crate::{StoreError, files};
 
 /// A witness for every log in a trust file. Threads may share one, and processes its folder.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ pub enum WitnessRefusal {
     },
     /// The witness cannot read or write its state.
     #[error(transparent)]
-    Failed(#[from] Error),
+    Failed(#[from] StoreError),
 }
 
 impl WitnessRefusal {
@@ -76,10 +76,14 @@ impl Witness {
     /// # Errors
     ///
     /// If the folder cannot be made, or a trusted log has the witness's name.
-    pub fn open(folder: impl AsRef<Path>, key: WitnessKey, trust: &Trust) -> Result<Self, Error> {
+    pub fn open(
+        folder: impl AsRef<Path>,
+        key: WitnessKey,
+        trust: &Trust,
+    ) -> Result<Self, StoreError> {
         let folder = folder.as_ref();
         if trust.has_log(key.name()) {
-            return Err(Error::Refused {
+            return Err(StoreError::Refused {
                 action: "start the witness in",
                 path: folder.into(),
                 cause: "a trusted log has the witness's name, and a log is not its own witness"
@@ -87,7 +91,7 @@ impl Witness {
             });
         }
         let real = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
-        let folder = real.map_err(Error::io("make the witness's folder", folder))?;
+        let folder = real.map_err(StoreError::io("make the witness's folder", folder))?;
         durable::sync(&[files::folder_of(&folder).into()])?;
         Ok(Self { key, trust: trust.without_quorum(), folder })
     }
@@ -131,7 +135,7 @@ impl Witness {
     /// # Errors
     ///
     /// If the witness's state cannot be read.
-    pub fn last_cosigned(&self, origin_hash: &str) -> Result<Option<Checkpoint>, Error> {
+    pub fn last_cosigned(&self, origin_hash: &str) -> Result<Option<Checkpoint>, StoreError> {
         let is_hex = origin_hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
         if origin_hash.len() != 64 || !is_hex {
             return Ok(None);

@@ -22,7 +22,7 @@ use super::{
     durable,
     reader::Prover,
 };
-use crate::{Error, KeyPath, files};
+use crate::{KeyPath, StoreError, files};
 
 /// How many requests may wait, and so share a checkpoint, before callers are held up.
 const QUEUE: usize = 1024;
@@ -72,7 +72,7 @@ struct Request {
 }
 
 /// How many of the entries were new, and their proofs if they were wanted.
-type Reply = Result<(usize, Vec<Proof>), Error>;
+type Reply = Result<(usize, Vec<Proof>), StoreError>;
 
 /// Entries that are on their way into the log.
 #[derive(Debug)]
@@ -85,12 +85,12 @@ impl Pending {
     /// # Errors
     ///
     /// As for [`LogWriter::append`].
-    pub fn wait(self) -> Result<usize, Error> {
+    pub fn wait(self) -> Result<usize, StoreError> {
         self.reply().map(|(new, _)| new)
     }
 
     /// The result of [`wait`](Self::wait), if that is ready now. Only one call gets the result.
-    pub fn try_wait(&self) -> Option<Result<usize, Error>> {
+    pub fn try_wait(&self) -> Option<Result<usize, StoreError>> {
         Some(self.0.try_recv().ok()?.map(|(new, _)| new))
     }
 
@@ -110,17 +110,17 @@ impl LogWriter {
         folder: impl AsRef<Path>,
         key: &LogKey,
         key_path: impl Into<KeyPath>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), StoreError> {
         let (folder, key_path) = (folder.as_ref(), key_path.into());
         let refuse = |cause: &str| {
-            Err(Error::Refused {
+            Err(StoreError::Refused {
                 action: "make a log in",
                 path: folder.into(),
                 cause: cause.into(),
             })
         };
         let real = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
-        let real = real.map_err(Error::io("make the folder", folder))?;
+        let real = real.map_err(StoreError::io("make the folder", folder))?;
         if files::is_inside(key_path.expose(), folder) {
             return refuse("its private key would be inside it, and be published with it");
         }
@@ -153,9 +153,9 @@ impl LogWriter {
     /// # Errors
     ///
     /// If the folder is no log, is another key's, is damaged, or cannot be written.
-    pub fn open(folder: impl AsRef<Path>, key: LogKey) -> Result<Self, Error> {
+    pub fn open(folder: impl AsRef<Path>, key: LogKey) -> Result<Self, StoreError> {
         let folder = folder.as_ref();
-        let failed = Error::io("open the log", folder);
+        let failed = StoreError::io("open the log", folder);
         let folder = std::path::absolute(folder).map_err(&failed)?;
         let appender = Appender::open(&folder, key.clone())?;
         let (queue, requests) = mpsc::sync_channel(QUEUE);
@@ -175,7 +175,7 @@ impl LogWriter {
     /// # Errors
     ///
     /// If the log is damaged or cannot be written. It is safe to try again.
-    pub fn append(&self, entries: &[Entry]) -> Result<Vec<Proof>, Error> {
+    pub fn append(&self, entries: &[Entry]) -> Result<Vec<Proof>, StoreError> {
         self.request(entries.into(), true).reply().map(|(_, proofs)| proofs)
     }
 
@@ -210,7 +210,7 @@ fn answer(appender: &mut Appender, requests: Vec<Request>) {
     let mut placed = appender.append(&entries).map(Vec::into_iter).map_err(Arc::new);
     let mut prover = Prover::new(&mut appender.reader.tiles, 0, None);
     let mut reply = |request: &Request| -> Reply {
-        let placed = placed.as_mut().map_err(|error| Error::Shared(error.clone()))?;
+        let placed = placed.as_mut().map_err(|error| StoreError::Shared(error.clone()))?;
         let placed: Vec<Placed> = placed.take(request.entries.len()).collect();
         let wanted = placed.iter().zip(&request.entries).filter(|_| request.wants_proofs);
         let proofs = wanted.map(|(placed, entry)| prover.prove(placed.position, entry));

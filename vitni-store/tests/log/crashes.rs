@@ -28,7 +28,7 @@ fn append_on(
     home: &Path,
     seed: u64,
     mut note: impl FnMut(String),
-) -> Result<(), vitni_store::Error> {
+) -> Result<(), vitni_store::StoreError> {
     let mut next = seed << 32;
     loop {
         // Closing the log is what saves its index, so that gets interrupted too.

@@ -7,7 +7,7 @@ use std::{
     sync::Mutex,
 };
 
-use vitni_store::{Error, Fetched, Log, LogSource, WitnessKey, cosign, fetch};
+use vitni_store::{Fetched, Log, LogSource, StoreError, WitnessKey, cosign, fetch};
 
 use super::{Scratch, blamed, entries, files_in};
 
@@ -49,14 +49,14 @@ fn fetch_some(
     log: &Scratch,
     mirror: &Scratch,
     answers: usize,
-) -> (Result<Fetched, Error>, Vec<(String, u64)>) {
+) -> (Result<Fetched, StoreError>, Vec<(String, u64)>) {
     let server = Server { folder: log.folder.clone(), asked: Mutex::default(), answers };
     let fetched =
         fetch(&server, &mirror.folder, &mirror.trust, &|arrived, all| assert!(arrived <= all));
     (fetched, server.asked.into_inner().unwrap())
 }
 
-fn fetch_all(log: &Scratch, mirror: &Scratch) -> Result<Fetched, Error> {
+fn fetch_all(log: &Scratch, mirror: &Scratch) -> Result<Fetched, StoreError> {
     fetch_some(log, mirror, usize::MAX).0
 }
 

@@ -19,7 +19,7 @@ use vitni::{
     Hash,
     log::{Checkpoint, Entry, Proof, Trust},
 };
-use vitni_store::{Error, Log, LogKey, LogWriter};
+use vitni_store::{Log, LogKey, LogWriter, StoreError};
 
 fn entries(numbers: Range<u64>) -> Vec<Entry> {
     let entry = |number: u64| {
@@ -67,7 +67,7 @@ impl Scratch {
     }
 
     /// The entries of a log that passes its check.
-    fn check(&self, since: Option<&Checkpoint>) -> Result<Vec<Entry>, Error> {
+    fn check(&self, since: Option<&Checkpoint>) -> Result<Vec<Entry>, StoreError> {
         let mut held = Vec::new();
         Log::open(&self.folder)?.check(&self.trust, since, |_, entry| held.push(entry))?;
         Ok(held)
@@ -89,9 +89,9 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The file that an error blames, and why.
-fn blamed<T: std::fmt::Debug>(result: Result<T, Error>) -> (PathBuf, String) {
+fn blamed<T: std::fmt::Debug>(result: Result<T, StoreError>) -> (PathBuf, String) {
     match result {
-        Err(Error::BadLog { path, problem }) => (path, problem),
+        Err(StoreError::BadLog { path, problem }) => (path, problem),
         other => panic!("the log was not found at fault: {other:?}"),
     }
 }

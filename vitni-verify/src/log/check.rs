@@ -7,7 +7,7 @@ use vitni::{
     log::{Attested, Checkpoint, Entry, Proof, Trust},
     text::Quoted,
 };
-use vitni_store::{Error, Log};
+use vitni_store::{Log, StoreError};
 
 use super::{
     flags::{Logs, open_log, read_small, read_trust},
@@ -95,9 +95,9 @@ impl LogCheck<'_> {
     pub(crate) fn run(
         &self,
         visit: impl FnMut(u64, Entry),
-    ) -> Result<Result<Attested, String>, Error> {
+    ) -> Result<Result<Attested, String>, StoreError> {
         match self.log.check(self.trust, self.since.as_ref(), visit) {
-            Err(fault @ Error::BadLog { .. }) => Ok(Err(fault.to_string())),
+            Err(fault @ StoreError::BadLog { .. }) => Ok(Err(fault.to_string())),
             checked => checked.map(Ok),
         }
     }

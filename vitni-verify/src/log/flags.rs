@@ -10,7 +10,7 @@ use vitni::{
     Expect, Verifier,
     log::{MAX_PROOF_BYTES, Trust},
 };
-use vitni_store::{Error, KeyPath, Log, LogWriter, WitnessKey};
+use vitni_store::{KeyPath, Log, LogWriter, StoreError, WitnessKey};
 
 use crate::{exit::advise, flags::apply};
 
@@ -114,16 +114,16 @@ pub(crate) fn open_writer(folder: &Path, key: &Path) -> anyhow::Result<LogWriter
         advise(error, "Give the file that `vitni-verify log init` wrote with --out.")
     })?;
     LogWriter::open(folder, key).map_err(|error| match error {
-        Error::BadLog { .. } => {
+        StoreError::BadLog { .. } => {
             advise(error, "Find the damaged file with `vitni-verify log check`, and restore it.")
         }
         error => explain(error),
     })
 }
 
-pub(super) fn explain(error: Error) -> anyhow::Error {
+pub(super) fn explain(error: StoreError) -> anyhow::Error {
     match &error {
-        Error::Io { path, cause, .. }
+        StoreError::Io { path, cause, .. }
             if cause.kind() == ErrorKind::NotADirectory
                 || (path.ends_with("checkpoint") && cause.kind() == ErrorKind::NotFound) =>
         {

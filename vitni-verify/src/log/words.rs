@@ -1,7 +1,7 @@
 //! What several `log` commands print.
 
 use vitni::{Timestamp, text::Printable};
-use vitni_store::Error;
+use vitni_store::StoreError;
 
 use crate::{
     exit::Exit,
@@ -10,7 +10,7 @@ use crate::{
 
 /// A log that is at fault gets a verdict. Any other error is a failure to check the log.
 pub(super) fn rejected(error: anyhow::Error) -> anyhow::Result<Exit> {
-    let Some(fault @ Error::BadLog { .. }) = error.downcast_ref() else { return Err(error) };
+    let Some(fault @ StoreError::BadLog { .. }) = error.downcast_ref() else { return Err(error) };
     print(&format!("{}  {fault}\n", bad("REJECTED"))).map(|_| Exit::Rejected)
 }
 
