@@ -4,7 +4,7 @@
 
 use vitni::{
     Expect, Keyring, Performer, Signature, Verifier,
-    audit::Audit,
+    audit::{Audit, Glance, Query, Zone},
     input::{self, Record, Splitter},
     keys::ImportedKey,
 };
@@ -24,6 +24,11 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     file.chunks(file.len() % 7 + 1).for_each(|chunk| splitter.push(chunk, &mut records));
     splitter.finish(&mut records);
     assert_eq!(verdicts(&records), verdicts(&input::records(file)));
+    input::with_extracted(&records, |found, _| {
+        let receipts = found.iter().filter_map(|found| found.signed.as_deref().ok());
+        receipts.for_each(|signed| _ = Glance::at(signed, |glance| glance.meets(&Query::new())));
+    });
+    _ = Zone::new("west", |_| -3600).parse(&String::from_utf8_lossy(file));
 
     if let Ok(keyring) = Keyring::parse(file) {
         let saved = keyring.to_json();

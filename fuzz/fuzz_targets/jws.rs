@@ -5,7 +5,7 @@
 //! full verification, an audit and the gate.
 #![no_main]
 
-use std::{fmt::Write, sync::LazyLock};
+use std::sync::LazyLock;
 
 use base64ct::{Base64UrlUnpadded, Encoding};
 use ed25519_dalek::{Signature, Signer, SigningKey, Verifier};
@@ -61,9 +61,7 @@ fn check_in_full(signed: &str) {
             assert!(is_json(&verdict.to_json("file")));
             audit.add("file", &verdict);
         }
-        let mut report = String::new();
-        audit.finish().write_json(|part| report.write_str(part)).unwrap();
-        assert!(is_json(&report));
+        assert!(is_json(&serde_json::to_string(&audit.finish()).unwrap()));
 
         let check = Definition::new("unit", vec!["make".into()], vec!["*".into()], PERFORMER);
         let history = History::verify(found, &VERIFIER, &Expect::any());

@@ -8,7 +8,7 @@ use crate::{
     audit, bundle, check,
     cli::{Command, command, family},
     exit::Exit,
-    gate, issue, key, log, manual, protocol, proxy, show,
+    gate, issue, key, list, log, manual, protocol, proxy, show,
 };
 
 /// The commands under each heading of `--help`. To add a command, add its line here.
@@ -24,6 +24,7 @@ fn groups() -> Vec<(&'static str, Vec<Command>)> {
         ]),
         ("Audit", vec![
             command("audit", "Rebuild the trees of receipts, find what is wrong or missing, and add up the costs", audit::run),
+            command("list", "Print the verified receipts that you select, a row each", list::run),
             command("bundle", "Put receipts, their proofs and chosen content in one file, for someone with no network", bundle::run),
             family("log", "Keep, check or witness a transparency log of receipts", log::run),
         ]),

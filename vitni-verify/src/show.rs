@@ -37,7 +37,7 @@ enum Format {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let (mut out, mut all_readable) = (output::stdout(), true);
-    args.files.for_each(
+    args.files.open()?.for_each(
         |file, found| {
             let (mut text, mut faults) = (String::new(), Vec::new());
             for found in found {

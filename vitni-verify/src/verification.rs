@@ -1,4 +1,4 @@
-//! What `check` and `audit` verify receipts against.
+//! What `check`, `audit` and `list` verify receipts against.
 
 use std::path::PathBuf;
 

@@ -1,55 +1,14 @@
 // The shapes of the protocol's own data.
 
-export type Binding = "mcp" | "a2a" | "local";
-
-/** The binding, a colon, and the tool or skill: `mcp:add`. */
-export type Method = `${Binding}:${string}`;
-
-export type Status = "OK" | "PARTIAL" | "FAILED" | "REJECTED";
-
-/** Why an action's status is not `OK`. */
-export type Cause =
-  | "TIMEOUT"
-  | "RATE_LIMITED"
-  | "UPSTREAM_ERROR"
-  | "INVALID_INPUT"
-  | "INTERNAL_ERROR"
-  | "DELIVERY_FAIL"
-  | "PAYMENT_DECLINED"
-  | "PAYMENT_REVERSED"
-  | "MANDATE_EXCEEDED"
-  | "MANDATE_EXPIRED"
-  | "INTENT_MISMATCH";
-
-export type LogPolicy = "best_effort" | "logged_required";
-
-/** Non-negative integers of any size, as decimal strings. */
-export interface Amounts {
-  tokens: string;
-  usd_micros: string;
-  wall_ms: string;
-}
-
-/** A receipt's payload: what its performer says. */
-export interface Receipt {
-  v: string;
-  binding: Binding;
-  method: Method;
-  performer_id: string;
-  requester_id: string | null;
-  action_ref: string | null;
-  inputs_hash: string;
-  outputs_hash: string;
-  cost: Amounts & { rail_ref: string | null };
-  status: Status;
-  reason: Cause | null;
-  parent_receipt_hash: string | null;
-  parent_performer_id?: string | null;
-  log_policy: LogPolicy;
-  ts: string;
-  nonce: string;
-  ext?: Record<string, unknown>;
-}
+export type {
+  Amounts,
+  Binding,
+  Cause,
+  LogPolicy,
+  Method,
+  Receipt,
+  Status,
+} from "./generated.js";
 
 /** An Ed25519 or P-256 public key. */
 export interface Jwk {

@@ -17,10 +17,12 @@ import type {
   AuditReport,
   ChainVerdict,
   Expect,
+  Field,
   FileVerdict,
   Verified,
   Verdict,
 } from "./verdict.js";
+import { hostZone } from "./zone.js";
 
 /** Receipts as people keep them: one a line, JSON Lines, results, artifacts, a bundle. */
 export type ReceiptFile = string | Uint8Array | { name: string; content: string | Uint8Array };
@@ -32,7 +34,25 @@ export interface VerifierOptions {
   witnesses?: number;
 }
 
-export interface AuditOptions extends Pick<Expect, "proofs" | "requireLog"> {
+type OneOrMore = string | readonly string[];
+
+export interface AuditOptions extends Pick<Expect, "requireLog"> {
+  /** The text of `.tlog-proof` files. Each has to be for one of the receipts. */
+  proofs?: readonly string[];
+  /** Selects receipts dated at this moment or later: a `Date`, or text such as `2026-11-01`. */
+  from?: Date | string;
+  /** Selects receipts dated before this moment. */
+  to?: Date | string;
+  /** Selects receipts that have, in each of these fields, one of its values. */
+  where?: Partial<Record<Exclude<Field, "principal" | "hour" | "day" | "month">, OneOrMore>>;
+  /** Gives the report `groups` by these fields. */
+  by?: Field | readonly Field[];
+  /** The zone of dates and of groups by time, such as `Europe/Berlin`. The default is UTC. */
+  timeZone?: string;
+  /** Whether the files are one party's share, so that missing relatives are only notes. */
+  share?: boolean;
+  /** Whether the files are whole journals, so that gaps and unlinked receipts are findings. */
+  complete?: boolean;
   /** Whether the report lists every receipt. */
   entries?: boolean;
   onVerdict?(verdict: FileVerdict): void;
@@ -110,10 +130,14 @@ export class Verifier {
   /** Rebuilds the trees, finds what is wrong or missing and adds up costs, as `vitni-verify audit` does. */
   audit(files: ReceiptFile | readonly ReceiptFile[], options: AuditOptions = {}): AuditReport {
     requireOptions("the options", options, ["onVerdict", "onProgress"]);
-    const { entries: withEntries = false, onVerdict, onProgress, ...expect } = options;
-    const answer = this.#read(files, expect, { onVerdict, onProgress }, (audit) =>
-      audit.finish(withEntries),
-    );
+    requireValues(options, ["from", "to", "where"]);
+    requireValues(options.where ?? {}, Object.keys(options.where ?? {}));
+    const { entries: withEntries = false, ...rest } = options;
+    const { onVerdict, onProgress, proofs, timeZone, ...checks } = rest;
+    const { from, to, where, by, share, complete, ...expect } = checks;
+    const query = { from, to, where, by, share, complete };
+    const reading = { onVerdict, onProgress, proofs, timeZone, query };
+    const answer = this.#read(files, expect, reading, (audit) => audit.finish(withEntries));
     const [report, entries] = JSON.parse(answer);
     return withEntries ? { ...report, entries } : report;
   }
@@ -128,7 +152,7 @@ export class Verifier {
   #read<T>(
     files: ReceiptFile | readonly ReceiptFile[],
     expect: Expect,
-    { onVerdict, onProgress }: AuditOptions,
+    { onVerdict, onProgress, proofs = [], timeZone, query = {} }: AuditOptions & { query?: object },
     finish: (audit: glue.Audit) => T,
   ): T {
     const named = [files].flat().map(nameAndBytes);
@@ -149,9 +173,10 @@ export class Verifier {
       }
       return audit.use(finish);
     };
+    const [asked, zone] = [json(query).slice(), hostZone(timeZone)];
     return expecting(expect, (expected) =>
       using(
-        (core) => new core.Audit(onVerdict !== undefined),
+        (core) => new core.Audit(onVerdict !== undefined, asked, json(proofs), zone),
         (audit) => readAll(expected, audit),
       ),
     );

@@ -4,7 +4,7 @@ import type { Receipt, Unverified, Verified } from "../js/index.js";
 import { ask } from "./ask.js";
 import { type Child, element, fill, onFiles } from "./dom.js";
 import type { Detail, ReceiptKey, Side } from "./model.js";
-import { count, dollars, explain, grouped, phrase } from "./words.js";
+import { count, dollars, explain, grouped } from "./words.js";
 
 const LABELS = new Map([
   ["performer_id", "Performer"],
@@ -44,9 +44,9 @@ export function drawDetail(key: ReceiptKey, detail: Detail): Child[] {
     verdict.valid &&
       element(
         "ul.checks",
-        ...verdict.checks_performed.map((check) => element("li.passed", phrase(check))),
+        ...verdict.checks_performed.map((check) => element("li.passed", explain(check).title)),
         verdict.log && element("li.passed", logged(verdict.log)),
-        ...verdict.caveats.slice(0, MAX_FIELDS).map((caveat) => element("li", phrase(caveat))),
+        ...verdict.caveats.slice(0, MAX_FIELDS).map((code) => element("li", explain(code).title)),
       ),
     isComparable &&
       element("div.comparisons", comparison(key, "inputs"), comparison(key, "outputs")),

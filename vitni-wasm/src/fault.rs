@@ -4,6 +4,7 @@ use alloc::{format, string::String};
 use core::fmt::Display;
 
 use vitni::{
+    bindings::OptionError,
     content::ContentError,
     json,
     keys::{KeyError, KeyringError},
@@ -44,6 +45,16 @@ impl From<ContentError> for Fault {
         match error {
             ContentError::UnsupportedPart { .. } => Self::new("unsupported_part", &error),
             _ => Self::invalid(error),
+        }
+    }
+}
+
+impl From<OptionError> for Fault {
+    fn from(error: OptionError) -> Self {
+        match error {
+            OptionError::Invalid(problem) => Self::invalid(problem),
+            OptionError::Content(error) => error.into(),
+            OptionError::Sign(error) => error.into(),
         }
     }
 }

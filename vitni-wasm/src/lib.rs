@@ -8,7 +8,6 @@ extern crate alloc;
 #[cfg(not(target_arch = "wasm32"))]
 extern crate std;
 
-mod action;
 mod audit;
 mod commands;
 mod fault;

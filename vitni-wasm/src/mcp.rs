@@ -18,7 +18,6 @@ use vitni::{
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
-    action,
     fault::{Fault, Result},
     options::{self, Options, timestamp},
     performer::{Performer, Unsigned},
@@ -267,7 +266,7 @@ impl Work {
         let report = Options::new(document.root(), &names)?;
         let (tokens, usd_micros) = (report.parsed("tokens")?, report.parsed("usdMicros")?);
         let (rail_ref, requester) = (report.string("railRef")?, report.string("requesterId")?);
-        let status = action::status(report)?;
+        let status = vitni::bindings::status(report)?;
         let children =
             report.get("children").map(|it| options::items("children", it)).transpose()?;
         let child = |item| receipt_id("children", &options::string("a child", item)?);

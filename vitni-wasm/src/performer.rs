@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use vitni::{
-    PublicKey, Signature, SigningKey, Stamp,
+    PublicKey, Signature, SigningKey, Stamp, bindings,
     json::{Document, Node},
     keys::Algorithm,
     signing::UnsignedReceipt,
@@ -11,7 +11,6 @@ use vitni::{
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
-    action,
     fault::{Fault, Result},
     options::{self, Options},
     text::{array, string},
@@ -70,10 +69,10 @@ impl Performer {
         nonce: &[u8],
     ) -> Result<Unsigned> {
         let document = Document::parse(action)?;
-        let options = Options::new(document.root(), action::NAMES)?;
+        let options = Options::new(document.root(), bindings::ACTION_NAMES)?;
         let ts = options.parsed("ts")?.map_or_else(|| options::timestamp(now), Ok)?;
         let stamp = Stamp { ts, nonce: options::random(nonce)? };
-        Ok(Unsigned(self.public.prepare(action::read(options, inputs, outputs)?, stamp)?))
+        Ok(Unsigned(self.public.prepare(bindings::action(options, inputs, outputs)?, stamp)?))
     }
 
     /// Prepares a receipt that the caller put together.

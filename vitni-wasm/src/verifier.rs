@@ -1,16 +1,21 @@
 //! Full verification.
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
-use core::{fmt::Display, time::Duration};
+use core::fmt::Display;
 
 use vitni::{
-    Expect, Keyring, Method, Status, Verified, input, json::Document, log::Trust, verdict::Verdict,
+    Expect, Keyring, Verified,
+    bindings::{self, Given},
+    input,
+    json::Document,
+    log::Trust,
+    verdict::Verdict,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
     fault::{Fault, Result},
-    options::{self, Given, Options},
+    options::{self, Options},
     text::{array, object, string, with_receipt},
 };
 
@@ -74,7 +79,7 @@ impl Verifier {
 
 fn strings<'a>(receipts: &'a Document) -> Result<Vec<Cow<'a, str>>> {
     let receipts = options::items("receipts", receipts.root())?;
-    receipts.map(|signed| options::string("a signed receipt", signed)).collect()
+    receipts.map(|signed| Ok(options::string("a signed receipt", signed)?)).collect()
 }
 
 fn verdicts(
@@ -103,65 +108,12 @@ impl Expected {
 }
 
 impl Expected {
-    const NAMES: &[&str] = &[
-        "method",
-        "performerId",
-        "inputs",
-        "outputs",
-        "token",
-        "status",
-        "maxAgeMs",
-        "proofs",
-        "requireLog",
-    ];
-
     pub fn with<T>(&self, verify: impl FnOnce(Expect) -> T) -> Result<T> {
         let document = Document::parse(&self.options)?;
-        let options = Options::new(document.root(), Self::NAMES)?;
+        let options = Options::new(document.root(), bindings::EXPECT_NAMES)?;
         let inputs = Given::read(options, "inputs", &self.inputs)?;
         let outputs = Given::read(options, "outputs", &self.outputs)?;
-        Ok(verify(self.expect(options, inputs.as_ref(), outputs.as_ref())?))
-    }
-
-    fn expect<'a>(
-        &self,
-        options: Options<'a>,
-        inputs: Option<&'a Given>,
-        outputs: Option<&'a Given>,
-    ) -> Result<Expect<'a>> {
-        let method = options.parsed::<Method>("method")?;
-        let mut expect = method.as_ref().map_or_else(Expect::any, Expect::method);
-        if let Some(id) = options.string("performerId")? {
-            expect = expect.performer(id);
-        }
-        if let Some(inputs) = inputs {
-            expect = expect.inputs(inputs.content());
-        }
-        if let Some(outputs) = outputs {
-            expect = expect.outputs(outputs.content());
-        }
-        if [inputs, outputs].iter().any(|given| matches!(given, Some(Given::Value(_)))) {
-            expect = expect.already_rounded();
-        }
-        if let Some(token) = options.string("token")? {
-            expect = expect.token(&*token);
-        }
-        if let Some(status) = options.string("status")? {
-            if !Status::WORDS.contains(&&*status) {
-                let words = Status::WORDS.join(", ");
-                return Err(Fault::invalid(format_args!("status is not one of {words}")));
-            }
-            expect = expect.status(status);
-        }
-        if let Some(millis) = options.parsed("maxAgeMs")? {
-            expect =
-                expect.max_age_at(Duration::from_millis(millis), options::timestamp(self.now)?);
-        }
-        if let Some(proofs) = options.get("proofs") {
-            for proof in options::items("proofs", proofs)? {
-                expect = expect.proof(&*options::string("a proof", proof)?);
-            }
-        }
-        Ok(if options.flag("requireLog")? { expect.require_log() } else { expect })
+        let content = [inputs.as_ref(), outputs.as_ref()];
+        Ok(verify(bindings::expect(options, content, options::timestamp(self.now)?)?))
     }
 }

@@ -56,7 +56,8 @@
 //! - `aws-lc` signs faster, and checks a new P-256 key's signatures four times as fast. It builds
 //!   the C library aws-lc, whose ES256 signatures are randomized.
 //! - `parallel` spreads bulk verification over every core.
-#![no_std]
+// The tests generate TypeScript with a macro that needs the standard prelude.
+#![cfg_attr(not(test), no_std)]
 // The lower layers have helpers that only some features use. A build with all of them finds dead code.
 #![cfg_attr(
     not(all(feature = "a2a", feature = "audit", feature = "contract", feature = "mcp")),
@@ -64,13 +65,16 @@
 )]
 
 extern crate alloc;
-#[cfg(any(feature = "std", test))]
+#[cfg(feature = "std")]
 extern crate std;
 
 #[cfg(feature = "a2a")]
 pub mod a2a;
 #[cfg(feature = "audit")]
 pub mod audit;
+#[cfg(all(feature = "audit", feature = "serde"))]
+#[doc(hidden)]
+pub mod bindings;
 #[cfg(feature = "contract")]
 pub mod contract;
 mod crypto;

@@ -1,55 +1,39 @@
-//! The report as Markdown, with the trees as a Mermaid graph.
+//! The report as Markdown: what the HTML statement says, and then the trees as a Mermaid graph.
 
-use std::{
-    fmt::Display,
-    io::{self, Write},
-};
-
-use vitni::audit::Finding;
+use std::io::{self, Write};
 
 use super::sections::{Sections, Shown};
-use crate::output::{
-    self,
-    Align::Left,
-    Table,
-    escape::{markdown, mermaid},
-};
+use crate::output::{self, Table, escape::mermaid};
 
 pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
-    let report = sections.report;
-    writeln!(out, "# Audit: {}\n", if report.is_valid() { "VALID" } else { "REJECTED" })?;
-    writeln!(out, "{}.\n\n**Total:** {}", sections.summary(), sections.total())?;
-    sections.logs().try_for_each(|line| writeln!(out, "\n**Log:** {}", markdown(&line)))?;
-    write_table(out, "Findings", findings_table(sections.abridge(report.findings())))?;
-    write_table(out, "Notes", findings_table(sections.abridge(report.notes())))?;
-    if report.counted() > 0 {
+    let (report, summary) = (sections.report, sections.summary);
+    writeln!(out, "# Audit: {}\n\n{}.\n", summary.verdict(), summary.headline())?;
+    writeln!(out, "- **Total:** {}", summary.total())?;
+    let dated = summary.dates(&summary.totals).map(|dates| ("Dated", dates));
+    for (label, line) in summary.facts(sections.escape).into_iter().chain(dated) {
+        writeln!(out, "- **{label}:** {line}")?;
+    }
+    write_table(out, "Findings", sections.findings(report.findings()))?;
+    let unit = [sections.time_unit()];
+    if report.query().grouping() != unit {
+        let shown = sections.cost_table(&unit, report.groups(&unit));
+        write_table(out, &format!("Spending by {}", unit[0]), Shown { shown, rest: None })?;
+    }
+    for (names, table) in sections.cost_tables() {
+        write_table(out, &format!("By {names} ({})", summary.left_out()), table)?;
+    }
+    write_table(out, "Failed calls", sections.failures())?;
+    write_table(out, "Notes", sections.findings(report.notes()))?;
+    write_table(out, "Signing keys", sections.keys())?;
+    if summary.totals.receipts > 0 && report.query().grouping().is_empty() {
         write_graph(sections, out)?;
+        write_table(out, "Timeline (by each performer's own clock)", sections.timeline())?;
     }
-    for (name, table) in sections.cost_tables(markdown) {
-        write_table(out, &format!("By {name} ({})", sections.left_out()), table)?;
-    }
-    write_table(out, "Timeline (by each performer's own clock)", sections.timeline(markdown))?;
     writeln!(out, "\n## What this does not show\n")?;
     report.caveats().try_for_each(|caveat| writeln!(out, "- {caveat}"))
 }
 
-fn findings_table(findings: Shown<Vec<Finding<impl Display>>>) -> Shown<Table<3>> {
-    let rows = (findings.shown.iter()).map(|finding| {
-        [
-            markdown(&finding.source.to_string()),
-            finding.reason.to_string(),
-            markdown(&finding.detail),
-        ]
-    });
-    let columns = [("source", Left), ("reason", Left), ("detail", Left)];
-    Shown { shown: Table { columns, rows: rows.collect() }, rest: findings.rest }
-}
-
-fn write_table<const N: usize>(
-    out: &mut impl Write,
-    heading: &str,
-    table: Shown<Table<N>>,
-) -> io::Result<()> {
+fn write_table(out: &mut impl Write, heading: &str, table: Shown<Table>) -> io::Result<()> {
     if !table.shown.rows.is_empty() {
         writeln!(out, "\n## {heading}\n")?;
         table.shown.write_markdown(out)?;
@@ -65,6 +49,7 @@ fn write_graph(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
         let mut label =
             vec![output::action(said.method, said.performer_id), output::status(said.status)];
         label.extend(said.status.map(|_| output::cost(said.tokens, said.usd_micros, said.wall_ms)));
+        label.extend(entry.is_context.then(|| "context, not totalled".into()));
         label.extend(summary.map(|summary| format!("whole tree: {summary}")));
         let label: Vec<_> = label.iter().map(|line| mermaid(line)).collect();
         writeln!(out, "  r{node}[\"{}\"]", label.join("<br>"))?;

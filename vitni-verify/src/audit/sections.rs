@@ -1,12 +1,17 @@
-//! What the text and Markdown reports say, and how much of it.
+//! The tables of the reports for people, and how much of each is shown.
 
-use std::fmt::Display;
+use std::{collections::BTreeMap, fmt::Display};
 
-use vitni::audit::{Entry, Group, Report, Statement};
+use vitni::{
+    Status, Verifier,
+    audit::{AuditEntry, Field, Finding, Group, Report, Statement},
+    members::Amount,
+};
 
+use super::summary::Summary;
 use crate::output::{
     self,
-    Align::{Left, Right},
+    Align::{self, Left, Right},
     Table, count, grouped,
 };
 
@@ -15,12 +20,19 @@ const ROWS: usize = 20;
 /// How many receipts an abridged report draws in trees.
 const TREE_RECEIPTS: usize = 60;
 
-/// Makes a receipt's text safe for one format.
-pub(super) type Escape = fn(&str) -> String;
+/// The tables that a report has unless others are asked for.
+const USUAL_FIELDS: [Field; 4] =
+    [Field::Performer, Field::Method, Field::Requester, Field::Principal];
 
 pub(super) struct Sections<'a> {
+    pub(super) summary: &'a Summary<'a>,
     pub(super) report: &'a Report,
+    pub(super) verifier: &'a Verifier,
     pub(super) is_abridged: bool,
+    /// Makes a receipt's text safe for the format.
+    pub(super) escape: fn(&str) -> String,
+    /// Writes millionths of a dollar in a cell.
+    pub(super) money: fn(&Amount) -> String,
 }
 
 /// The part of a list that is shown, and the line that stands for the rest.
@@ -41,134 +53,168 @@ impl<'a> Sections<'a> {
         }
     }
 
-    /// `9 receipts counted in 2 trees; 0 left out`, and how many findings there are of each kind.
-    pub(super) fn summary(&self) -> String {
-        let report = self.report;
-        let (counted, trees) =
-            (count(report.counted(), "receipt"), count(report.trees().count(), "tree"));
-        let mut by_reason = std::collections::BTreeMap::<_, usize>::new();
-        report.findings().for_each(|finding| *by_reason.entry(finding.reason).or_default() += 1);
-        let kinds: Vec<_> = by_reason
+    /// A table of the first of `items`. Only those are made into rows.
+    fn table<T, const N: usize>(
+        &self,
+        columns: [(&'static str, Align); N],
+        items: impl Iterator<Item = T>,
+        row: impl Fn(T) -> [String; N],
+    ) -> Shown<Table> {
+        let Shown { shown, rest } = self.abridge(items);
+        Shown { shown: Table::new(columns, shown.into_iter().map(row)), rest }
+    }
+
+    pub(super) fn findings<R: Display>(
+        &self,
+        findings: impl Iterator<Item = Finding<'a, R>>,
+    ) -> Shown<Table> {
+        let columns = [("source", Left), ("reason", Left), ("detail", Left), ("amount", Right)];
+        let mut table = self.table(columns, findings, |finding| {
+            [
+                (self.escape)(&finding.source.to_string()),
+                finding.reason.to_string(),
+                (self.escape)(&finding.detail),
+                finding.usd_micros.as_ref().map(self.money).unwrap_or_default(),
+            ]
+        });
+        table.shown.drop_last_column_if_empty();
+        table
+    }
+
+    /// The table that `--by` asks for, whole and in order; or else the usual ones, dearest first.
+    /// Each comes with the names of its fields.
+    pub(super) fn cost_tables(&self) -> Vec<(String, Shown<Table>)> {
+        let asked = self.report.query().grouping();
+        if !asked.is_empty() {
+            let names: Vec<_> =
+                asked.iter().map(|field| field.as_str().replace('_', " ")).collect();
+            let shown = self.cost_table(asked, self.report.groups(asked));
+            return vec![(names.join(" and "), Shown { shown, rest: None })];
+        }
+        USUAL_FIELDS
             .iter()
-            .map(|(reason, number)| format!("{} {reason}", grouped(number)))
-            .collect();
-        let findings = if kinds.is_empty() {
-            "no findings".into()
-        } else {
-            format!("findings: {}", kinds.join(", "))
-        };
-        format!("{counted} counted in {trees}, {} left out; {findings}", grouped(report.left_out()))
+            .filter_map(|field| Some((field.to_string(), self.dearest(field)?)))
+            .collect()
     }
 
-    pub(super) fn total(&self) -> String {
-        let totals = self.report.totals();
-        format!(
-            "{} ({})",
-            output::cost(&totals.tokens, &totals.usd_micros, &totals.wall_ms),
-            self.left_out()
-        )
-    }
-
-    /// A line for each log that the input was compared with, and one for the proofs.
-    pub(super) fn logs(&self) -> impl Iterator<Item = String> {
-        let (logs, proved) = (self.report.logs(), self.report.proved());
-        let proofs = format!("{} verified with a proof", count(proved, "receipt"));
-        let logs = logs.iter().map(|log| crate::log::describe(&log.origin, log.size, log.time));
-        logs.chain((proved > 0).then_some(proofs))
-    }
-
-    pub(super) fn left_out(&self) -> String {
-        format!("{} left out", count(self.report.left_out(), "receipt"))
-    }
-
-    /// A table of costs for each way of grouping that has any, dearest first.
-    pub(super) fn cost_tables(
-        &self,
-        escape: Escape,
-    ) -> impl Iterator<Item = (&'static str, Shown<Table<5>>)> {
-        let tables = [
-            ("performer", self.cost_table("performer", self.report.by_performer(), escape)),
-            ("method", self.cost_table("method", self.report.by_method(), escape)),
-            (
-                "principal",
-                self.cost_table("hash of the root's token", self.report.by_principal(), escape),
-            ),
-        ];
-        tables.into_iter().filter(|(_, table)| !table.shown.rows.is_empty())
-    }
-
-    fn cost_table(
-        &self,
-        heading: &'static str,
-        groups: impl Iterator<Item = Group<impl Display>>,
-        escape: Escape,
-    ) -> Shown<Table<5>> {
-        let (limit, mut dearest, mut all) = (self.limit(ROWS), Vec::new(), 0);
-        let trim = |groups: &mut Vec<Group<_>>| {
+    /// None if no receipt has the field.
+    pub(super) fn dearest(&self, field: &Field) -> Option<Shown<Table>> {
+        let (fields, limit) = (std::slice::from_ref(field), self.limit(ROWS));
+        let trim = |groups: &mut Vec<Group>| {
             groups.sort_by(|a, b| b.totals.usd_micros.cmp(&a.totals.usd_micros));
             groups.truncate(limit);
         };
-        for group in groups {
+        let (mut dearest, mut all, mut has_value) = (Vec::new(), 0, false);
+        for group in self.report.groups(fields) {
             all += 1;
+            has_value |= group.values[0].is_some();
             dearest.push(group);
             if dearest.len() / 2 > limit {
                 trim(&mut dearest);
             }
         }
         trim(&mut dearest);
-        let rows = dearest.iter().map(|Group { key, totals }| {
-            let (dollars, time) =
-                (output::dollars(&totals.usd_micros), output::duration(&totals.wall_ms));
-            [
-                escape(&key.to_string()),
+        let rest = and_more(all - dearest.len());
+        has_value.then(|| Shown { shown: self.cost_table(fields, dearest.into_iter()), rest })
+    }
+
+    pub(super) fn cost_table(
+        &self,
+        fields: &[Field],
+        groups: impl Iterator<Item = Group>,
+    ) -> Table {
+        let heading = |field: &Field| match field {
+            Field::Principal => ("hash of the root's token", Left),
+            field => (field.as_str(), Left),
+        };
+        let amounts = ["receipts", "failed", "cost", "tokens", "summed time"].map(|it| (it, Right));
+        let rows = groups.map(|Group { values, totals }| {
+            let values =
+                values.into_iter().map(|it| it.map_or("(none)".into(), |it| (self.escape)(&it)));
+            values.chain([
                 grouped(totals.receipts),
-                dollars,
+                grouped(totals.failed),
+                (self.money)(&totals.usd_micros),
                 grouped(&totals.tokens),
-                time,
-            ]
+                output::duration(&totals.wall_ms),
+            ])
         });
-        let columns = [
-            (heading, Left),
-            ("receipts", Right),
-            ("cost", Right),
-            ("tokens", Right),
-            ("summed time", Right),
-        ];
-        Shown {
-            shown: Table { columns, rows: rows.collect() },
-            rest: and_more(all - dearest.len()),
+        Table::new(fields.iter().map(heading).chain(amounts), rows)
+    }
+
+    /// The hour, day or month: whichever cuts the receipts' dates into a readable number of parts.
+    pub(super) fn time_unit(&self) -> Field {
+        let span = self.summary.totals.dates.map(|(first, last)| last.since(first));
+        match span.unwrap_or_default().as_secs() / 3600 {
+            ..48 => Field::Hour,
+            48..2400 => Field::Day,
+            _ => Field::Month,
         }
+    }
+
+    /// The calls that did not end well, by tool and outcome, the commonest first.
+    pub(super) fn failures(&self) -> Shown<Table> {
+        let mut kinds = BTreeMap::<_, Vec<&Amount>>::new();
+        for said in self.report.timeline().filter_map(|entry| entry.statement) {
+            if let Some(status) = said.status.filter(|status| *status != Status::Ok) {
+                let kind = (said.method, said.performer_id, status.to_string());
+                kinds.entry(kind).or_default().push(said.usd_micros);
+            }
+        }
+        let mut kinds = Vec::from_iter(kinds);
+        kinds.sort_by_key(|(_, costs)| std::cmp::Reverse(costs.len()));
+        let columns = [
+            ("method", Left),
+            ("performer", Left),
+            ("outcome", Left),
+            ("calls", Right),
+            ("charged", Right),
+        ];
+        self.table(columns, kinds.into_iter(), |((method, performer, outcome), costs)| {
+            let (calls, charged) =
+                (grouped(costs.len()), (self.money)(&costs.into_iter().cloned().sum()));
+            [(self.escape)(method), (self.escape)(performer), outcome, calls, charged]
+        })
+    }
+
+    /// The keys that signed the counted receipts, so that a reader can compare them with their own.
+    pub(super) fn keys(&self) -> Shown<Table> {
+        let columns = [("performer", Left), ("key", Left), ("thumbprint", Left)];
+        self.table(columns, self.report.keys(), |(performer, kid)| {
+            let key = self.verifier.keyring().get(performer, kid).and_then(|key| key.public_key());
+            [performer, kid, &key.map(|key| key.thumbprint()).unwrap_or_default()].map(self.escape)
+        })
     }
 
     /// The trees' receipts, each before those beneath it, with the tree's totals on its root.
     pub(super) fn tree_entries(
         &self,
-    ) -> Shown<impl Iterator<Item = (Option<String>, Entry<'a>, Statement<'a>)>> {
+    ) -> Shown<impl Iterator<Item = (Option<String>, AuditEntry<'a>, Statement<'a>)>> {
         let entries = self.report.trees().flat_map(|tree| {
             let totals = tree.totals();
             let cost = output::cost(&totals.tokens, &totals.usd_micros, &totals.wall_ms);
             let mut summary = Some(format!("{}, {cost}", count(totals.receipts, "receipt")));
             tree.entries().filter_map(move |entry| Some((summary.take(), entry, entry.statement?)))
         });
-        let limit = self.limit(TREE_RECEIPTS);
+        let (limit, all) =
+            (self.limit(TREE_RECEIPTS), self.report.trees().map(|it| it.entries().len()));
         Shown {
             shown: entries.take(limit),
-            rest: and_more(self.report.counted().saturating_sub(limit)),
+            rest: and_more(all.sum::<usize>().saturating_sub(limit)),
         }
     }
 
-    pub(super) fn timeline(&self, escape: Escape) -> Shown<Table<5>> {
-        let limit = self.limit(ROWS);
-        let rows =
-            self.report.timeline().take(limit).filter_map(|entry| entry.statement).map(|said| {
-                [
-                    said.ts.readable(),
-                    escape(said.performer_id),
-                    escape(said.method),
-                    output::dollars(said.usd_micros),
-                    output::status(said.status),
-                ]
-            });
+    pub(super) fn timeline(&self) -> Shown<Table> {
+        let (limit, zone) = (self.limit(ROWS), self.report.query().zone());
+        let rows = self.report.timeline().take(limit).filter_map(|it| it.statement).map(|said| {
+            [
+                zone.readable(said.ts),
+                (self.escape)(said.performer_id),
+                (self.escape)(said.method),
+                (self.money)(said.usd_micros),
+                output::status(said.status),
+            ]
+        });
         let columns = [
             ("time", Left),
             ("performer", Left),
@@ -176,10 +222,8 @@ impl<'a> Sections<'a> {
             ("cost", Right),
             ("status", Left),
         ];
-        Shown {
-            shown: Table { columns, rows: rows.collect() },
-            rest: and_more(self.report.counted().saturating_sub(limit)),
-        }
+        let rest = and_more(self.summary.totals.receipts.saturating_sub(limit));
+        Shown { shown: Table::new(columns, rows), rest }
     }
 }
 

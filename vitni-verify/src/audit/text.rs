@@ -7,19 +7,18 @@ use std::{
 
 use vitni::{audit::Finding, text::Printable};
 
-use super::sections::{Sections, Shown};
+use super::{
+    sections::{Sections, Shown},
+    summary::Summary,
+};
 use crate::output::{self, bad, faint, good, notable, strong};
 
 /// Deeper receipts are drawn at this depth, with their real depth as a number.
 const MAX_INDENT: usize = 16;
 
 pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
-    let report = sections.report;
-    let verdict =
-        if report.is_valid() { good("VALID").to_string() } else { bad("REJECTED").to_string() };
-    writeln!(out, "{verdict}  {}", sections.summary())?;
-    writeln!(out, "Total  {}", sections.total())?;
-    sections.logs().try_for_each(|line| writeln!(out, "Log    {line}"))?;
+    let (report, summary) = (sections.report, sections.summary);
+    write_summary(summary, out, true)?;
     write_findings(out, "Findings", sections.abridge(report.findings()), |reason| {
         bad(reason).to_string()
     })?;
@@ -27,21 +26,43 @@ pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()>
         notable(kind).to_string()
     })?;
 
-    if report.counted() > 0 {
-        let printable = |text: &str| Printable(text).to_string();
+    // Whoever asks for a table does not want it among trees and a timeline.
+    let is_overview = summary.totals.receipts > 0 && report.query().grouping().is_empty();
+    if is_overview {
         write_trees(sections, out)?;
-        for (name, Shown { shown, rest }) in sections.cost_tables(printable) {
-            writeln!(out, "\n{} ({})", strong(format_args!("By {name}")), sections.left_out())?;
-            shown.write_text(out, "  ")?;
-            write_rest(out, rest)?;
-        }
-        let Shown { shown, rest } = sections.timeline(printable);
+    }
+    for (names, Shown { shown, rest }) in sections.cost_tables() {
+        writeln!(out, "\n{} ({})", strong(format_args!("By {names}")), summary.left_out())?;
+        shown.write_text(out, "  ")?;
+        write_rest(out, rest)?;
+    }
+    if is_overview {
+        let Shown { shown, rest } = sections.timeline();
         writeln!(out, "\n{} (by each performer's own clock)", strong("Timeline"))?;
         shown.write_text(out, "  ")?;
         write_rest(out, rest)?;
     }
     writeln!(out)?;
     report.caveats().try_for_each(|caveat| writeln!(out, "{}", faint(caveat)))
+}
+
+/// The lines that a report leads with.
+pub(super) fn write_summary(
+    summary: &Summary,
+    out: &mut impl Write,
+    has_colour: bool,
+) -> io::Result<()> {
+    let verdict = match (has_colour, summary.verdict()) {
+        (true, verdict) if summary.is_valid => good(verdict).to_string(),
+        (true, verdict) => bad(verdict).to_string(),
+        (false, verdict) => verdict.into(),
+    };
+    writeln!(out, "{verdict}  {}\nTotal  {}", summary.headline(), summary.total())?;
+    summary.facts(printable).iter().try_for_each(|(label, line)| writeln!(out, "{label:<6} {line}"))
+}
+
+pub(super) fn printable(text: &str) -> String {
+    Printable(text).to_string()
 }
 
 fn write_findings<R: Display>(
@@ -53,8 +74,10 @@ fn write_findings<R: Display>(
     if !findings.shown.is_empty() {
         writeln!(out, "\n{}", strong(heading))?;
     }
-    for Finding { reason, source, detail, .. } in findings.shown {
-        writeln!(out, "  {}  {}: {detail}", Printable(&source.to_string()), paint(reason))?;
+    for Finding { reason, source, detail, usd_micros, .. } in findings.shown {
+        let money = usd_micros.map(|money| format!(" ({})", output::dollars(&money)));
+        let (source, money) = (source.to_string(), money.unwrap_or_default());
+        writeln!(out, "  {}  {}{money}: {detail}", Printable(&source), paint(reason))?;
     }
     write_rest(out, findings.rest)
 }
@@ -86,6 +109,7 @@ fn write_trees(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
             output::painted_status(said.status)
         )?;
         match said.status {
+            _ if entry.is_context => writeln!(out, "  {}", faint("(context)"))?,
             Some(_) => {
                 writeln!(out, "  {}", output::cost(said.tokens, said.usd_micros, said.wall_ms))?
             }

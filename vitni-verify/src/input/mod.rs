@@ -1,79 +1,117 @@
-//! Reads receipts from files or stdin, on every core, and hands them on in order.
+//! Reads receipts from files, folders or stdin, on every core, and hands them on in order.
 
+mod decode;
 mod entries;
+mod form;
 mod pipeline;
 mod reader;
+mod sources;
 mod whole;
 
 use std::path::PathBuf;
 
-use vitni::input::{Found, with_receipts};
+use anyhow::Context;
+use vitni::input::{Found, PassedOver, with_extracted, with_receipts};
 
-use crate::exit::{advise, tell};
+use crate::{exit::tell, output::count};
 pub(crate) use entries::{entries_in, report_fault};
-use reader::Reader;
+use form::{Forms, Sign};
+use reader::{Batch, Reader};
+use sources::Source;
 pub(crate) use whole::read_whole;
 
 #[derive(clap::Args)]
 pub(crate) struct Files {
-    /// Files of receipts, in any form that people keep them; stdin if there are none, or for -
+    /// Files or folders of receipts, plain or compressed with gzip or zstd; stdin if there are none, or for -
     #[arg(value_name = "FILE")]
-    pub(crate) paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+    /// Also take receipts from anywhere in a line of no known form, such as a CSV cell or a log's field
+    #[arg(long)]
+    extract: bool,
+}
+
+/// The files that [`Files`] names.
+pub(crate) struct Input {
+    sources: Vec<Source>,
+    is_extracting: bool,
+    has_been_read: bool,
 }
 
 impl Files {
-    /// Without the empty ones, unless all are. A proxy that has had no calls leaves such a journal.
-    pub(crate) fn without_empty(&self) -> anyhow::Result<Self> {
-        let is_empty =
-            |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
-        let (empty, paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(is_empty);
-        empty.iter().try_for_each(|path| crate::output::refuse_as_input(path))?;
-        if paths.is_empty() {
-            return Ok(Self { paths: empty });
+    pub(crate) fn new(paths: Vec<PathBuf>, extract: bool) -> Self {
+        Self { paths, extract }
+    }
+
+    pub(crate) fn open(&self) -> anyhow::Result<Input> {
+        let sources = sources::find(&self.paths)?;
+        Ok(Input { sources, is_extracting: self.extract, has_been_read: false })
+    }
+
+    /// For a command about the receipts as a whole, to which an empty file among others is no fault.
+    pub(crate) fn open_journals(&self) -> anyhow::Result<Input> {
+        let mut input = self.open()?;
+        input.sources.iter_mut().for_each(|source| source.may_be_empty = true);
+        Ok(input)
+    }
+}
+
+impl Input {
+    /// Whether the input can be read twice, as a pipe cannot.
+    pub(crate) fn is_rereadable(&self) -> bool {
+        self.sources.iter().all(|source| source.length.is_some() || source.copy.is_some())
+    }
+
+    /// Has the first reading copy any pipe to a temporary file, for later readings.
+    pub(crate) fn make_rereadable(&mut self) -> anyhow::Result<()> {
+        for pipe in self.sources.iter_mut().filter(|source| source.length.is_none()) {
+            pipe.copy = Some(tempfile::tempfile().context("cannot make a temporary file")?);
         }
-        empty.iter().for_each(|path| tell(format_args!("Warning: {} is empty.", path.display())));
-        Ok(Self { paths })
+        Ok(())
     }
 
     /// Gives `work` the receipts a batch at a time, with their file's name, on as many threads as
     /// there are cores. Gives `deliver` each of its results as soon as those before it are done.
     ///
     /// A file that holds no receipts is an error, but only once all the others have been read.
-    pub(crate) fn for_each<T>(
-        &self,
+    pub(crate) fn for_each<T: Send>(
+        &mut self,
         work: impl Fn(&str, &[Found]) -> T + Sync,
         mut deliver: impl FnMut(&str, T) -> anyhow::Result<()> + Send,
     ) -> anyhow::Result<()> {
-        let mut reader = Reader::new(&self.paths)?;
-        let (names, progress) = (reader.names(), reader.progress());
-        let mut has_receipts = vec![false; names.len()];
+        let is_again = std::mem::replace(&mut self.has_been_read, true);
+        let Self { ref sources, is_extracting, .. } = *self;
+        let mut reader = Reader::new(sources, is_again);
+        let progress = reader.progress();
+        let (mut forms, mut passed_over) = (Forms::new(is_extracting), PassedOver::default());
         let result = pipeline::in_order(
             || reader.next_batch(),
-            |(file, records)| {
-                with_receipts(&records, |found| {
-                    (file, found.iter().any(|found| !found.is_foreign), work(&names[file], found))
-                })
+            |Batch { file, records, ends_empty }| {
+                let source = &sources[file];
+                let run = |found: &[Found], others| {
+                    (source, ends_empty, others, Sign::of(found), work(&source.name, found))
+                };
+                match is_extracting {
+                    true => with_extracted(&records, run),
+                    false => with_receipts(&records, |found| run(found, PassedOver::default())),
+                }
             },
-            |(file, any, result)| {
-                has_receipts[file] |= any;
-                crate::output::beside(&progress, || deliver(&names[file], result))
+            |(source, ends_empty, others, sign, result)| {
+                passed_over.lines += others.lines;
+                passed_over.tokens += others.tokens;
+                for result in forms.release(source, sign, result)? {
+                    crate::output::beside(&progress, || deliver(&source.name, result))?;
+                }
+                ends_empty.into_iter().for_each(|is_empty| forms.end_file(source, is_empty));
+                Ok(())
             },
         );
         progress.finish_and_clear();
         result?;
-
-        let empty: Vec<_> = names
-            .iter()
-            .zip(has_receipts)
-            .filter(|(_, any)| !any)
-            .map(|(name, _)| name.as_str())
-            .collect();
-        if !empty.is_empty() {
-            return Err(advise(
-                format_args!("there are no receipts in {}", empty.join(", ")),
-                "Give UTF-8 files with a signed receipt on each line, or JSON results or artifacts that carry theirs.",
-            ));
+        if is_extracting && !is_again {
+            let PassedOver { lines, tokens } = passed_over;
+            let (lines, tokens) = (count(lines, "line"), count(tokens, "other JWT"));
+            tell(format_args!("Passed over {lines} with no receipt, and {tokens}."));
         }
-        Ok(())
+        forms.finish(!is_again)
     }
 }

@@ -1,116 +1,120 @@
 use std::{
-    fs::{self, File},
-    io::{self, IsTerminal, Read},
-    path::{Path, PathBuf},
+    fs::File,
+    io::{self, IsTerminal, Read, Seek, Write},
 };
 
 use anyhow::Context;
 use indicatif::ProgressBar;
 use vitni::input::{Record, Splitter};
 
+use super::{
+    decode::{self, Stream},
+    sources::Source,
+};
 use crate::{exit::tell, output};
 
 /// About a hundred receipts: a batch that one thread verifies in a millisecond.
-pub(super) const READ_BYTES: usize = 96 * 1024;
+const READ_BYTES: usize = 96 * 1024;
 
 /// Reads one file after another as records.
-pub(super) struct Reader {
-    /// None stands for stdin.
-    paths: Vec<Option<PathBuf>>,
+pub(super) struct Reader<'a> {
+    sources: &'a [Source],
+    /// Whether the sources have been read before, so that pipes are now in their copies.
+    is_again: bool,
     index: usize,
-    open: Option<(Box<dyn Read + Send>, Splitter)>,
+    open: Option<(Stream, Splitter)>,
+    /// Whether the current file has had any text.
+    has_text: bool,
     buffer: Vec<u8>,
     progress: ProgressBar,
 }
 
-impl Reader {
-    /// A file that is not there is an error now, before anything is printed.
-    pub(super) fn new(paths: &[PathBuf]) -> anyhow::Result<Self> {
-        let mut paths: Vec<_> = paths
-            .iter()
-            .map(|path| Some(path.clone()).filter(|path| path != Path::new("-")))
-            .collect();
-        if paths.is_empty() {
-            paths.push(None);
-        }
-        let mut total = Some(0);
-        for path in &paths {
-            let Some(path) = path else {
-                total = None;
-                continue;
-            };
-            let metadata =
-                fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
-            anyhow::ensure!(
-                !metadata.is_dir(),
-                "{} is a folder; name the files in it",
-                path.display()
-            );
-            output::refuse_as_input(path)?;
-            total = total.filter(|_| metadata.is_file()).map(|total| total + metadata.len());
-        }
-        Ok(Self {
-            paths,
-            index: 0,
-            open: None,
-            buffer: vec![0; READ_BYTES],
-            progress: output::progress_bar(total),
-        })
-    }
+/// Some of one file's records.
+pub(super) struct Batch {
+    /// The file's place among the sources.
+    pub(super) file: usize,
+    pub(super) records: Vec<Record>,
+    /// In a file's last batch: whether the file had no text at all.
+    pub(super) ends_empty: Option<bool>,
+}
 
-    pub(super) fn names(&self) -> Vec<String> {
-        self.paths.iter().map(name).collect()
+impl<'a> Reader<'a> {
+    pub(super) fn new(sources: &'a [Source], is_again: bool) -> Self {
+        let progress = output::progress_bar(sources.iter().map(|source| source.length).sum());
+        let buffer = vec![0; READ_BYTES];
+        Self { sources, is_again, index: 0, open: None, has_text: false, buffer, progress }
     }
 
     pub(super) fn progress(&self) -> ProgressBar {
         self.progress.clone()
     }
 
-    /// The records that the next read completes, and the index of their file.
-    pub(super) fn next_batch(&mut self) -> anyhow::Result<Option<(usize, Vec<Record>)>> {
-        let mut records = Vec::new();
-        while self.index < self.paths.len() {
-            let index = self.index;
-            self.read(&mut records)
-                .with_context(|| format!("cannot read {}", name(&self.paths[index])))?;
-            if !records.is_empty() {
-                return Ok(Some((index, records)));
-            }
+    /// The records that the next read completes.
+    pub(super) fn next_batch(&mut self) -> anyhow::Result<Option<Batch>> {
+        let Some(source) = self.sources.get(self.index) else { return Ok(None) };
+        let mut batch = Batch { file: self.index, records: Vec::new(), ends_empty: None };
+        while batch.records.is_empty() && batch.ends_empty.is_none() {
+            self.read(source, &mut batch)
+                .with_context(|| format!("cannot read {}", source.name))?;
         }
-        Ok(None)
+        Ok(Some(batch))
     }
 
-    fn read(&mut self, records: &mut Vec<Record>) -> io::Result<()> {
-        let (mut file, mut splitter) = match self.open.take() {
+    fn read(&mut self, source: &Source, batch: &mut Batch) -> io::Result<()> {
+        let (mut stream, mut splitter) = match self.open.take() {
             Some(open) => open,
-            None => (open(self.paths[self.index].as_deref())?, Splitter::default()),
+            None => (self.open(source)?, Splitter::default()),
         };
-        let length = file.read(&mut self.buffer)?;
-        if length == 0 {
-            splitter.finish(records);
-            self.index += 1;
-        } else {
-            splitter.push(&self.buffer[..length], records);
-            if splitter.is_endless() {
-                return Err(io::Error::other("a line or JSON document goes on for over 1 GiB"));
+        let mut length = stream.read(&mut self.buffer)?;
+        // Decoders give little at a time. A pipe is not waited for, so that its lines are not held up.
+        while source.length.is_some() && (1..READ_BYTES).contains(&length) {
+            match stream.read(&mut self.buffer[length..])? {
+                0 => break,
+                more => length += more,
             }
-            self.open = Some((file, splitter));
-            output::advance(&self.progress, length as u64);
         }
+        if length == 0 {
+            splitter.finish(&mut batch.records);
+            batch.ends_empty = Some(!std::mem::take(&mut self.has_text));
+            self.index += 1;
+            return Ok(());
+        }
+        splitter.push(&self.buffer[..length], &mut batch.records);
+        if splitter.is_endless() {
+            return Err(io::Error::other("a line or JSON document goes on for over 1 GiB"));
+        }
+        (self.open, self.has_text) = (Some((stream, splitter)), true);
         Ok(())
     }
+
+    fn open(&self, source: &Source) -> io::Result<Stream> {
+        let mut copy = source.copy.as_ref().map(File::try_clone).transpose()?;
+        let stream: Stream = match (copy.take_if(|_| self.is_again), &source.path) {
+            (Some(mut copy), _) => Box::new(copy.rewind().map(|()| copy)?),
+            (None, Some(path)) => Box::new(File::open(path)?),
+            (None, None) => {
+                if io::stdin().is_terminal() {
+                    tell("No file was named, so receipts are being read from the terminal.");
+                }
+                Box::new(io::stdin())
+            }
+        };
+        decode::text(Box::new(Watched { stream, copy, progress: self.progress() }))
+    }
 }
 
-fn name(path: &Option<PathBuf>) -> String {
-    path.as_ref().map_or("stdin".into(), |path| path.display().to_string())
+/// A stream whose bytes, as they are stored, move the progress bar and go to any copy.
+struct Watched {
+    stream: Stream,
+    copy: Option<File>,
+    progress: ProgressBar,
 }
 
-fn open(path: Option<&Path>) -> io::Result<Box<dyn Read + Send>> {
-    if let Some(path) = path {
-        return Ok(Box::new(File::open(path)?));
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer)?;
+        self.copy.as_mut().map_or(Ok(()), |copy| copy.write_all(&buffer[..length]))?;
+        output::advance(&self.progress, length as u64);
+        Ok(length)
     }
-    if io::stdin().is_terminal() {
-        tell("No file was named, so receipts are being read from the terminal.");
-    }
-    Ok(Box::new(io::stdin()))
 }

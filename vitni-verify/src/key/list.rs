@@ -43,7 +43,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let columns =
         ["performer", "kid", "alg", "thumbprint", "status"].map(|heading| (heading, Left));
     let mut out = output::stdout();
-    Table { columns, rows: rows.collect() }.write_text(&mut out, "")?;
+    Table::new(columns, rows).write_text(&mut out, "")?;
     Ok(out.flush()?)
 }
 

@@ -30,7 +30,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let log = open_writer(&args.dir, &args.key)?;
     let explain = |error| advise(error, "Once that is mended, add the same files again.");
     let (mut pending, mut all, mut new, mut faults) = (VecDeque::new(), 0, 0, 0);
-    let read = args.files.for_each(
+    let read = args.files.open()?.for_each(
         |_, found| entries_in(found, |_, entry| entry),
         |file, entries| {
             let entries: Vec<_> =

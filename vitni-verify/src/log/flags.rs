@@ -8,6 +8,7 @@ use std::{
 use anyhow::Context;
 use vitni::{
     Expect, Verifier,
+    audit::LooseProof,
     log::{MAX_PROOF_BYTES, Trust},
 };
 use vitni_store::{KeyPath, Log, LogWriter, StoreError, WitnessKey};
@@ -45,7 +46,8 @@ pub(crate) struct LogFlags {
 pub(crate) struct Logs {
     pub(super) trust: Option<Trust>,
     pub(super) folders: Vec<Log>,
-    proofs: Vec<Vec<u8>>,
+    /// The name and text of each `--proof`.
+    proofs: Vec<(String, Vec<u8>)>,
     is_required: bool,
 }
 
@@ -64,8 +66,8 @@ impl LogFlags {
             proofs: self
                 .proof
                 .iter()
-                .map(|path| read_small("--proof", path))
-                .collect::<Result<_, _>>()?,
+                .map(|path| Ok((path.display().to_string(), read_small("--proof", path)?)))
+                .collect::<anyhow::Result<_>>()?,
             is_required: self.trusting.require_log,
         })
     }
@@ -76,10 +78,15 @@ impl Logs {
         apply(verifier, self.trust.clone(), Verifier::trusting_logs)
     }
 
+    /// For an audit, in which each `--proof` is for any one receipt and not for all.
+    pub(crate) fn take_proofs(&mut self) -> Vec<LooseProof> {
+        self.proofs.drain(..).map(|(name, text)| LooseProof::new(&name, &text)).collect()
+    }
+
     /// Adds to `expect` what these flags ask of every receipt.
     pub(crate) fn apply<'a>(&'a self, expect: Expect<'a>) -> Expect<'a> {
         let expect = if self.is_required { expect.require_log() } else { expect };
-        let expect = self.proofs.iter().fold(expect, Expect::proof);
+        let expect = self.proofs.iter().fold(expect, |expect, (_, proof)| expect.proof(proof));
         self.folders.iter().fold(expect, |expect, log| expect.proofs_in(log))
     }
 }

@@ -21,6 +21,9 @@ pub(crate) struct Args {
     dir: PathBuf,
     /// A file with one receipt; stdin if there is none
     file: Option<PathBuf>,
+    /// Also take the receipt from anywhere in a line of no known form
+    #[arg(long)]
+    extract: bool,
     /// Use the earliest checkpoint that has this many co-signatures
     #[arg(long, value_name = "N", default_value_t = 0)]
     witnesses: usize,
@@ -34,7 +37,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let trust = args.trust.as_deref().map(read_trust).transpose()?;
     let trust = trust.map(|trust| trust.witnesses(args.witnesses));
     let witnesses = trust.as_ref().map_or(args.witnesses, Trust::quorum);
-    let entry = only_entry(Files { paths: args.file.into_iter().collect() })?;
+    let entry = only_entry(Files::new(args.file.into_iter().collect(), args.extract))?;
     let id = entry.receipt_id;
     let refusal = match log.prove(&[entry], witnesses, trust.as_ref())?.pop().flatten() {
         None => format!(
@@ -55,7 +58,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
 
 fn only_entry(files: Files) -> anyhow::Result<Entry> {
     let (mut only, mut faults) = (None, 0);
-    files.for_each(
+    files.open()?.for_each(
         |_, found| entries_in(found, |found, entry| (!found.is_companion).then_some(entry)),
         |file, entries| {
             for entry in entries.into_iter().filter_map(|it| report_fault(file, it, &mut faults)?) {

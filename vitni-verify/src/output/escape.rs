@@ -1,6 +1,6 @@
 //! Keeps other people's text from becoming anything else in each format.
 
-use std::{borrow::Cow, fmt::Write};
+use std::{borrow::Cow, fmt::Write, io};
 
 use vitni::text::{Printable, is_unsafe};
 
@@ -21,6 +21,27 @@ pub(crate) fn shell_word(text: &str) -> String {
         true => text.into(),
         false => format!("'{}'", text.replace('\'', r"'\''")),
     }
+}
+
+/// Makes serde_json escape strings as [`json`] does, for a document too long to hold.
+pub(crate) struct JsonFormatter;
+
+impl serde_json::ser::Formatter for JsonFormatter {
+    fn write_string_fragment<W: io::Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(json(text).as_bytes())
+    }
+}
+
+/// Text for an HTML element or a quoted attribute.
+pub(crate) fn html(text: &str) -> String {
+    let is_risky = |character| matches!(character, '&' | '<' | '>' | '"' | '\'');
+    replace(&Printable(text).to_string(), is_risky, |out, character| {
+        _ = write!(out, "&#{};", u32::from(character))
+    })
 }
 
 /// A cell that no spreadsheet takes for a formula.

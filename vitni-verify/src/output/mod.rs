@@ -14,7 +14,7 @@ use std::{
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use same_file::Handle;
-use vitni::{Status, members::Amount, text::Printable};
+use vitni::{Hash, Status, members::Amount, text::Printable};
 
 use crate::exit::advise;
 use colour::paint;
@@ -108,4 +108,9 @@ pub(crate) fn painted_status(of_receipt: Option<Status>) -> impl Display {
 /// `mcp:add by srv-demo`.
 pub(crate) fn action(method: &str, performer_id: &str) -> String {
     format!("{} by {}", Printable(method), Printable(performer_id))
+}
+
+/// Enough of a receipt's id to tell it from millions of others. `--where id=` takes it.
+pub(crate) fn short_id(id: Hash) -> String {
+    id.to_string()[..12].into()
 }

@@ -14,23 +14,38 @@ pub(crate) enum Align {
 }
 
 /// Rows of cells that are already safe to print.
-pub(crate) struct Table<const N: usize> {
-    pub(crate) columns: [(&'static str, Align); N],
-    pub(crate) rows: Vec<[String; N]>,
+pub(crate) struct Table {
+    pub(crate) columns: Vec<(&'static str, Align)>,
+    pub(crate) rows: Vec<Vec<String>>,
 }
 
-impl<const N: usize> Table<N> {
+impl Table {
+    pub(crate) fn new(
+        columns: impl IntoIterator<Item = (&'static str, Align)>,
+        rows: impl Iterator<Item = impl IntoIterator<Item = String>>,
+    ) -> Self {
+        Self { columns: Vec::from_iter(columns), rows: rows.map(Vec::from_iter).collect() }
+    }
+
+    pub(crate) fn drop_last_column_if_empty(&mut self) {
+        if self.rows.iter().all(|row| row.last().is_some_and(String::is_empty)) {
+            self.columns.pop();
+            self.rows.iter_mut().for_each(|row| _ = row.pop());
+        }
+    }
+
     pub(crate) fn write_text(&self, out: &mut impl Write, indent: &str) -> io::Result<()> {
-        let headings = self.columns.map(|(heading, _)| heading.to_owned());
+        let headings: Vec<_> =
+            self.columns.iter().map(|(heading, _)| heading.to_string()).collect();
         let width = |column: usize| {
             self.rows.iter().chain([&headings]).map(|row| row[column].width().min(MAX_WIDTH)).max()
         };
-        let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-        let line = |row: &[String; N]| {
+        let widths: Vec<_> = (0..headings.len()).filter_map(width).collect();
+        let line = |row: &[String]| {
             let cells =
-                row.iter().zip(widths).zip(self.columns).map(|((cell, width), (_, align))| {
+                row.iter().zip(&widths).zip(&self.columns).map(|((cell, width), (_, align))| {
                     let padding = " ".repeat(width.saturating_sub(cell.width()));
-                    if align == Align::Left {
+                    if *align == Align::Left {
                         format!("{cell}{padding}")
                     } else {
                         format!("{padding}{cell}")
@@ -43,14 +58,10 @@ impl<const N: usize> Table<N> {
     }
 
     pub(crate) fn write_markdown(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "| {} |", self.columns.map(|(heading, _)| heading).join(" | "))?;
-        writeln!(
-            out,
-            "|{}|",
-            self.columns
-                .map(|(_, align)| if align == Align::Left { "---" } else { "--:" })
-                .join("|")
-        )?;
+        let (headings, rules): (Vec<_>, Vec<_>) = (self.columns.iter())
+            .map(|(heading, align)| (*heading, if *align == Align::Left { "---" } else { "--:" }))
+            .unzip();
+        writeln!(out, "| {} |\n|{}|", headings.join(" | "), rules.join("|"))?;
         self.rows.iter().try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
     }
 }

@@ -3,7 +3,7 @@ use vitni::{Action, Cost, Performer};
 
 use crate::{Folder, HOSTILE};
 
-fn csv_rows(text: &str) -> Vec<std::collections::HashMap<String, String>> {
+pub(crate) fn csv_rows(text: &str) -> Vec<std::collections::HashMap<String, String>> {
     let mut reader = csv::Reader::from_reader(text.as_bytes());
     let names = reader.headers().unwrap().clone();
     reader
@@ -87,7 +87,7 @@ fn a_large_report_leads_with_its_findings_and_abridges_the_rest() {
         .stdout;
     assert!(
         text.starts_with("REJECTED")
-            && text.lines().take(5).any(|line| line.contains("grandchild:1")),
+            && text.lines().take(6).any(|line| line.contains("grandchild:1")),
         "{text}"
     );
     assert!(text.lines().count() < 260);

@@ -106,7 +106,6 @@ fn what_cannot_be_checked_exits_2_and_says_what_to_do() {
             ("r --keys broken", "not JSON"),
             ("r --keys srv.key", "holds a private key"),
             ("nowhere", "cannot read nowhere"),
-            (".", "is a folder"),
             ("empty", "no receipts in empty"),
             ("r blank", "no receipts in blank"),
             ("prose", "no receipts in prose"),
@@ -161,6 +160,8 @@ fn a_closed_stdout_is_neither_a_panic_nor_a_pass() {
         "check r",
         "show r",
         "audit r",
+        "audit r --format json",
+        "list r",
         "audit r --format csv",
         "key list",
         "completions bash",
@@ -189,9 +190,11 @@ fn text_from_a_receipt_cannot_move_the_cursor_or_fake_a_line() {
         "check r --format json",
         "show r",
         "show r --format json",
+        "list r",
+        "list r --format json",
     ];
-    let formats =
-        ["text", "json", "markdown", "csv"].map(|format| format!("audit r --format {format}"));
+    let formats = ["text", "json", "markdown", "html", "csv"]
+        .map(|format| format!("audit r --format {format}"));
     for words in commands.into_iter().chain(formats.iter().map(String::as_str)) {
         let stdout = folder.run(words).stdout;
         assert!(stdout.contains("2J") && !stdout.contains("\nvalid"), "{words}: {stdout}");

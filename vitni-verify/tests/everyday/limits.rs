@@ -15,8 +15,8 @@ const MIB: usize = 1 << 20;
 const CHECK: &str = "[check.unit]\ncommand = ['true']\ninputs = ['src/**']\nperformer = 'srv'\n";
 
 /// Each command that reads receipts from stdin.
-const READERS: [&str; 6] =
-    ["audit", "check", "show", "bundle", "log add log --key log.key", "log prove log"];
+const READERS: [&str; 7] =
+    ["audit", "list", "check", "show", "bundle", "log add log --key log.key", "log prove log"];
 
 impl Folder {
     /// Runs a command on what the shell command `source` prints, with so many MiB to work in.
@@ -111,6 +111,18 @@ fn a_line_with_no_end_is_given_up_on() {
     folder.capped(200, "key import - --performer p < /dev/zero").expect(2, "over 64 MiB");
     let ran = folder.capped(600, "verify < /dev/zero").expect(0, "invalid_input");
     assert!(ran.stderr.contains("256 MiB"), "{ran:?}");
+}
+
+#[test]
+fn a_small_compressed_file_of_a_line_with_no_end_is_given_up_on() {
+    let folder = Folder::new();
+    let zeros = zstd::encode_all(&vec![0; 16 * MIB][..], 1).unwrap();
+    let start = zstd::encode_all(&b"ey"[..], 1).unwrap();
+    folder.write("file", [start, zeros.repeat(200)].concat());
+    folder.capped(32, "audit file").expect(2, "goes on for over 1 GiB");
+    // A frame that asks for a window of 1 GiB.
+    folder.write("file", b"\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00");
+    folder.capped(32, "audit file").expect(2, "too much memory");
 }
 
 #[test]

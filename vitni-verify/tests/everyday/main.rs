@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod forms;
 mod gate;
 mod interop;
 mod issue;
@@ -12,6 +13,7 @@ mod log;
 mod log_http;
 mod log_proxy;
 mod published;
+mod questions;
 mod running_keys;
 mod signer;
 mod stored;

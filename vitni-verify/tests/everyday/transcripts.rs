@@ -3,6 +3,9 @@
 //! programs, and have tests of their own.
 #![cfg(unix)]
 
+#[path = "../../examples/quarter.rs"]
+mod quarter;
+
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -40,9 +43,13 @@ fn shell(script: &str) -> Ran {
 
 /// All of a page's blocks run in one shell.
 fn run_page(page: &str) {
+    run_page_in(page, Path::new("."));
+}
+
+fn run_page_in(page: &str, folder: &Path) {
     let expected = blocks(page, "console");
     // Each command is echoed before it runs, in a way that keeps the last exit status.
-    let mut script = String::from("exec 2>&1\n");
+    let mut script = format!("exec 2>&1\ncd '{}'\n", folder.display());
     for command in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
         script += &format!("last=$?; cat <<'END'\n$ {command}\nEND\n(exit $last); {command}\n");
     }
@@ -79,6 +86,13 @@ fn the_page_on_the_command_line_runs_as_written() {
 #[test]
 fn the_page_on_auditing_runs_as_written() {
     run_page("docs/audit.md");
+}
+
+#[test]
+fn the_guide_to_a_quarter_runs_as_written() {
+    let folder = tempfile::tempdir().unwrap();
+    quarter::make(folder.path(), 12).unwrap();
+    run_page_in("docs/guides/audit-a-quarter.md", folder.path());
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! One JSON file with receipts, their proofs, and chosen inputs and outputs, for someone with no
-//! network. [`input`](crate::input) finds the receipts in it, as in any other file.
+//! network. [`input`](crate::input) finds the receipts in a bundle as in any other file.
 //!
 //! ```json
 //! {"vitni_bundle": 1,
@@ -7,7 +7,7 @@
 //!  "contents": {"uEi…": {"text": "{\"a\":2}"}, "uEi…": {"base64": "/w=="}}}
 //! ```
 //!
-//! It holds no keys: those that came with the evidence would prove nothing.
+//! A bundle holds no keys, since keys that came with the evidence would prove nothing.
 
 use alloc::{
     borrow::Cow,
@@ -32,7 +32,7 @@ use crate::{
 
 /// The member that marks a bundle, and holds its version.
 pub(crate) const MEMBER: &str = "vitni_bundle";
-/// The one member of an item that stands for a fault.
+/// The only member of an item that stands for a faulty line.
 pub(crate) const FAULT_MEMBER: &str = "damaged";
 const VERSION: &str = "1";
 
@@ -48,7 +48,7 @@ pub struct Bundle {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BundleError {
-    /// No verifier would read it.
+    /// The bundle would be larger than any verifier reads.
     #[error("the bundle would be over {} MiB, or {MAX_RECORD_RECEIPTS} receipts", MAX_RECORD_BYTES >> 20)]
     TooLarge,
     /// Content is there and cannot be read.
@@ -126,7 +126,7 @@ impl Bundle {
         Ok(())
     }
 
-    /// How many inputs and outputs it holds.
+    /// How many inputs and outputs the bundle holds.
     pub fn contents(&self) -> usize {
         self.contents.len()
     }
@@ -160,12 +160,13 @@ fn listed<'a>(lines: impl Iterator<Item = &'a String>) -> impl Iterator<Item = &
     lines.flat_map(|line| [",\n", line]).skip(1)
 }
 
-/// For the inputs, and the outputs if there are any, the names under which they may be kept, in
-/// the order in which a verifier tries them.
+/// For the inputs, and any outputs and answers, the names under which they may be kept, in the
+/// order in which a verifier tries them.
 fn content_names(receipt: &Receipt) -> impl Iterator<Item = [Option<Hash>; 2]> {
     let inputs = [receipt.ext.exact_inputs, Some(receipt.inputs_hash)];
     let outputs = [receipt.ext.exact_outputs, Some(receipt.outputs_hash)];
-    [inputs].into_iter().chain((!receipt.is_started()).then_some(outputs))
+    let answers = [None, receipt.ext.answers];
+    [inputs, answers].into_iter().chain((!receipt.is_started()).then_some(outputs))
 }
 
 impl Contents<'_> {

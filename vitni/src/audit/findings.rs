@@ -1,14 +1,13 @@
-//! What is wrong with the receipts as a whole, and what is only worth a look.
-//!
-//! Both are worked out as they are read, so a million of them take no memory.
+//! What is wrong with the receipts as a whole. Findings are worked out as they are read, so a
+//! million of them take no memory.
 
 use alloc::{format, string::String};
 use core::fmt;
 
-use super::{ComparedLog, Rejected, Report, trees::Link};
+use super::{ComparedLog, Report, rows::Rejected, trees::Link};
 use crate::{
-    encoding::{Hash, text::Quoted, words::words},
-    receipt::{Phase, Reason},
+    encoding::{Hash, text::Quoted},
+    receipt::{Amount, Reason},
 };
 
 /// Where a receipt was read. It prints as `file:line`.
@@ -16,7 +15,7 @@ use crate::{
 pub struct Source<'a> {
     /// The name that was given to [`Audit::add`](super::Audit::add).
     pub file: &'a str,
-    /// From 1. In a log, the index of the entry.
+    /// The line, from 1. In a log, the index of the entry.
     pub line: u64,
 }
 
@@ -26,93 +25,78 @@ impl fmt::Display for Source<'_> {
     }
 }
 
-/// Something that makes an audit invalid; or with `R` a [`NoteKind`], something that does not.
+/// Something that makes an audit invalid. A [`Note`](super::Note) has the same fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(concrete(R = String)))]
 #[non_exhaustive]
 pub struct Finding<'a, R = Reason> {
-    /// What kind of thing.
-    pub reason: R,
-    /// Where.
-    pub source: Source<'a>,
-    /// The receipt that it is about, if that could be read.
-    pub receipt_id: Option<Hash>,
-    /// The particulars, for a person. It is safe to print.
+    /// The particulars, for a person. The text is safe to print.
     pub detail: String,
-}
-
-/// Something worth a look, that leaves an audit valid.
-pub type Note<'a> = Finding<'a, NoteKind>;
-
-words! {
-    /// What a [`Note`] is about.
-    #[non_exhaustive]
-    pub enum NoteKind {
-        /// A receipt is dated before its parent.
-        ChildBeforeParent = "child_before_parent",
-        /// An action started, and no receipt of its performer finishes it.
-        Unfinished = "unfinished",
-        /// A receipt was withdrawn by a later one. Its cost still counts.
-        Corrected = "corrected",
-        /// A receipt withdraws one that is absent, or is another performer's.
-        CorrectionIgnored = "correction_ignored",
-        /// A listed child is among the input, but not beneath the action that lists it.
-        ChildElsewhere = "child_elsewhere",
-        /// The input is only part of a log, and lacks so many of its receipts.
-        Withheld = "withheld",
-    }
+    /// A stable word for what is the matter.
+    pub reason: R,
+    /// The receipt that this is about, if that could be read.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    #[cfg_attr(test, ts(optional))]
+    pub receipt_id: Option<Hash>,
+    /// The file and line.
+    #[cfg_attr(test, ts(type = "string"))]
+    pub source: Source<'a>,
+    /// In a note about money: how many of the total's millionths of a dollar it concerns.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    #[cfg_attr(test, ts(optional))]
+    pub usd_micros: Option<Amount>,
 }
 
 impl Report {
-    /// Everything that makes the audit invalid: rejected receipts, then broken links, then
-    /// missing children, then what logs show. Receipts that are left out only for an ancestor's fault have none.
+    /// Everything that makes the audit invalid: rejected receipts and proofs, broken links to parents,
+    /// missing children, breaks in journals, and what logs show, in that order. A receipt that is left out
+    /// only for an ancestor's fault has no finding.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
-        let audit = &self.audit;
-        let rejected = audit.rejections.iter().map(|rejected| self.rejected(rejected));
-        let unlinked =
-            (0..).zip(&self.trees.links).filter_map(|(row, link)| self.unlinked(row, *link));
-        let missing = (audit.children.iter().filter(|(_, child)| audit.find(child).is_none())).map(
-            |(row, child)| {
-                self.about(
-                    *row,
-                    Reason::MissingChild,
-                    format!("it lists the child {child}, which is not among the input"),
-                )
-            },
-        );
+        let rejected = self.audit.rejections.iter().map(|rejected| self.rejected(rejected));
+        let disowned = self.audit.all_rows().filter_map(|row| self.disowned(row));
+        let missing = (!self.query.is_share)
+            .then(|| self.missing_relatives(Reason::MissingParent, Reason::MissingChild));
+        let unfit_proofs = self.audit.unfit_proofs.iter().map(|&(place, detail)| Finding {
+            reason: Reason::BadProof,
+            source: self.audit.source(place),
+            receipt_id: None,
+            detail: self.audit.names.get(detail).into(),
+            usd_micros: None,
+        });
         rejected
-            .chain(unlinked)
-            .chain(missing)
+            .chain(unfit_proofs)
+            .chain(disowned)
+            .chain(missing.into_iter().flatten())
+            .chain(self.breaks())
             .chain(self.logs().iter().flat_map(ComparedLog::findings))
     }
 
-    /// What is worth a look among the counted receipts.
-    pub fn notes(&self) -> impl Iterator<Item = Note<'_>> {
-        let Self { audit, trees, .. } = self;
-        let is_counted = |(row, _): &&(u32, Hash)| trees.positions[*row as usize].is_some();
-        let of_receipts = trees
-            .visits
-            .iter()
-            .flat_map(|visit| [self.too_early(visit.row), self.unfinished(visit.row)]);
-        let corrections = audit
-            .corrections
-            .iter()
-            .filter(is_counted)
-            .map(|(row, target)| self.correction(*row, target));
-        let elsewhere = audit
-            .children
-            .iter()
-            .filter(is_counted)
-            .filter_map(|(row, child)| self.elsewhere(*row, child));
-        of_receipts
-            .flatten()
-            .chain(corrections)
-            .chain(elsewhere)
-            .chain(self.logs().iter().filter_map(ComparedLog::note))
+    pub(super) fn about<R>(&self, row: u32, reason: R, detail: String) -> Finding<'_, R> {
+        let source = self.audit.source(self.audit.row(row).place);
+        Finding { reason, source, receipt_id: Some(self.audit.id(row)), detail, usd_micros: None }
     }
 
-    fn about<R>(&self, row: u32, reason: R, detail: String) -> Finding<'_, R> {
-        let source = self.audit.source(self.audit.row(row).place);
-        Finding { reason, source, receipt_id: Some(self.audit.id(row)), detail }
+    /// The parents and then the children that families with a selected receipt lack. Any other
+    /// family may simply reach past the days that the input covers.
+    pub(super) fn missing_relatives<R: Copy>(
+        &self,
+        of_parent: R,
+        of_child: R,
+    ) -> impl Iterator<Item = Finding<'_, R>> {
+        let audit = &self.audit;
+        let matters = |row: u32| self.scope[row as usize].is_near_selection;
+        let parents = (0..).zip(&self.trees.links).filter_map(move |(row, link)| {
+            let is_missing = matches!(link, Link::Orphan | Link::Detached) && matters(row);
+            let id = audit.id_of(is_missing.then(|| audit.valid(row)?.parent)??);
+            Some(self.about(row, of_parent, format!("its parent {id} is not among the input")))
+        });
+        let children = audit.children.iter().filter_map(move |&(row, child)| {
+            let id = audit.resolve(child).err().filter(|_| matters(row))?;
+            let detail = format!("it lists the child {id}, which is not among the input");
+            Some(self.about(row, of_child, detail))
+        });
+        parents.chain(children)
     }
 
     fn rejected(&self, &Rejected { place, reason, detail, row }: &Rejected) -> Finding<'_> {
@@ -121,85 +105,18 @@ impl Report {
         if row.is_some_and(|row| audit.valid(row).is_some()) {
             detail += "; another copy of this receipt verifies";
         }
-        Finding {
-            reason,
-            source: audit.source(place),
-            receipt_id: row.map(|row| audit.id(row)),
-            detail,
-        }
+        let receipt_id = row.map(|row| audit.id(row));
+        Finding { reason, source: audit.source(place), receipt_id, detail, usd_micros: None }
     }
 
-    fn unlinked(&self, row: u32, link: Link) -> Option<Finding<'_>> {
-        let reason = link.fault()?;
-        let (audit, child) = (&self.audit, self.audit.valid(row)?);
-        let name = |name| Quoted(audit.names.get(name));
-        let detail = match link {
-            Link::Disowned(parent) => {
-                let (expected, found) =
-                    (name(child.parent_performer?), name(audit.valid(parent)?.performer));
-                format!(
-                    "it expects its parent {} to be by {expected}, but that is by {found}",
-                    child.parent?
-                )
-            }
-            _ => format!("its parent {} is not among the input", child.parent?),
-        };
-        Some(self.about(row, reason, detail))
-    }
-
-    fn too_early(&self, row: u32) -> Option<Note<'_>> {
-        let Link::Child(parent) = self.trees.links[row as usize] else { return None };
-        let (ts, parent_ts) = (self.audit.valid(row)?.ts, self.audit.valid(parent)?.ts);
-        let detail = || format!("it is dated {ts}, before its parent at {parent_ts}");
-        (ts < parent_ts).then(|| self.about(row, NoteKind::ChildBeforeParent, detail()))
-    }
-
-    fn unfinished(&self, row: u32) -> Option<Note<'_>> {
-        let started = self.audit.valid(row).filter(|facts| facts.phase == Some(Phase::Started))?;
-        let mut children = self.trees.children(row).filter_map(|child| self.audit.valid(child));
-        let is_finished = children.any(|child| {
-            (child.phase, child.performer, child.method)
-                == (Some(Phase::Finished), started.performer, started.method)
-        });
-        (!is_finished).then(|| {
-            self.about(
-                row,
-                NoteKind::Unfinished,
-                "the action started, and no receipt finishes it".into(),
-            )
-        })
-    }
-
-    fn correction(&self, row: u32, target: &Hash) -> Note<'_> {
-        let performer = |row| self.audit.valid(row).map(|facts| facts.performer);
-        let ignored = |why| {
-            self.about(
-                row,
-                NoteKind::CorrectionIgnored,
-                format!("it withdraws {target}, which is {why}"),
-            )
-        };
-        match self.audit.find(target).filter(|&corrected| performer(corrected).is_some()) {
-            Some(corrected) if performer(corrected) == performer(row) => {
-                let detail = format!(
-                    "its performer withdrew it with {}; its cost still counts",
-                    self.audit.id(row)
-                );
-                self.about(corrected, NoteKind::Corrected, detail)
-            }
-            Some(_) => ignored("another performer's"),
-            None => ignored("not among the valid receipts"),
-        }
-    }
-
-    fn elsewhere(&self, row: u32, child: &Hash) -> Option<Note<'_>> {
-        let Link::Child(started) = self.trees.links[row as usize] else { return None };
-        let child_row = self
-            .audit
-            .find(child)
-            .filter(|&child| self.trees.positions[child as usize].is_some())?;
-        let detail = || format!("it lists the child {child}, which is not beneath this action");
-        (!self.trees.is_beneath(child_row, started))
-            .then(|| self.about(row, NoteKind::ChildElsewhere, detail()))
+    fn disowned(&self, row: u32) -> Option<Finding<'_>> {
+        let Link::Disowned(parent) = self.trees.links[row as usize] else { return None };
+        let audit = &self.audit;
+        let expected = Quoted(audit.names.get(audit.valid(row)?.parent_performer?));
+        let found = Quoted(audit.names.get(audit.valid(parent)?.performer));
+        let id = audit.id(parent);
+        let detail =
+            format!("it expects its parent {id} to be by {expected}, but that is by {found}");
+        Some(self.about(row, Reason::ParentIdentityMismatch, detail))
     }
 }

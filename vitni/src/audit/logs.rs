@@ -2,9 +2,9 @@
 
 use alloc::{format, string::String, vec::Vec};
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use super::{Audit, CAVEATS, Finding, Note, NoteKind, Report, Source};
+use super::{Audit, CAVEATS, Continuity, Finding, Note, NoteKind, Report, Source};
 use crate::{
     encoding::{Hash, Timestamp},
     log::Entry,
@@ -16,9 +16,9 @@ use crate::{
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ComparedLog {
-    /// Where it was read.
+    /// Where the log was read.
     pub source: String,
-    /// Its name. This is the checkpoint's own text, not escaped.
+    /// The log's name. This is the checkpoint's own text, not escaped.
     pub origin: String,
     /// How many entries its checkpoint has.
     pub size: u64,
@@ -26,7 +26,7 @@ pub struct ComparedLog {
     pub time: Option<Timestamp>,
     /// How many of its entries are for no receipt among the input.
     pub absent: u64,
-    /// Whether the input is only meant to be part of the log, so that those are no findings.
+    /// Whether the input is only meant to be part of the log, so that absent receipts are no findings.
     pub is_partial: bool,
     /// What is wrong with the log itself. Set it if the log fails its check.
     pub fault: Option<String>,
@@ -65,6 +65,7 @@ impl ComparedLog {
             reason,
             source: Source { file: &self.source, line: index },
             receipt_id: None,
+            usd_micros: None,
             detail,
         }
     }
@@ -92,16 +93,23 @@ impl ComparedLog {
 #[derive(Debug, Default)]
 pub(super) struct Logs {
     pub(super) compared: Vec<ComparedLog>,
-    /// The rows of which some copy came with a good proof.
-    proved: IndexSet<u32, RandomState>,
+    /// By row: whether some copy came with a good proof, and the earliest time of record of any.
+    proofs: Vec<Option<Option<Timestamp>>>,
     rests_on_log_clock: bool,
     has_late_receipt: bool,
 }
 
 impl Logs {
+    /// None if the row has no good proof, and `Some(None)` if no proof of it has a trusted time.
+    pub(super) fn time_of_record(&self, row: u32) -> Option<Option<Timestamp>> {
+        self.proofs.get(row as usize).copied().flatten()
+    }
+
     pub(super) fn count(&mut self, row: u32, verified: &Verified) {
-        if verified.logged().is_some() {
-            self.proved.insert(row);
+        if let Some(logged) = verified.logged() {
+            self.proofs.resize(self.proofs.len().max(row as usize + 1), None);
+            let time = self.proofs[row as usize].get_or_insert(logged.time);
+            *time = time.iter().copied().chain(logged.time).min();
             for caveat in verified.caveats() {
                 self.rests_on_log_clock |= caveat == Caveat::SavedByLogClock;
                 self.has_late_receipt |= caveat == Caveat::LoggedAfterWindow;
@@ -112,6 +120,7 @@ impl Logs {
 
 impl Audit {
     /// Adds the outcome of comparing the input with a log.
+    #[doc(hidden)]
     pub fn add_log(&mut self, log: ComparedLog) {
         self.logs.compared.push(log);
     }
@@ -119,13 +128,15 @@ impl Audit {
 
 impl Report {
     /// The logs that the input was compared with.
+    #[doc(hidden)]
     pub fn logs(&self) -> &[ComparedLog] {
         &self.audit.logs.compared
     }
 
-    /// How many distinct receipts verified with a proof.
+    /// How many distinct receipts verified with a proof, not counting context.
     pub fn proved(&self) -> usize {
-        self.audit.logs.proved.len()
+        let proofs = self.audit.logs.proofs.iter().zip(&self.scope);
+        proofs.filter(|(proof, scope)| proof.is_some() && scope.is_selected).count()
     }
 
     /// What this audit leaves unproved.
@@ -133,8 +144,17 @@ impl Report {
         let logs = &self.audit.logs;
         let [always @ .., without_log] = CAVEATS;
         let is_whole = logs.compared.iter().any(|log| !log.is_partial);
-        let of_logs = [
-            (logs.compared.is_empty(), without_log),
+        let Continuity { chains, gaps, unlinked } = self.continuity();
+        let of_input = [
+            (
+                self.query.is_share,
+                "The input is one party's share. Receipts whose parents are missing are counted, though nothing shows what caused them.",
+            ),
+            (logs.compared.is_empty() && (gaps > 0 || unlinked > 0 || chains == 0), without_log),
+            (
+                chains > 0,
+                "Links between receipts cannot show that the end of a chain was removed, or that a signer left a call out.",
+            ),
             (
                 is_whole,
                 "A log shows nothing of receipts that were never logged, or logged after its checkpoint.",
@@ -151,6 +171,6 @@ impl Report {
         ];
         always
             .into_iter()
-            .chain(of_logs.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text))
+            .chain(of_input.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text))
     }
 }

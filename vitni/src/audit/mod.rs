@@ -19,32 +19,59 @@
 //! assert_eq!(report.totals().tokens.to_string(), "12");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! To total only some of the receipts, or to group them, give a [`Query`] to [`Audit::answer`].
 
+mod billing;
 pub mod bundle;
+mod continuity;
 mod entry;
+mod families;
 mod findings;
+mod glance;
+mod groups;
 pub mod input;
-mod json;
+#[cfg(feature = "serde")]
+pub(crate) mod json;
 mod logs;
+mod notes;
+mod proofs;
+mod query;
 mod report;
+mod rows;
+mod scope;
+mod survey;
 mod totals;
 mod trees;
+mod zone;
 
-use alloc::{boxed::Box, vec::Vec};
-use core::num::NonZeroU32;
+use alloc::vec::Vec;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet, map};
+use indexmap::{IndexMap, IndexSet};
 
 use crate::{
-    encoding::{Hash, Timestamp},
-    receipt::{Amount, Phase, Reason, Receipt, Status},
+    encoding::Hash,
+    receipt::{Reason, Rejection},
     verify::{Verdict, Verified},
 };
-pub use entry::{Entry, Position, Statement};
-pub use findings::{Finding, Note, NoteKind, Source};
-pub use logs::ComparedLog;
-pub use report::{Group, Report, Tree};
+pub use continuity::Continuity;
+pub use findings::{Finding, Source};
+pub use groups::Group;
+pub use notes::{Note, NoteKind};
+pub use query::{Field, Query};
+pub use report::Report;
+use rows::{Name, Names, Place, Rejected, Relative, Row};
 pub use totals::Totals;
+pub use zone::Zone;
+// The command line and the bindings draw their reports from these.
+#[doc(hidden)]
+pub use {
+    entry::{AuditEntry, Position, ReceiptTree, Statement},
+    glance::Glance,
+    logs::ComparedLog,
+    proofs::LooseProof,
+    survey::Survey,
+};
 
 /// What an audit with no log leaves unproved. [`Report::caveats`] has those of any audit.
 pub const CAVEATS: [&str; 4] = [
@@ -59,73 +86,18 @@ pub const CAVEATS: [&str; 4] = [
 pub struct Audit {
     rows: IndexMap<Hash, Row, RandomState>,
     names: Names,
+    /// The hashes of the authorization tokens that receipts name.
+    tokens: IndexSet<Hash, RandomState>,
+    /// The ids that receipts named before any receipt with that id had come.
+    awaited: Vec<Hash>,
     rejections: Vec<Rejected>,
     /// A row, and a child that it lists.
-    children: Vec<(u32, Hash)>,
+    children: Vec<(u32, Relative)>,
     /// A row, and the receipt that it withdraws.
-    corrections: Vec<(u32, Hash)>,
+    corrections: Vec<(u32, Relative)>,
+    /// Each proof that is for none of the receipts, and what is wrong with it.
+    unfit_proofs: Vec<(Place, Name)>,
     logs: logs::Logs,
-}
-
-/// Each distinct string, stored once.
-#[derive(Debug, Default)]
-struct Names(IndexSet<Box<str>, RandomState>);
-
-/// Counted from 1, so that an `Option<Name>` takes no more room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Name(NonZeroU32);
-
-impl Names {
-    fn add(&mut self, text: &str) -> Name {
-        let index = self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0);
-        Name(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    fn get(&self, name: Name) -> &str {
-        &self.0[name.0.get() as usize - 1]
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Place {
-    file: Name,
-    line: u64,
-}
-
-/// One receipt id.
-#[derive(Debug)]
-struct Row {
-    place: Place,
-    /// Why it fails, if no copy of it verifies.
-    rejected: Option<Reason>,
-    /// None if it is rejected and not even well formed.
-    facts: Option<Facts>,
-}
-
-/// The part of a receipt that a report needs.
-#[derive(Debug)]
-struct Facts {
-    performer: Name,
-    method: Name,
-    requester: Option<Name>,
-    rail_ref: Option<Name>,
-    parent: Option<Hash>,
-    parent_performer: Option<Name>,
-    action_ref: Option<Hash>,
-    /// Tokens, micro-dollars and milliseconds.
-    cost: [Amount; 3],
-    status: Status,
-    phase: Option<Phase>,
-    ts: Timestamp,
-}
-
-/// One rejected line, or rejected copy of a receipt.
-#[derive(Debug)]
-struct Rejected {
-    place: Place,
-    reason: Reason,
-    detail: Name,
-    row: Option<u32>,
 }
 
 impl Audit {
@@ -136,96 +108,68 @@ impl Audit {
 
     /// Adds the verdict on a receipt in `file`. A receipt that comes twice is counted once.
     pub fn add(&mut self, file: &str, verdict: &Verdict) {
+        self.add_verdict(file, verdict, false);
+    }
+
+    /// Adds a verdict whose receipt no [`Query`] selects. A rejection is still a finding.
+    pub fn add_context(&mut self, file: &str, verdict: &Verdict) {
+        self.add_verdict(file, verdict, true);
+    }
+
+    fn add_verdict(&mut self, file: &str, verdict: &Verdict, is_context: bool) {
         let place = Place { file: self.names.add(file), line: verdict.line };
         match &verdict.result {
-            Ok(verified) => self.add_valid(place, verified),
-            Err(rejection) => {
-                // To the protocol a signature that is cut short is a bad one. In a journal it is damage.
-                let is_cut_short = rejection.member() == Some("signature");
-                let reason = if is_cut_short { Reason::Malformed } else { rejection.reason() };
-                let detail = self.names.add(rejection.detail());
-                let row = rejection.receipt_id().map(|id| {
-                    let entry = self.rows.entry(id);
-                    let index = entry.index() as u32;
-                    let mut facts = || {
-                        rejection
-                            .unverified_receipt()
-                            .map(|receipt| Facts::of(receipt, &mut self.names))
-                    };
-                    entry.or_insert_with(|| Row { place, rejected: Some(reason), facts: facts() });
-                    index
-                });
-                self.rejections.push(Rejected { place, reason, detail, row });
-            }
+            Ok(verified) => self.add_valid(place, verified, is_context),
+            Err(rejection) => self.add_rejected(place, rejection),
         }
     }
 
-    fn add_valid(&mut self, place: Place, receipt: &Verified) {
-        let entry = self.rows.entry(receipt.id);
-        let index = entry.index() as u32;
-        self.logs.count(index, receipt);
-        if matches!(&entry, map::Entry::Occupied(copy) if copy.get().rejected.is_none()) {
-            return;
+    fn add_valid(&mut self, place: Place, receipt: &Verified, is_context: bool) {
+        if let Some((row, _, copy)) = self.rows.get_full_mut(&receipt.id)
+            && copy.rejected.is_none()
+        {
+            copy.is_context &= is_context;
+            return self.logs.count(row as u32, receipt);
         }
-        entry.insert_entry(Row {
-            place,
-            rejected: None,
-            facts: Some(Facts::of(receipt, &mut self.names)),
+        let facts = Some(self.facts_of(receipt, Some(receipt.kid())));
+        let row = Row { place, rejected: None, is_context, facts };
+        let row = self.rows.insert_full(receipt.id, row).0 as u32;
+        self.logs.count(row, receipt);
+        for child in &receipt.ext.children {
+            let child = self.relative(*child);
+            self.children.push((row, child));
+        }
+        if let Some(withdrawn) = receipt.ext.corrects.map(|id| self.relative(id)) {
+            self.corrections.push((row, withdrawn));
+        }
+    }
+
+    fn add_rejected(&mut self, place: Place, rejection: &Rejection) {
+        // To the protocol a signature that is cut short is a bad one. In a journal it is damage.
+        let is_cut_short = rejection.member() == Some("signature");
+        let reason = if is_cut_short { Reason::Malformed } else { rejection.reason() };
+        let row = rejection.receipt_id().map(|id| {
+            self.find(&id).unwrap_or_else(|| {
+                let facts = rejection.unverified_receipt().map(|it| self.facts_of(it, None));
+                let row = Row { place, rejected: Some(reason), is_context: false, facts };
+                self.rows.insert_full(id, row).0 as u32
+            })
         });
-        self.children.extend(receipt.ext.children.iter().map(|child| (index, *child)));
-        self.corrections.extend(receipt.ext.corrects.map(|corrected| (index, corrected)));
+        let detail = self.names.add(rejection.detail());
+        self.rejections.push(Rejected { place, reason, detail, row });
     }
 
     /// Links the receipts, and judges the whole.
-    pub fn finish(mut self) -> Report {
+    pub fn finish(self) -> Report {
+        self.answer(Query::new())
+    }
+
+    /// Links the receipts, and judges and totals those that `query` selects.
+    pub fn answer(mut self, query: Query) -> Report {
         // A copy that lacks only its proof is no fault if another copy came with one.
         let is_valid = |row: u32| self.rows[row as usize].rejected.is_none();
         self.rejections
             .retain(|it| !(it.reason == Reason::ProofRequired && it.row.is_some_and(is_valid)));
-        Report::new(self)
-    }
-
-    fn id(&self, row: u32) -> Hash {
-        self.rows.keys()[row as usize]
-    }
-
-    fn row(&self, row: u32) -> &Row {
-        &self.rows[row as usize]
-    }
-
-    fn find(&self, id: &Hash) -> Option<u32> {
-        self.rows.get_index_of(id).map(|row| row as u32)
-    }
-
-    /// What a receipt says, if it verifies.
-    fn valid(&self, row: u32) -> Option<&Facts> {
-        let Row { rejected, facts, .. } = self.row(row);
-        facts.as_ref().filter(|_| rejected.is_none())
-    }
-
-    fn source(&self, place: Place) -> Source<'_> {
-        Source { file: self.names.get(place.file), line: place.line }
-    }
-}
-
-impl Facts {
-    fn of(receipt: &Receipt, names: &mut Names) -> Self {
-        let Receipt { cost, parent, .. } = receipt;
-        Self {
-            performer: names.add(&receipt.performer_id),
-            method: names.add(receipt.method.as_str()),
-            requester: receipt.requester_id.as_ref().map(|id| names.add(id)),
-            rail_ref: cost.rail_ref.as_ref().map(|rail_ref| names.add(rail_ref)),
-            parent: parent.as_ref().map(|parent| parent.receipt_id),
-            parent_performer: parent
-                .as_ref()
-                .and_then(|parent| parent.performer_id.as_ref())
-                .map(|id| names.add(id)),
-            action_ref: receipt.action_ref,
-            cost: [cost.tokens.clone(), cost.usd_micros.clone(), cost.wall_ms.clone()],
-            status: receipt.status,
-            phase: receipt.ext.phase,
-            ts: receipt.ts,
-        }
+        Report::new(self, query)
     }
 }

@@ -2,30 +2,50 @@
 
 use alloc::{string::String, vec::Vec};
 
-use crate::receipt::Amount;
+use super::rows::Facts;
+use crate::{
+    encoding::Timestamp,
+    receipt::{Amount, Status},
+};
 
-/// The summed costs of some receipts.
+/// How many receipts there are in some set, when they are dated, and what they cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Totals {
     /// How many receipts.
     pub receipts: usize,
+    /// How many of the receipts record an outcome other than `OK`.
+    pub failed: usize,
     /// Model tokens.
     pub tokens: Amount,
     /// Millionths of a US dollar.
     pub usd_micros: Amount,
     /// Milliseconds. This is not elapsed time, since calls overlap and nest.
     pub wall_ms: Amount,
+    /// The earliest and the latest date, if there are any receipts.
+    pub dates: Option<(Timestamp, Timestamp)>,
 }
 
-impl<'a> FromIterator<&'a [Amount; 3]> for Totals {
-    fn from_iter<I: IntoIterator<Item = &'a [Amount; 3]>>(costs: I) -> Self {
-        let (mut receipts, mut sums) = (0, <[Sum; 3]>::default());
-        for cost in costs {
-            receipts += 1;
-            sums.iter_mut().zip(cost).for_each(|(sum, amount)| sum.add(amount));
+impl Totals {
+    pub(super) fn of(receipts: &mut dyn Iterator<Item = &Facts>) -> Self {
+        let (mut totals, mut sums) = (Self::default(), <[Sum; 3]>::default());
+        for facts in receipts {
+            totals.receipts += 1;
+            totals.failed += usize::from(facts.outcome().is_some_and(|it| it != Status::Ok));
+            let (first, last) = totals.dates.unwrap_or((facts.ts, facts.ts));
+            totals.dates = Some((first.min(facts.ts), last.max(facts.ts)));
+            sums.iter_mut().zip(&facts.cost).for_each(|(sum, amount)| sum.add(amount));
         }
         let [tokens, usd_micros, wall_ms] = sums.map(Sum::finish);
-        Self { receipts, tokens, usd_micros, wall_ms }
+        Self { tokens, usd_micros, wall_ms, ..totals }
+    }
+}
+
+impl core::iter::Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        let mut sum = Sum::default();
+        amounts.for_each(|amount| sum.add(&amount));
+        sum.finish()
     }
 }
 

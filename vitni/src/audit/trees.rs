@@ -2,8 +2,11 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::Audit;
-use crate::{receipt::Reason, verify::bulk};
+use super::{Audit, rows::Facts};
+use crate::{
+    receipt::{Phase, Reason},
+    verify::bulk,
+};
 
 /// How a receipt that verifies stands to its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,9 +15,11 @@ pub(super) enum Link {
     Child(u32),
     /// The parent is not among the input.
     Orphan,
+    /// The parent is not among the input, which is only a share. The receipt stands as a root.
+    Detached,
     /// The parent is by another performer than the child says.
     Disowned(u32),
-    /// It does not verify, or its parent does not.
+    /// The receipt does not verify, or its parent does not.
     Broken,
 }
 
@@ -23,12 +28,12 @@ impl Link {
         match self {
             Self::Orphan => Some(Reason::MissingParent),
             Self::Disowned(_) => Some(Reason::ParentIdentityMismatch),
-            Self::Root | Self::Child(_) | Self::Broken => None,
+            Self::Root | Self::Child(_) | Self::Detached | Self::Broken => None,
         }
     }
 }
 
-/// A counted receipt's place in the depth-first order of all trees.
+/// A rooted receipt's place in the depth-first order of all trees.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Visit {
     pub(super) row: u32,
@@ -39,28 +44,30 @@ pub(super) struct Visit {
     pub(super) end: u32,
 }
 
+/// The receipts that are *rooted*: they verify, and so does their whole path to a root.
 #[derive(Debug)]
 pub(super) struct Trees {
     /// By row.
     pub(super) links: Vec<Link>,
-    /// By row: its position in `visits`, if its whole path to a root verifies.
+    /// By row: its position in `visits`, if it is rooted.
     pub(super) positions: Vec<Option<u32>>,
     /// Trees, and the children of each receipt, are in order of time.
     pub(super) visits: Vec<Visit>,
-    /// The counted rows in order of time.
+    /// The rooted rows in order of time.
     pub(super) timeline: Vec<u32>,
 }
 
 impl Trees {
-    pub(super) fn new(audit: &Audit) -> Self {
-        let rows: Vec<_> = (0..audit.rows.len() as u32).collect();
-        let links =
-            bulk::in_batches(&rows, |rows| rows.iter().map(|&row| link(audit, row)).collect());
+    pub(super) fn new(audit: &Audit, is_share: bool) -> Self {
+        let rows: Vec<_> = audit.all_rows().collect();
+        let links = bulk::in_batches(&rows, |rows| {
+            rows.iter().map(|&row| link(audit, row, is_share)).collect()
+        });
 
         // Ties go by id, so that the order of the input makes no difference. An id's first bytes
         // nearly always decide, and save looking it up.
         let key = |row| {
-            Some((audit.valid(row)?.ts, u64::from_be_bytes(*audit.id(row).digest().first_chunk()?)))
+            Some((audit.valid(row)?.ts, u32::from_be_bytes(*audit.id(row).digest().first_chunk()?)))
         };
         let mut by_time: Vec<_> =
             rows.into_iter().filter_map(|row| Some((key(row)?, row))).collect();
@@ -87,7 +94,16 @@ impl Trees {
         })
     }
 
-    /// The rows directly beneath a counted one.
+    pub(super) fn visit(&self, row: u32) -> Option<Visit> {
+        self.positions[row as usize].map(|position| self.visits[position as usize])
+    }
+
+    /// The row at the root of a rooted row's tree.
+    pub(super) fn root(&self, row: u32) -> Option<u32> {
+        self.visit(row).map(|visit| self.visits[visit.root as usize].row)
+    }
+
+    /// The rows directly beneath a rooted row, in order of time.
     pub(super) fn children(&self, row: u32) -> impl Iterator<Item = u32> {
         let positions = self.positions[row as usize].into_iter();
         let children = positions
@@ -95,7 +111,23 @@ impl Trees {
         children.map(|position| self.visits[position as usize].row)
     }
 
-    /// Whether both rows are counted, and `row` is beneath `ancestor`.
+    /// The receipts that finish a started one, in order of time. Only its own performer can.
+    pub(super) fn finishes<'a>(
+        &'a self,
+        audit: &'a Audit,
+        row: u32,
+    ) -> impl Iterator<Item = (u32, &'a Facts)> {
+        let started = audit.valid(row).filter(|facts| facts.phase == Some(Phase::Started));
+        started.into_iter().flat_map(move |started| {
+            let children = self.children(row).filter_map(|row| Some((row, audit.valid(row)?)));
+            children.filter(|(_, child)| {
+                (child.phase, child.performer, child.method)
+                    == (Some(Phase::Finished), started.performer, started.method)
+            })
+        })
+    }
+
+    /// Whether both rows are rooted, and `row` is beneath `ancestor`.
     pub(super) fn is_beneath(&self, row: u32, ancestor: u32) -> bool {
         let positions = self.positions[row as usize].zip(self.positions[ancestor as usize]);
         positions.is_some_and(|(position, top)| {
@@ -104,10 +136,12 @@ impl Trees {
     }
 }
 
-fn link(audit: &Audit, row: u32) -> Link {
+fn link(audit: &Audit, row: u32, is_share: bool) -> Link {
     let Some(child) = audit.valid(row) else { return Link::Broken };
-    let Some(parent_id) = &child.parent else { return Link::Root };
-    let Some(parent_row) = audit.find(parent_id) else { return Link::Orphan };
+    let Some(parent) = child.parent else { return Link::Root };
+    let Ok(parent_row) = audit.resolve(parent) else {
+        return if is_share { Link::Detached } else { Link::Orphan };
+    };
     match (audit.valid(parent_row), child.parent_performer) {
         (None, _) => Link::Broken,
         (Some(parent), Some(claimed)) if claimed != parent.performer => Link::Disowned(parent_row),
@@ -121,7 +155,7 @@ fn walk(links: &[Link], timeline: &[u32]) -> Vec<Visit> {
     let mut next_sibling = vec![None; links.len()];
     for &row in timeline.iter().rev() {
         let parent = match links[row as usize] {
-            Link::Root => links.len(),
+            Link::Root | Link::Detached => links.len(),
             Link::Child(parent) => parent as usize,
             _ => continue,
         };

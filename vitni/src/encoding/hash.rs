@@ -16,6 +16,7 @@ const PREFIX: [u8; 2] = [0x12, 0x20];
 /// assert_eq!(hash.to_string(), "uEiDjsMRCmPwcFJr79MiZb7kkJ65B5GSbk0yklZkbeFK4VQ");
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Hash([u8; 32]);
 
 impl Hash {

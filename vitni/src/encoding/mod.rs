@@ -4,6 +4,8 @@ pub(crate) mod base64;
 mod error;
 mod hash;
 pub mod json;
+#[cfg(feature = "serde")]
+pub(crate) mod serialize;
 pub(crate) mod sort;
 pub mod text;
 pub(crate) mod time;

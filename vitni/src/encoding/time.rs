@@ -8,6 +8,7 @@ use crate::encoding::{
 
 /// A point in time. It parses from any RFC 3339 form, and prints as RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Timestamp(DateTime<Utc>);
 
 impl Timestamp {
@@ -56,7 +57,12 @@ impl Timestamp {
         self.0.to_rfc3339_opts(SecondsFormat::Secs, true).replace('T', " ").replace('Z', " UTC")
     }
 
-    fn to_rfc3339(self) -> alloc::string::String {
+    /// How many whole months came before this moment's, since the year 0.
+    pub(crate) fn months(self) -> i64 {
+        i64::from(self.0.year()) * 12 + i64::from(self.0.month0())
+    }
+
+    pub(crate) fn to_rfc3339(self) -> alloc::string::String {
         self.0.to_rfc3339_opts(SecondsFormat::AutoSi, true)
     }
 }

@@ -2,7 +2,10 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use crate::{encoding::json::Document, sign::work::MAX_NAME_BYTES};
+use crate::{
+    encoding::json::{Document, Nesting},
+    sign::work::MAX_NAME_BYTES,
+};
 
 /// The id, method and tool of a message, picked from its bytes in constant memory.
 ///
@@ -11,11 +14,9 @@ use crate::{encoding::json::Document, sign::work::MAX_NAME_BYTES};
 #[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// Whether it begins as an object does. A line of a log may only quote a message.
+    /// Whether the message begins as an object does. A line of a log may only quote a message.
     is_object: Option<bool>,
-    depth: usize,
-    in_string: bool,
-    is_escaped: bool,
+    nesting: Nesting,
     /// The members being read, at the top level and one level down, without what they nest.
     members: [Vec<u8>; 2],
     has_outcome: bool,
@@ -26,33 +27,23 @@ pub struct Outline {
 
 impl Outline {
     /// Reads the next bytes of the message.
-    pub fn push(&mut self, bytes: &[u8]) {
+    pub fn push(&mut self, mut bytes: &[u8]) {
         // A byte-order mark is not ASCII.
         let first = || bytes.iter().find(|byte| byte.is_ascii_graphic()).map(|byte| *byte == b'{');
         self.is_object = self.is_object.or_else(first);
         if self.is_object != Some(true) {
             return;
         }
-        for &byte in bytes {
-            if self.in_string {
-                self.in_string = self.is_escaped || byte != b'"';
-                self.is_escaped = !self.is_escaped && byte == b'\\';
-                self.keep(byte);
-                continue;
+        loop {
+            let depth = self.nesting.depth();
+            let Some(mark) = self.nesting.next_mark(bytes) else { return self.keep(depth, bytes) };
+            self.keep(depth, &bytes[..mark]);
+            match bytes[mark] {
+                b'}' | b']' | b',' => self.end_member(depth),
+                b'\n' => self.keep(depth, b"\n"),
+                _ => {}
             }
-            match byte {
-                b'{' | b'[' => self.depth += 1,
-                b'}' | b']' => {
-                    self.end_member();
-                    self.depth = self.depth.saturating_sub(1);
-                }
-                b',' => self.end_member(),
-                _ if byte.is_ascii_whitespace() => {}
-                _ => {
-                    self.in_string = byte == b'"';
-                    self.keep(byte);
-                }
-            }
+            bytes = &bytes[mark + 1..];
         }
     }
 
@@ -62,32 +53,28 @@ impl Outline {
             || (self.id.is_some() && (self.method.is_some() || self.has_outcome))
     }
 
-    fn keep(&mut self, byte: u8) {
-        if let Some(member) = self.members.get_mut(self.depth.wrapping_sub(1))
-            && member.len() < MAX_NAME_BYTES
-        {
-            member.push(byte);
-            self.has_outcome |=
-                self.depth == 1 && matches!(&member[..], br#""result":"# | br#""error":"#);
-        }
+    fn keep(&mut self, depth: usize, bytes: &[u8]) {
+        let Some(member) = self.members.get_mut(depth.wrapping_sub(1)) else { return };
+        let bytes = if member.is_empty() { bytes.trim_ascii_start() } else { bytes };
+        member.extend_from_slice(&bytes[..bytes.len().min(MAX_NAME_BYTES - member.len())]);
+        self.has_outcome |=
+            depth == 1 && ["result", "error"].iter().any(|name| value_of(member, name).is_some());
     }
 
-    fn end_member(&mut self) {
+    fn end_member(&mut self, depth: usize) {
         let [top, nested] = &mut self.members;
         let take = |member: &[u8], name: &str, place: &mut Option<String>| {
-            if let Some(value) = member.strip_prefix(name.as_bytes())
-                && let Ok(value) = Document::parse(value)
-            {
+            if let Some(Ok(value)) = value_of(member, name).map(Document::parse) {
                 *place = Some(value.text().into());
             }
         };
-        if self.depth == 1 {
-            take(top, r#""id":"#, &mut self.id);
-            take(top, r#""method":"#, &mut self.method);
+        if depth == 1 {
+            take(top, "id", &mut self.id);
+            take(top, "method", &mut self.method);
             top.clear();
-        } else if self.depth == 2 {
-            if top == br#""params":"# {
-                take(nested, r#""name":"#, &mut self.tool);
+        } else if depth == 2 {
+            if value_of(top, "params").is_some() {
+                take(nested, "name", &mut self.tool);
             }
             nested.clear();
         }
@@ -104,4 +91,10 @@ impl Outline {
             None => "{}".into(),
         }
     }
+}
+
+/// What has been read of the value of a member, if the member has this name.
+fn value_of<'a>(member: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let rest = member.strip_prefix(b"\"")?.strip_prefix(name.as_bytes())?.strip_prefix(b"\"")?;
+    Some(rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii())
 }

@@ -8,6 +8,8 @@ use crate::encoding::{
 
 /// What an action cost, by the performer's account.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Cost {
     /// Model tokens.
     pub tokens: Amount,
@@ -46,6 +48,7 @@ impl Canonical for Cost {
 
 /// A non-negative integer of any size, which a receipt holds as a decimal string.
 #[derive(Clone, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string", rename = "Decimal"))]
 pub struct Amount(Digits);
 
 #[derive(Clone, PartialEq, Eq)]

@@ -15,9 +15,9 @@ pub(crate) const CHALLENGE: &str = "dev.vitni/challenge";
 const CHILDREN: &str = "dev.vitni/children";
 const CORRECTS: &str = "dev.vitni/corrects";
 const EXACT: &str = "dev.vitni/exact";
-const PHASE: &str = "dev.vitni/phase";
+pub(crate) const PHASE: &str = "dev.vitni/phase";
 const PREVIOUS: &str = "dev.vitni/previous";
-const TRACEPARENT: &str = "dev.vitni/traceparent";
+pub(crate) const TRACEPARENT: &str = "dev.vitni/traceparent";
 
 /// The most children that one receipt lists.
 pub const MAX_CHILDREN: usize = 10_000;

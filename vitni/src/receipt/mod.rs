@@ -7,6 +7,8 @@ pub(crate) mod ext;
 mod method;
 pub(crate) mod read;
 pub(crate) mod rejection;
+#[cfg(feature = "serde")]
+pub(crate) mod serialize;
 pub(crate) mod shapes;
 mod status;
 

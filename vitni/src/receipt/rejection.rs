@@ -73,6 +73,10 @@ words! {
         ParentIdentityMismatch = "parent_identity_mismatch",
         /// In an audit: a child that the receipt lists is not among the input.
         MissingChild = "missing_child",
+        /// In an audit of whole journals: the receipt before this one is not among the input.
+        Gap = "gap",
+        /// In an audit of whole journals: the receipt names no receipt as the one before it.
+        Unlinked = "unlinked",
         /// In an audit: a log holds a receipt that is not among the input.
         Withheld = "withheld",
         /// In an audit: a log is damaged, untrusted, or does not extend an earlier checkpoint.

@@ -37,6 +37,23 @@ pub enum Caveat<'a> {
 }
 
 impl Caveat<'_> {
+    /// Every caveat but those that name a member.
+    pub(crate) const FIXED: &'static [Caveat<'static>] = &[
+        Caveat::PerformerNotCompared,
+        Caveat::InputsNotCompared,
+        Caveat::OutputsNotCompared,
+        Caveat::MetaNotCovered,
+        Caveat::OnlyPartsCovered,
+        Caveat::ExactIntegersNotCompared,
+        Caveat::WindowByOwnClock,
+        Caveat::Started,
+        Caveat::OwnJudgement,
+        Caveat::ProofNotChecked,
+        Caveat::LoggedBeforeRevocation,
+        Caveat::SavedByLogClock,
+        Caveat::LoggedAfterWindow,
+    ];
+
     /// The stable word for this caveat, as in a verdict's JSON.
     pub fn code(self) -> &'static str {
         self.words().0

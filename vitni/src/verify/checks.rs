@@ -14,8 +14,8 @@ use crate::{
     verify::{Validity, bare::SignedPayload},
 };
 
-/// How far ahead a performer's clock may be, when a maximum age is set.
-const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
+/// How far ahead a performer's clock may be.
+pub(crate) const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
 
 impl Verifier {
     pub(super) fn go_on(
@@ -44,6 +44,7 @@ impl Verifier {
             .get(&receipt.performer_id, &kid)
             .map(|key| key.validity())
             .unwrap_or_default();
+        compare::answers(&receipt, expect, contents)?;
         let compared = Compared {
             key_window: check_window(&receipt, validity)?,
             method: expect.policy.method.is_some(),

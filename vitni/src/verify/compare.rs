@@ -100,6 +100,26 @@ pub(crate) fn content(
     Ok(matched)
 }
 
+/// Compares what a person answered during the call, if the receipt has its hash and it is at hand.
+pub(crate) fn answers(
+    receipt: &Receipt,
+    expect: &Expect,
+    bundled: Option<&Contents>,
+) -> Result<(), Rejection> {
+    let Some(hash) = receipt.ext.answers else { return Ok(()) };
+    let (what, member, mismatch) = ("answers", "ext", Reason::InputsMismatch);
+    let commitment =
+        Commitment { what, member, mismatch, hash, exact: None, already_rounded: true };
+    let kept = expect.store.map(|store| commitment.kept_in(store)).transpose()?.flatten();
+    let bundled = bundled.and_then(|all| all.get(&hash)).map(|item| &*item.bytes);
+    for bytes in bundled.into_iter().chain(kept.as_deref()) {
+        // No exact hash pins long integers in answers, so they are compared as they are rounded.
+        let rounded = |form: Form| Ok(form.hash_strictly(Content::Bytes(bytes))?.hash.into());
+        commitment.compare(&[Form::McpArguments, Form::Bytes], rounded)?;
+    }
+    Ok(())
+}
+
 impl Commitment {
     fn of(receipt: &Receipt, side: Side, already_rounded: bool) -> Self {
         let Receipt { inputs_hash, outputs_hash, ext, .. } = receipt;

@@ -8,6 +8,8 @@ mod checks;
 pub(crate) mod compare;
 pub(crate) mod contents;
 mod expect;
+#[cfg(feature = "serde")]
+pub(crate) mod json;
 pub(crate) mod keyring;
 mod logged;
 pub mod unverified;
@@ -29,6 +31,7 @@ use bare::{
     chain::{self, Link},
 };
 pub use caveat::Caveat;
+pub(crate) use checks::CLOCK_SKEW;
 pub(crate) use contents::Contents;
 pub use expect::Expect;
 pub use keyring::{Added, ImportedKey, Keyring, KeyringError, Revocation, TrustedKey, Validity};

@@ -11,6 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["verify"],
     &["gateway"],
     &["a2a", "audit", "contract", "mcp"],
+    &["bindings"],
 ];
 
 fn layer_of(folder: &str) -> Option<usize> {

@@ -1,37 +1,37 @@
 //! Finds where a long JSON array can be cut into short ones, so that it is never in memory whole.
 
+use super::BYTE_ORDER_MARK;
+use crate::encoding::json::Nesting;
+
 /// An array is cut at the first comma between its items after this many bytes.
 const PIECE_BYTES: usize = 128 << 10;
 
-/// Follows a stream for as long as it holds nothing but arrays.
+/// Follows a stream for as long as the stream holds nothing but arrays.
 #[derive(Debug, Default)]
 pub(super) struct ArrayCutter {
-    state: State,
-    depth: usize,
+    nesting: Nesting,
+    holds_something_else: bool,
     /// How much of the current piece came before the bytes that are being followed.
     length: usize,
-}
-
-#[derive(Debug, Default, PartialEq, Eq)]
-enum State {
-    #[default]
-    OutsideString,
-    InString,
-    AfterBackslash,
-    /// The stream has turned out to hold something else.
-    Off,
 }
 
 impl ArrayCutter {
     /// Follows `bytes` up to the next comma to cut at, and gives its place; or follows them all.
     pub(super) fn next_cut(&mut self, bytes: &[u8]) -> Option<usize> {
+        let is_space = |byte: &u8| byte.is_ascii_whitespace() || BYTE_ORDER_MARK.contains(byte);
         let mut at = 0;
-        while at < bytes.len() && self.state != State::Off {
-            if self.state == State::InString {
-                let Some(plain) = memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..]) else { break };
-                at += plain;
+        while !self.holds_something_else {
+            let first = || bytes[at..].iter().find(|byte| !is_space(byte));
+            if self.nesting.depth() == 0 && first().is_some_and(|byte| *byte != b'[') {
+                self.holds_something_else = true;
+                break;
             }
-            if self.follow(bytes[at]) && self.length.saturating_add(at) >= PIECE_BYTES {
+            let Some(mark) = self.nesting.next_mark(&bytes[at..]) else { break };
+            at += mark;
+            // After a line that was cut short, there is no telling what the next belongs to.
+            self.holds_something_else = self.nesting.is_in_string();
+            let is_between_items = bytes[at] == b',' && self.nesting.depth() == 1;
+            if is_between_items && self.length.saturating_add(at) >= PIECE_BYTES {
                 self.length = 0;
                 return Some(at);
             }
@@ -39,24 +39,5 @@ impl ArrayCutter {
         }
         self.length = self.length.saturating_add(bytes.len());
         None
-    }
-
-    /// Says whether the byte is a comma between an outermost array's items.
-    fn follow(&mut self, byte: u8) -> bool {
-        match (&self.state, byte) {
-            (State::InString, b'"') => self.state = State::OutsideString,
-            (State::InString, b'\\') => self.state = State::AfterBackslash,
-            // The line was cut short, so there is no telling what the next belongs to.
-            (State::InString | State::AfterBackslash, b'\n') => self.state = State::Off,
-            (State::InString | State::AfterBackslash, _) => self.state = State::InString,
-            (_, b'[') => self.depth += 1,
-            _ if byte.is_ascii_whitespace() || super::BYTE_ORDER_MARK.contains(&byte) => {}
-            _ if self.depth == 0 => self.state = State::Off,
-            (_, b'{') => self.depth += 1,
-            (_, b']' | b'}') => self.depth -= 1,
-            (_, b'"') => self.state = State::InString,
-            _ => return byte == b',' && self.depth == 1,
-        }
-        false
     }
 }

@@ -1,12 +1,16 @@
-//! Finds the receipts in a JSON document.
+//! Finds the receipts in records, and the line that each is on.
 
-use alloc::{sync::Arc, vec::Vec};
+use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 use core::ops::ControlFlow::{Break, Continue};
 
-use super::{Found, MAX_RECORD_RECEIPTS, looks_like_receipt};
+use super::{
+    Found, MAX_RECORD_RECEIPTS, Record,
+    extract::{self, Token},
+    record::{Body, looks_like_receipt, names_our_members},
+};
 use crate::{
     audit::bundle,
-    encoding::json::{Document, Json, Node},
+    encoding::json::{Json, Node},
     log::{PROOF_MEMBER, STARTED_PROOF_MEMBER},
     receipt::{
         RECEIPT_MEMBER, Reason, Rejection,
@@ -16,44 +20,120 @@ use crate::{
     },
 };
 
-pub(super) fn receipts<'a>(document: &'a Document, first_line: u64, found: &mut Vec<Found<'a>>) {
-    let before = found.len();
-    let full = before + MAX_RECORD_RECEIPTS + 1;
-    Finder { text: document.text().as_bytes(), offset: 0, line: first_line, found, full }
-        .top_level(document.root());
-    if found.len() == full {
-        let detail = format_args!(
-            "a JSON document has over {MAX_RECORD_RECEIPTS} items; put one on each line"
-        );
-        found.truncate(before);
-        found.push(Found::new(first_line, Err(Rejection::new(Reason::TooLarge, detail))));
-    }
-}
+/// Members that show a JSON object to be a message of MCP or A2A, and not a line of some log.
+const MESSAGE_MEMBERS: [&str; 7] =
+    ["jsonrpc", "_meta", "taskId", "contextId", "task", "artifacts", "artifactUpdate"];
 
-struct Finder<'a, 'out> {
+/// What has been found in some records.
+#[derive(Default)]
+pub(super) struct Search<'a> {
+    pub(super) found: Vec<Found<'a>>,
+    /// When extracting: the line of each record or item that holds no receipt.
+    pub(super) other_lines: Vec<u64>,
+    /// When extracting: how many JWTs are not receipts.
+    pub(super) other_tokens: usize,
+    is_extracting: bool,
+    is_event: bool,
+    /// Whether the current value holds a result or artifact with no receipt.
+    has_bare_output: bool,
+    /// The current record.
     text: &'a [u8],
     /// A place in the text and its line, kept so that lines are not counted from the top each time.
     offset: usize,
     line: u64,
-    found: &'out mut Vec<Found<'a>>,
-    /// The length of `found` that shows the document to have too many items. It grows no further.
+    /// The length of `found` that shows the record to have too many items. It grows no further.
     full: usize,
 }
 
-impl<'a> Finder<'a, '_> {
-    fn top_level(&mut self, value: Node<'a>) {
-        if self.found.len() == self.full {
-            return;
+impl<'a> Search<'a> {
+    pub(super) fn run(records: &'a [Record], bodies: &'a [Body], is_extracting: bool) -> Self {
+        let found = Vec::with_capacity(records.len());
+        let mut search = Self { found, is_extracting, ..Self::default() };
+        records.iter().zip(bodies).for_each(|(record, body)| search.record(record, body));
+        search
+    }
+
+    fn record(&mut self, record: &'a Record, body: &'a Body) {
+        let before = self.found.len();
+        self.text = record.bytes.as_deref().unwrap_or_default();
+        (self.offset, self.line, self.is_event) = (0, record.line, record.is_event);
+        self.full = before + MAX_RECORD_RECEIPTS + 1;
+        match body {
+            Body::Json(document) => self.top_level(document.root()),
+            Body::Jws(_) | Body::Foreign(_) if self.is_extracting => {
+                self.extract(0..self.text.len())
+            }
+            Body::Jws(text) => _ = self.push_at(0, Ok((*text).into())),
+            Body::Damaged(fault) => _ = self.push_at(0, Err(fault.clone())),
+            Body::Foreign(fault) => self.push_at(0, Err(fault.clone())).is_foreign = true,
         }
-        if value.is_array() {
-            value.items().for_each(|item| self.top_level(item));
-        } else if let Some(text) = value.as_str().filter(|text| looks_like_receipt(text)) {
-            self.push(value, Ok(text));
+        if self.found.len() == self.full {
+            let detail = format_args!(
+                "a JSON document has over {MAX_RECORD_RECEIPTS} items; put one on each line"
+            );
+            self.found.truncate(before);
+            self.found.push(Found::new(record.line, Err(Rejection::new(Reason::TooLarge, detail))));
+        }
+    }
+
+    fn top_level(&mut self, value: Node<'a>) {
+        let before = self.found.len();
+        self.has_bare_output = false;
+        if before == self.full {
+            return;
+        } else if value.is_array() {
+            return value.items().for_each(|item| self.top_level(item));
+        } else if let Some(text) = value.as_str().filter(|it| looks_like_receipt(it.as_bytes())) {
+            return match self.is_extracting {
+                true => self.extract(value.span()),
+                false => _ = self.push(value, Ok(text)),
+            };
         } else if let Err(ambiguous) = refuse_repeats(value.into()) {
             self.push(value, Err(ambiguous));
         } else if !self.object(value) {
             let detail = "the JSON is not a receipt, a result, an artifact or an envelope";
             self.push(value, Err(Rejection::new(Reason::Malformed, detail))).is_foreign = true;
+        }
+        let has_only_faults = self.found[before..].iter().all(|found| found.signed.is_err());
+        if has_only_faults && !self.has_bare_output && value.get(bundle::MEMBER).is_none() {
+            self.reconsider(value, before);
+        }
+    }
+
+    /// Decides what to make of a value that gave only the faults from `before` on. It may have been
+    /// taken for one of our forms only because it has a member such as `result`.
+    fn reconsider(&mut self, value: Node<'a>, before: usize) {
+        let (text, faults) = (value.raw().as_bytes(), &mut self.found[before..]);
+        let lacks_output = |found: &Found| {
+            found.signed.as_ref().is_err_and(|fault| fault.reason() == Reason::MissingReceipt)
+        };
+        let is_progress = value.get("method").is_some() || faults.iter().all(lacks_output);
+        if self.is_extracting {
+            self.found.truncate(before);
+            self.extract(value.span());
+        } else if self.is_event && is_progress && !extract::holds_receipt(text) {
+            // A stream tells of progress before it gives a result.
+            self.found.truncate(before);
+        } else if !(names_our_members(text)
+            || MESSAGE_MEMBERS.iter().any(|it| value.get(it).is_some()))
+        {
+            faults.iter_mut().for_each(|found| found.is_foreign = true);
+        }
+    }
+
+    /// Takes the receipts from anywhere in part of the record.
+    fn extract(&mut self, span: core::ops::Range<usize>) {
+        let (before, start, text) = (self.found.len(), span.start, self.text);
+        for (at, token) in extract::tokens(&text[span]) {
+            match token {
+                Token::Receipt(signed) => _ = self.push_at(start + at, Ok(signed.into())),
+                Token::CutShort => _ = self.push_at(start + at, Err(extract::cut_short())),
+                Token::OtherJwt => self.other_tokens += 1,
+            }
+        }
+        let line = (self.found.len() == before).then(|| self.line_at(start));
+        if line.is_some() && line.as_ref() != self.other_lines.last() {
+            self.other_lines.extend(line);
         }
     }
 
@@ -131,6 +211,10 @@ impl<'a> Finder<'a, '_> {
     }
 
     fn missing(&mut self, value: Node<'a>) {
+        let [content, parts, structured] =
+            value.get_each(["content", "parts", "structuredContent"]);
+        self.has_bare_output |=
+            structured.is_some() || content.or(parts).is_some_and(Node::is_array);
         self.push(
             value,
             Err(Rejection::new(
@@ -140,20 +224,27 @@ impl<'a> Finder<'a, '_> {
         );
     }
 
-    fn push(
+    fn push(&mut self, at: Node, signed: Result<Cow<'a, str>, Rejection>) -> &mut Found<'a> {
+        self.push_at(at.span().start, signed)
+    }
+
+    fn line_at(&mut self, offset: usize) -> u64 {
+        let between = &self.text[offset.min(self.offset)..offset.max(self.offset)];
+        let lines = memchr::memchr_iter(b'\n', between).count() as u64;
+        self.line = if offset >= self.offset { self.line + lines } else { self.line - lines };
+        self.offset = offset;
+        self.line
+    }
+
+    fn push_at(
         &mut self,
-        at: Node,
-        signed: Result<alloc::borrow::Cow<'a, str>, Rejection>,
+        offset: usize,
+        signed: Result<Cow<'a, str>, Rejection>,
     ) -> &mut Found<'a> {
-        let start = at.span().start;
-        let between =
-            memchr::memchr_iter(b'\n', &self.text[start.min(self.offset)..start.max(self.offset)])
-                .count() as u64;
-        self.line = if start >= self.offset { self.line + between } else { self.line - between };
-        self.offset = start;
+        let line = self.line_at(offset);
         self.found.truncate(self.full - 1);
         let index = self.found.len();
-        self.found.push(Found::new(self.line, signed));
+        self.found.push(Found::new(line, signed));
         &mut self.found[index]
     }
 }

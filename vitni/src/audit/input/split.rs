@@ -3,8 +3,10 @@
 use alloc::vec::Vec;
 use core::mem;
 
-use super::{BYTE_ORDER_MARK, MAX_RECORD_BYTES, Record, array::ArrayCutter};
-use crate::receipt::MAX_RECEIPT_BYTES;
+use super::{
+    BYTE_ORDER_MARK, MAX_RECORD_BYTES, Record, array::ArrayCutter, extract::has_trace_of_receipt,
+};
+use crate::{encoding::json::Nesting, receipt::MAX_RECEIPT_BYTES};
 
 /// A line or document is given up on once this much of it has been dropped.
 const MAX_DROPPED_BYTES: usize = 1 << 30;
@@ -17,10 +19,12 @@ pub struct Splitter {
     arrays: ArrayCutter,
     /// The part of the current line that has arrived.
     partial: Vec<u8>,
-    /// How much of the current line has been dropped, if it is too long.
+    /// How much of the current line has been dropped, if the line is too long.
     dropped: Option<usize>,
     after_carriage_return: bool,
     lines: u64,
+    /// Whether the current line is the `data` of a server-sent event.
+    is_event: bool,
     open: Option<OpenDocument>,
 }
 
@@ -28,11 +32,11 @@ pub struct Splitter {
 #[derive(Debug)]
 struct OpenDocument {
     record: Record,
-    /// How long it is so far, whether or not its bytes were kept.
+    /// How long the document is so far, whether or not its bytes were kept.
     length: usize,
-    depth: usize,
+    nesting: Nesting,
     last_byte: u8,
-    /// Where its latest line begins and that line's number, if the line could stand alone.
+    /// The place and number of the document's latest line, if the line could stand alone.
     whole_line: Option<(usize, u64)>,
 }
 
@@ -95,8 +99,8 @@ impl Splitter {
         {
             self.abandon_document(records);
             let beginning = mem::take(&mut self.partial);
-            records
-                .push(Record { line: self.lines + 1, bytes: is_bare_receipt.then_some(beginning) });
+            let bytes = is_bare_receipt.then_some(beginning);
+            records.push(Record { line: self.lines + 1, bytes, is_event: false });
             self.dropped = Some(0);
         }
     }
@@ -111,6 +115,7 @@ impl Splitter {
         self.lines += 1;
         // Files that were joined together can have a mark on any line.
         let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        let line = self.without_event_framing(line);
         let mut rest = line.trim_ascii();
         if let Some(open) = &mut self.open {
             open.append(b"\n");
@@ -121,10 +126,32 @@ impl Splitter {
         let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
         while let Some(&first) = rest.first() {
             if self.open.is_none() && !matches!(first, b'{' | b'[') {
-                return records.push(Record { line: self.lines, bytes: Some(rest.into()) });
+                return records.push(self.record(rest.into()));
             }
             rest = self.document_part(rest, is_indented, records).trim_ascii_start();
         }
+    }
+
+    /// What is left of a line of a saved event stream, or any other line as it is. The `data` lines
+    /// of one event then join up as any JSON that spans lines does.
+    fn without_event_framing<'a>(&mut self, line: &'a [u8]) -> &'a [u8] {
+        let data = line.strip_prefix(b"data:").map(|data| data.strip_prefix(b" ").unwrap_or(data));
+        self.is_event = data.is_some();
+        let is_framing = match data {
+            // Such as `[DONE]`, or the address that an old MCP server announces.
+            Some(data) => self.open.is_none() && !data.trim_ascii_start().starts_with(b"{"),
+            None if line.starts_with(b":") => {
+                self.open.as_ref().is_none_or(|it| it.record.is_event)
+            }
+            None => {
+                ["event:", "id:", "retry:"].iter().any(|name| line.starts_with(name.as_bytes()))
+            }
+        };
+        if is_framing && !has_trace_of_receipt(line) { &[] } else { data.unwrap_or(line) }
+    }
+
+    fn record(&self, bytes: Vec<u8>) -> Record {
+        Record { line: self.lines, bytes: Some(bytes), is_event: self.is_event }
     }
 
     /// Adds the start of `text` to the open document, or to a new one, and returns what follows
@@ -135,23 +162,25 @@ impl Splitter {
         is_indented: bool,
         records: &mut Vec<Record>,
     ) -> &'a [u8] {
-        let record = Record { line: self.lines, bytes: Some(Vec::new()) };
+        let record = self.record(Vec::new());
         let mut open = self.open.take().unwrap_or(OpenDocument {
             record,
             length: 0,
-            depth: 0,
+            nesting: Nesting::default(),
             last_byte: 0,
             whole_line: None,
         });
-        let (depth_before, start) = (open.depth, open.record.bytes.as_ref().map_or(0, Vec::len));
-        let scanned = scan(text, &mut open.depth);
-        let (part, rest) = text.split_at(scanned.unwrap_or(text.len()));
+        let (depth_before, start) =
+            (open.nesting.depth(), open.record.bytes.as_ref().map_or(0, Vec::len));
+        let end = open.nesting.until(text, |depth| depth == 0);
+        let (part, rest) = text.split_at(end.unwrap_or(text.len()));
         open.append(part);
         open.last_byte = part[part.len() - 1];
-        let is_whole_value = open.depth == depth_before
+        let is_whole_value = open.nesting.depth() == depth_before
             && matches!((part[0], open.last_byte), (b'{', b'}') | (b'[', b']') | (b'"', b'"'));
         open.whole_line = (is_whole_value && !is_indented).then_some((start, self.lines));
-        if open.depth == 0 || scanned.is_none() {
+        // No string goes on past the end of a line, so such a line was cut short.
+        if end.is_some() || open.nesting.is_in_string() {
             records.push(open.record);
         } else {
             self.open = Some(open);
@@ -163,9 +192,13 @@ impl Splitter {
     /// has swallowed the next line, which may be a record of its own.
     fn abandon_document(&mut self, records: &mut Vec<Record>) {
         let Some(OpenDocument { mut record, whole_line, .. }) = self.open.take() else { return };
+        let is_event = record.is_event;
         let swallowed = whole_line.zip(record.bytes.as_mut());
-        let swallowed = swallowed
-            .map(|((start, line), bytes)| Record { line, bytes: Some(bytes.split_off(start)) });
+        let swallowed = swallowed.map(|((start, line), bytes)| Record {
+            line,
+            bytes: Some(bytes.split_off(start)),
+            is_event,
+        });
         if let Some(bytes) = &mut record.bytes {
             bytes.truncate(bytes.trim_ascii_end().len());
         }
@@ -193,30 +226,4 @@ impl OpenDocument {
             _ => false,
         }
     }
-}
-
-/// Follows the brackets in part of one line, and returns how much of it belongs to the document:
-/// up to the bracket that closes it, or all. None if the line ends inside a string.
-fn scan(text: &[u8], depth: &mut usize) -> Option<usize> {
-    let mut at = 0;
-    while let Some(&byte) = text.get(at) {
-        at += 1;
-        match byte {
-            b'{' | b'[' => *depth += 1,
-            b'}' | b']' if *depth == 1 => {
-                *depth = 0;
-                break;
-            }
-            b'}' | b']' => *depth -= 1,
-            b'"' => loop {
-                at += memchr::memchr2(b'"', b'\\', text.get(at..)?)? + 1;
-                if text[at - 1] == b'"' {
-                    break;
-                }
-                at += 1;
-            },
-            _ => {}
-        }
-    }
-    Some(at)
 }

@@ -7,7 +7,7 @@ use crate::{
     receipt::{Receipt, Rejection},
     verify::{
         Expect, Request, Verdict, Verifier, bulk,
-        compare::{Side, content},
+        compare::{Side, answers, content},
     },
 };
 
@@ -52,6 +52,7 @@ impl Found<'_> {
         let signed =
             self.signed.as_deref().ok().filter(|_| bundled.is_some() || self.carrier.is_some());
         let Some(Ok(receipt)) = signed.map(Receipt::read_unverified) else { return Ok(()) };
+        answers(&receipt, &any, bundled)?;
         content(&receipt, Side::Inputs, &any, bundled, None)?;
         content(&receipt, Side::Outputs, &any, bundled, self.carrier).map(drop)
     }

@@ -14,8 +14,11 @@
 mod canonical;
 mod document;
 mod error;
+mod nesting;
 mod number;
 mod parse;
+#[cfg(feature = "serde")]
+mod serialize;
 mod splice;
 mod string;
 mod view;
@@ -26,6 +29,7 @@ use alloc::string::String;
 pub(crate) use canonical::{Canonical, Members, Object, Raw, Sparse, if_some};
 pub use document::{Document, Node};
 pub use error::{Error, ErrorKind};
+pub(crate) use nesting::Nesting;
 pub use splice::Edit;
 pub use view::Json;
 pub(crate) use write::{Options, Writer};

@@ -16,7 +16,9 @@ fn audit(results: impl IntoIterator<Item = Result<Verified, Rejection>>) -> Audi
 /// An audit of receipt 0, compared with a log of the receipts with these numbers.
 fn compared(logged: &[u32], is_partial: bool, fault: Option<&str>) -> Report {
     let world = World::new();
-    let mut audit = audit(world.check_file(&receipt(0)));
+    let proof =
+        world.prove(&receipt(0), vitni::Receipt::read_unverified(&receipt(0)).unwrap().ts, &[]);
+    let mut audit = audit([world.verify(&receipt(0), &proof, 0)]);
     let checkpoint = world.log.sign(logged.len() as u64, merkle::empty(), day(1));
     let mut log = ComparedLog::new("log", &checkpoint, is_partial);
     for (index, &number) in (0..).zip(logged) {
@@ -113,4 +115,24 @@ fn one_proof_does_for_every_copy_of_a_receipt() {
     assert_eq!(reasons(&[&proved, &required(1)]), [Reason::ProofRequired]);
     let badly_proved = vitni::bundle::envelope(&signed, Some("no proof"));
     assert_eq!(reasons(&[&proved, &badly_proved]), [Reason::BadProof]);
+}
+
+#[test]
+fn a_receipt_that_a_log_lacks_or_holds_at_the_wrong_time_is_noted() {
+    let kinds = |report: Report| report.notes().map(|it| it.reason.as_str()).collect::<Vec<_>>();
+    let (world, signed) = (World::new(), receipt(0));
+    let ts = vitni::Receipt::read_unverified(&signed).unwrap().ts.unix_millis();
+    let logged_after = |seconds: &[i64]| {
+        let time = |seconds| vitni::Timestamp::from_unix_millis(ts + seconds * 1000).unwrap();
+        let proved =
+            |seconds: &i64| world.verify(&signed, &world.prove(&signed, time(*seconds), &[]), 0);
+        kinds(audit(seconds.iter().map(proved)).finish())
+    };
+    assert!([&[86_400][..], &[-300], &[90_000, 5]].iter().all(|it| logged_after(it).is_empty()));
+    assert_eq!(logged_after(&[86_401]), ["logged_late"]);
+    assert_eq!(logged_after(&[-301]), ["dated_after_logging"]);
+
+    let mut unlogged = audit(world.check_file(&signed));
+    unlogged.add_log(ComparedLog::new("log", &world.log.sign(0, merkle::empty(), day(1)), false));
+    assert_eq!(kinds(unlogged.finish()), ["not_logged"]);
 }

@@ -16,7 +16,7 @@ use alloc::{string::String, vec::Vec};
 use core::iter;
 
 use crate::encoding::{
-    json::{self, Document, ErrorKind, MAX_DEPTH, Options, Writer},
+    json::{self, Document, ErrorKind, MAX_DEPTH, Nesting, Options, Writer},
     words::words,
 };
 pub use events::{Event, Reader, Sink};
@@ -72,16 +72,5 @@ fn result_of(message: &str) -> Result<Option<String>, json::Error> {
 
 /// The limit on nesting holds even for a message that is not JSON.
 fn opens_too_many_brackets(message: &str) -> bool {
-    let (mut open, mut in_string, mut escaped) = (0_usize, false, false);
-    message.bytes().any(|byte| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' if in_string => escaped = true,
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => open += 1,
-            b']' | b'}' if !in_string => open = open.saturating_sub(1),
-            _ => {}
-        }
-        open > MAX_DEPTH
-    })
+    Nesting::default().until(message.as_bytes(), |depth| depth > MAX_DEPTH).is_some()
 }

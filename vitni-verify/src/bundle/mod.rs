@@ -1,22 +1,27 @@
 //! `bundle`: receipts, proofs and content in one file.
 
-use std::{collections::HashMap, io::Write, path::PathBuf};
+mod choose;
 
+use std::{io::Write, path::PathBuf};
+
+use anyhow::Context;
 use vitni::{
     Hash, Receipt,
+    audit::Field,
     bundle::{Bundle, BundleError},
-    input::{Found, MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
-    log::Entry,
+    input::MAX_RECORD_BYTES,
 };
 use vitni_store::{ContentDir, Log};
 
 use crate::{
     cli::example,
     exit::{Exit, advise, tell},
-    input::{Files, entries_in, report_fault},
+    input::Files,
     log::open_log,
     output::{self, count, escape, grouped},
+    selection::SelectionFlags,
 };
+use choose::{Item, explain};
 
 #[derive(clap::Args)]
 #[command(after_help = example("vitni-verify bundle journal.jsonl --log log --content kept > evidence.json"))]
@@ -30,23 +35,18 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, requires = "log")]
     witnesses: usize,
     /// Only the receipt with this id, and those on its path to the root
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["tree", "from", "to", "conditions"])]
     leaf: Option<Hash>,
+    /// Only the whole tree around the receipt with this id, or the beginning of it; may be repeated
+    #[arg(long, value_name = "ID")]
+    tree: Vec<String>,
     /// Include the receipts' inputs and outputs from this folder, where they are named by their hashes.
     /// Nothing else is included, not even what the receipts came with
     #[arg(long, value_name = "DIR")]
     content: Option<PathBuf>,
+    #[command(flatten)]
+    selection: SelectionFlags,
 }
-
-/// A receipt as it was read.
-struct Item {
-    entry: Entry,
-    signed: String,
-    proof: Option<String>,
-}
-
-/// An item; or a faulty line, with the hash of its text.
-type Line = Result<Item, Option<Hash>>;
 
 struct Packer {
     logs: Vec<Log>,
@@ -66,12 +66,25 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         receipts: 0,
         proofs: 0,
     };
-    let (lines, faults) = read(&args.files.without_empty()?, args.leaf.is_none())?;
+    let add_tree = |query: vitni::audit::Query, id: &String| {
+        query.matching(Field::Tree, id).context("cannot use --tree")
+    };
+    let query = args.tree.iter().try_fold(args.selection.query()?, add_tree)?;
+    // A faulty line has no place in one tree or path, but it may be what a wider selection lacks.
+    let marks_faults = args.leaf.is_none() && query.conditions().all(|(it, _)| it != Field::Tree);
+    let (lines, faults) =
+        choose::read(args.files.open_journals()?, &query, marks_faults, args.leaf.is_none())?;
     let lines: Vec<_> = match args.leaf {
-        Some(leaf) => path_from(leaf, lines.iter().flatten())?.into_iter().map(Ok).collect(),
+        Some(leaf) => {
+            choose::path_from(leaf, lines.iter().flatten())?.into_iter().map(Ok).collect()
+        }
         None => lines.iter().map(Result::as_ref).collect(),
     };
-    anyhow::ensure!(lines.iter().any(|line| line.is_ok()), "there is no whole receipt to bundle");
+    anyhow::ensure!(
+        lines.iter().any(|line| line.is_ok()),
+        "there is no whole receipt to bundle{}",
+        if query.selects_all() { "" } else { " among those selected" }
+    );
     lines.chunks(4096).try_for_each(|lines| packer.add(lines))?;
 
     let pieces: Vec<_> = packer.bundle.pieces().collect();
@@ -89,73 +102,20 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         grouped(packer.proofs),
         grouped(packer.bundle.contents())
     ));
-    if faults > 0 && args.leaf.is_none() {
+    let missing = choose::missing_relatives(lines.iter().flatten().copied());
+    if missing > 0 {
+        tell(format_args!(
+            "It lacks {} that its own name as parent or child, so whoever audits it will need --share.",
+            count(missing, "receipt")
+        ));
+    }
+    if faults > 0 && marks_faults {
         tell(format_args!(
             "It also marks {}, for whoever checks it.",
             count(faults, "faulty line")
         ));
     }
     Ok(Exit::of_verdict(faults == 0))
-}
-
-/// Each distinct signed receipt, with any proof that some copy came with, and if all is wanted each
-/// fault; and how many lines were no receipt, or came with other content than it names.
-fn read(files: &Files, is_all_wanted: bool) -> anyhow::Result<(Vec<Line>, usize)> {
-    let (mut lines, mut places, mut faults, mut bytes) = (Vec::<Line>::new(), HashMap::new(), 0, 0);
-    files.for_each(
-        |_, found| {
-            let item = |found: &Found, entry| {
-                found.compare_unverified().map_err(|fault| (found.line, fault))?;
-                let signed = found.signed.as_deref().unwrap_or_default().into();
-                Ok(Item { entry, signed, proof: found.proof.as_deref().map(String::from) })
-            };
-            let items = entries_in(found, item).into_iter().map(Result::flatten).zip(found);
-            let with_hash = |(item, found): (Result<_, _>, &Found)| {
-                (item.is_err().then(|| found.text_hash()).flatten(), item)
-            };
-            items.map(with_hash).collect::<Vec<_>>()
-        },
-        |file, read| {
-            for (text_hash, item) in read {
-                let Some(item) = report_fault(file, item, &mut faults) else {
-                    lines.extend(is_all_wanted.then_some(Err(text_hash)));
-                    continue;
-                };
-                let place = *places.entry(item.entry.signed_hash).or_insert(lines.len());
-                if let Some(Ok(first)) = lines.get_mut(place) {
-                    first.proof = first.proof.take().or(item.proof);
-                } else {
-                    bytes += item.signed.len();
-                    lines.push(Ok(item));
-                }
-            }
-            let is_full = bytes > MAX_RECORD_BYTES || lines.len() > MAX_RECORD_RECEIPTS;
-            if is_all_wanted && is_full { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
-        },
-    )?;
-    Ok((lines, faults))
-}
-
-/// Every copy of the leaf, then of its parent, and so on.
-fn path_from<'a>(
-    leaf: Hash,
-    items: impl Iterator<Item = &'a Item>,
-) -> anyhow::Result<Vec<&'a Item>> {
-    let mut by_id = HashMap::<_, Vec<_>>::new();
-    items.for_each(|item| by_id.entry(item.entry.receipt_id).or_default().push(item));
-    let (mut path, mut next) = (Vec::new(), Some(leaf));
-    while let Some(id) = next {
-        let role = if id == leaf { "the leaf" } else { "the leaf's ancestor" };
-        let copies = by_id.remove(&id).ok_or_else(|| {
-            advise(
-                format_args!("{role} {id} is not among the input"),
-                "Give the files of every performer on the path. `vitni-verify show` prints receipts' ids.",
-            )
-        })?;
-        next = Receipt::read_unverified(&copies[0].signed)?.parent.map(|parent| parent.receipt_id);
-        path.extend(copies);
-    }
-    Ok(path)
 }
 
 impl Packer {
@@ -203,14 +163,5 @@ impl Packer {
             self.proofs += usize::from(proof.is_some());
         }
         Ok(())
-    }
-}
-
-fn explain(error: BundleError) -> anyhow::Error {
-    match error {
-        BundleError::TooLarge => {
-            advise(error, "Make several bundles, or choose one path with --leaf.")
-        }
-        error => error.into(),
     }
 }

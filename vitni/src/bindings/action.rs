@@ -2,17 +2,15 @@
 
 use alloc::vec::Vec;
 
-use vitni::{
-    Action, Cause, Cost, Method, Parent, Receipt, Status, content::ContentHash, json::Node,
-    members::LogPolicy,
-};
-
+use super::{Given, Options, Result, invalid, options};
 use crate::{
-    fault::{Fault, Result},
-    options::{self, Given, Options},
+    encoding::json::Node,
+    receipt::{Cause, Cost, LogPolicy, Method, Parent, Receipt, Status, content::ContentHash},
+    sign::Action,
 };
 
-pub const NAMES: &[&str] = &[
+/// The options that [`action`] reads.
+pub const ACTION_NAMES: &[&str] = &[
     "method",
     "inputs",
     "outputs",
@@ -31,10 +29,12 @@ pub const NAMES: &[&str] = &[
     "ts",
 ];
 
-pub fn read(options: Options, inputs: &[u8], outputs: &[u8]) -> Result<Action> {
+/// An action to sign. The options `inputs` and `outputs` say in which [form](Given::read) those are.
+pub fn action(options: Options, inputs: &[u8], outputs: &[u8]) -> Result<Action> {
     let mut action = hashed(options, inputs, outputs)?;
     if let Some(given) = options.get("cost") {
-        action = action.cost(cost(given)?);
+        action = action
+            .cost(cost(options.inner(given, &["tokens", "usdMicros", "wallMs", "railRef"])?)?);
     }
     if let Some(status) = status(options)? {
         action = action.status(status);
@@ -50,7 +50,7 @@ pub fn read(options: Options, inputs: &[u8], outputs: &[u8]) -> Result<Action> {
     }
     if let Some(ext) = options.get("ext") {
         if !ext.is_object() {
-            return Err(Fault::invalid("ext is not an object"));
+            return Err(invalid("ext is not an object"));
         }
         action =
             ext.members().try_fold(action, |action, (name, value)| action.ext(&name, value))?;
@@ -62,7 +62,7 @@ pub fn read(options: Options, inputs: &[u8], outputs: &[u8]) -> Result<Action> {
 }
 
 fn hashed(options: Options, inputs: &[u8], outputs: &[u8]) -> Result<Action> {
-    let missing = |name| Fault::invalid(format_args!("{name} is missing"));
+    let missing = |name| invalid(format_args!("{name} is missing"));
     let method: Method = options.parsed("method")?.ok_or_else(|| missing("method"))?;
     let inputs = Given::read(options, "inputs", inputs)?.ok_or_else(|| missing("inputs"))?;
     let inputs = ContentHash::of_inputs(method.binding(), inputs.content())?;
@@ -70,7 +70,7 @@ fn hashed(options: Options, inputs: &[u8], outputs: &[u8]) -> Result<Action> {
         (false, Some(outputs)) => Ok(Action::with_outputs(method, inputs, outputs.content())?),
         (false, None) => Err(missing("outputs")),
         (true, None) => Ok(Action::started(method, inputs)),
-        (true, Some(_)) => Err(Fault::invalid("a started action has no outputs")),
+        (true, Some(_)) => Err(invalid("a started action has no outputs")),
     }
 }
 
@@ -83,7 +83,7 @@ fn linked(action: Action, options: Options) -> Result<Action> {
             let children = children.into_iter().flatten().map(|id| options::parsed("children", id));
             Ok(action.finishes(parent(started)?, children.collect::<Result<Vec<_>>>()?))
         }
-        _ => Err(Fault::invalid("give either parent, or finishes with any children")),
+        _ => Err(invalid("give either parent, or finishes with any children")),
     }
 }
 
@@ -91,7 +91,7 @@ fn linked(action: Action, options: Options) -> Result<Action> {
 fn parent(given: Node) -> Result<Parent> {
     if let Some(signed) = given.as_str() {
         let receipt = Receipt::read_unverified(&signed)
-            .map_err(|fault| Fault::invalid(format_args!("the parent is no receipt: {fault}")))?;
+            .map_err(|fault| invalid(format_args!("the parent is no receipt: {fault}")))?;
         return Ok((&receipt).into());
     }
     match (given.get("receipt_id"), given.get_str("performer_id")) {
@@ -99,12 +99,11 @@ fn parent(given: Node) -> Result<Parent> {
             receipt_id: options::parsed("the parent's receipt_id", id)?,
             performer_id: Some(performer_id.into()),
         }),
-        _ => Err(Fault::invalid("a parent is a signed receipt, or {receipt_id, performer_id}")),
+        _ => Err(invalid("a parent is a signed receipt, or {receipt_id, performer_id}")),
     }
 }
 
-fn cost(given: Node) -> Result<Cost> {
-    let cost = Options::new(given, &["tokens", "usdMicros", "wallMs", "railRef"])?;
+fn cost(cost: Options) -> Result<Cost> {
     let amount = |name| cost.parsed(name).map(Option::unwrap_or_default);
     Ok(Cost {
         tokens: amount("tokens")?,
@@ -114,13 +113,14 @@ fn cost(given: Node) -> Result<Cost> {
     })
 }
 
+/// The outcome in the options `status` and `reason`, if either is given.
 pub fn status(options: Options) -> Result<Option<Status>> {
     match (options.string("status")?, options.word("reason", Cause::from_word)?) {
         (None, None) => Ok(None),
         (status, reason) => match Status::from_parts(&status.unwrap_or_default(), reason) {
-            None => Err(Fault::invalid(
-                "status is OK with no reason, or PARTIAL, FAILED or REJECTED with one",
-            )),
+            None => {
+                Err(invalid("status is OK with no reason, or PARTIAL, FAILED or REJECTED with one"))
+            }
             status => Ok(status),
         },
     }

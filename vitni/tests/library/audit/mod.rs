@@ -1,10 +1,13 @@
 //! Trees, findings and totals.
 
+mod billing;
+mod questions;
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use vitni::{
     Action, Cost, Expect, Hash, Keyring, Parent, Performer, Reason, Status, Verifier,
-    audit::{Audit, Report},
+    audit::{Audit, Query, Report},
     keys::Algorithm::EdDsa,
     signing::SignedReceipt,
     verdict::Verdict,
@@ -24,8 +27,19 @@ fn started() -> Action {
     Action::started("mcp:add".parse().unwrap(), Hash::of(""))
 }
 
-/// Only the performers `a` and `b` are trusted.
+/// A receipt dated `ts`, or at noon on that day of November 2026.
+fn sign_on(ts: &str, performer_id: &str, action: Action) -> SignedReceipt {
+    let ts = if ts.len() == 2 { format!("2026-11-{ts}T12:00:00Z") } else { ts.into() };
+    let stamp = vitni::Stamp { ts: ts.parse().unwrap(), ..stamp(0) };
+    Performer::new(performer_id, "k", key(EdDsa)).sign_at(action, stamp).unwrap()
+}
+
 fn audit<T: AsRef<str> + Sync>(receipts: &[T]) -> Report {
+    ask(receipts, Query::new())
+}
+
+/// Only the performers `a` and `b` are trusted.
+fn ask<T: AsRef<str> + Sync>(receipts: &[T], query: Query) -> Report {
     let (mut keyring, mut audit) = (Keyring::new(), Audit::new());
     for id in ["a", "b"] {
         keyring.trust(&Performer::new(id, "k", key(EdDsa))).unwrap();
@@ -33,13 +47,11 @@ fn audit<T: AsRef<str> + Sync>(receipts: &[T]) -> Report {
     for (line, result) in (1..).zip(Verifier::new(keyring).verify_all(receipts, &Expect::any())) {
         audit.add("file", &Verdict { line, result });
     }
-    audit.finish()
+    audit.answer(query)
 }
 
 fn to_json(report: &Report) -> Value {
-    let mut text = String::new();
-    report.write_json(|piece| std::fmt::Write::write_str(&mut text, piece)).unwrap();
-    serde_json::from_str(&text).unwrap()
+    serde_json::to_value(report).unwrap()
 }
 
 /// The receipts counted, those left out, and each finding with its line.

@@ -1,0 +1,145 @@
+//! Which receipts go in a bundle. Nothing here is verified.
+
+use std::collections::{HashMap, HashSet};
+
+use vitni::{
+    Hash, Receipt, Rejection,
+    audit::{Field, Glance, Query, Survey},
+    bundle::BundleError,
+    input::{Found, MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
+    log::Entry,
+};
+
+use crate::{
+    exit::advise,
+    input::{Input, report_fault},
+    selection,
+};
+
+/// A receipt as it was read.
+pub(super) struct Item {
+    pub(super) entry: Entry,
+    pub(super) signed: String,
+    pub(super) proof: Option<String>,
+}
+
+/// An item; or a faulty line, with the hash of its text.
+type Line = Result<Item, Option<Hash>>;
+
+/// Each distinct signed receipt that the query selects, with any proof that some copy came with, and
+/// with `marks_faults` each fault. Also how many lines were no receipt, or came with other content
+/// than their receipt names. With `is_final`, more than a bundle can hold is an error at once.
+pub(super) fn read(
+    mut input: Input,
+    query: &Query,
+    marks_faults: bool,
+    is_final: bool,
+) -> anyhow::Result<(Vec<Line>, usize)> {
+    let survey = query.needs_trees().then(|| selection::survey(&mut input, query)).transpose()?;
+    survey.iter().try_for_each(|survey| require_one_tree_each(survey, query))?;
+    let is_in_tree = survey.map(|survey| survey.finish(query));
+    let read_one = |found: &Found| {
+        let signed = found.signed.as_deref().map_err(Rejection::clone)?;
+        if is_in_tree.as_ref().is_some_and(|is_in_tree| !is_in_tree(signed)) {
+            return Ok(None);
+        }
+        select(found, signed, query)
+    };
+
+    let (mut lines, mut places, mut faults, mut bytes) = (Vec::<Line>::new(), HashMap::new(), 0, 0);
+    input.for_each(
+        |_, found| {
+            let with_hash = |found: &Found| {
+                let item = read_one(found).transpose()?.map_err(|fault| (found.line, fault));
+                Some((item.is_err().then(|| found.text_hash()).flatten(), item))
+            };
+            found.iter().filter_map(with_hash).collect::<Vec<_>>()
+        },
+        |file, read| {
+            for (text_hash, item) in read {
+                let Some(item) = report_fault(file, item, &mut faults) else {
+                    lines.extend(marks_faults.then_some(Err(text_hash)));
+                    continue;
+                };
+                let place = *places.entry(item.entry.signed_hash).or_insert(lines.len());
+                if let Some(Ok(first)) = lines.get_mut(place) {
+                    first.proof = first.proof.take().or(item.proof);
+                } else {
+                    bytes += item.signed.len();
+                    lines.push(Ok(item));
+                }
+            }
+            let is_full = bytes > MAX_RECORD_BYTES || lines.len() > MAX_RECORD_RECEIPTS;
+            if is_final && is_full { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
+        },
+    )?;
+    Ok((lines, faults))
+}
+
+/// The item for a receipt, unless the query passes over it.
+fn select(found: &Found, signed: &str, query: &Query) -> Result<Option<Item>, Rejection> {
+    // A receipt too damaged to be judged may be someone else's, so it is not handed over.
+    if !query.selects_all() && !Glance::try_at(signed, |glance| glance.meets(query))? {
+        return Ok(None);
+    }
+    let entry = Entry::of(signed)?;
+    found.compare_unverified()?;
+    Ok(Some(Item { entry, signed: signed.into(), proof: found.proof.as_deref().map(String::from) }))
+}
+
+/// An id that is too short would hand over other people's trees.
+fn require_one_tree_each(survey: &Survey, query: &Query) -> anyhow::Result<()> {
+    let trees = query.conditions().filter(|(field, _)| *field == Field::Tree);
+    trees.flat_map(|(_, ids)| ids).try_for_each(|id| match survey.trees_named(id) {
+        0 => Err(advise(
+            format_args!("no receipt among the input has the id {id}"),
+            "`vitni-verify list` prints receipts' ids.",
+        )),
+        1 => Ok(()),
+        trees => Err(advise(
+            format_args!("{trees} trees have an id that begins {id}"),
+            "Give more of the id.",
+        )),
+    })
+}
+
+/// Every copy of the leaf, then of its parent, and so on.
+pub(super) fn path_from<'a>(
+    leaf: Hash,
+    items: impl Iterator<Item = &'a Item>,
+) -> anyhow::Result<Vec<&'a Item>> {
+    let mut by_id = HashMap::<_, Vec<_>>::new();
+    items.for_each(|item| by_id.entry(item.entry.receipt_id).or_default().push(item));
+    let (mut path, mut next) = (Vec::new(), Some(leaf));
+    while let Some(id) = next {
+        let role = if id == leaf { "the leaf" } else { "the leaf's ancestor" };
+        let copies = by_id.remove(&id).ok_or_else(|| {
+            advise(
+                format_args!("{role} {id} is not among the input"),
+                "Give the files of every performer on the path. `vitni-verify list --format json` prints receipts' ids.",
+            )
+        })?;
+        next = Receipt::read_unverified(&copies[0].signed)?.parent.map(|parent| parent.receipt_id);
+        path.extend(copies);
+    }
+    Ok(path)
+}
+
+/// How many receipts are named by these as a parent or a child, and are not among them.
+pub(super) fn missing_relatives<'a>(items: impl Iterator<Item = &'a Item> + Clone) -> usize {
+    let present: HashSet<_> = items.clone().map(|item| item.entry.receipt_id).collect();
+    let receipts = items.filter_map(|item| Receipt::read_unverified(&item.signed).ok());
+    let named = receipts
+        .flat_map(|it| it.ext.children.into_iter().chain(it.parent.map(|it| it.receipt_id)));
+    named.filter(|id| !present.contains(id)).collect::<HashSet<_>>().len()
+}
+
+pub(super) fn explain(error: BundleError) -> anyhow::Error {
+    match error {
+        BundleError::TooLarge => advise(
+            error,
+            "Make several bundles, or select fewer receipts with --from, --to, --where or --tree.",
+        ),
+        error => error.into(),
+    }
+}

@@ -1,0 +1,99 @@
+//! Turns the paths on a command line into the files to read.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context;
+use vitni::text::Printable;
+use vitni_store::SideFile;
+use walkdir::WalkDir;
+
+use crate::{exit::tell, output};
+
+/// How many of the files that are left out are named.
+const NAMES_SHOWN: usize = 5;
+
+/// One file to read.
+pub(super) struct Source {
+    /// What findings call the file.
+    pub(super) name: String,
+    /// None stands for stdin.
+    pub(super) path: Option<PathBuf>,
+    /// The length of a regular file. A pipe has none, and can be read only once.
+    pub(super) length: Option<u64>,
+    /// A proxy that has had no calls leaves an empty journal.
+    pub(super) may_be_empty: bool,
+    /// Where to copy a pipe as it is read, for a command that reads its input twice.
+    pub(super) copy: Option<File>,
+}
+
+/// A file that is not there is an error now, before anything is printed.
+pub(super) fn find(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+    let stdin = || Source {
+        name: "stdin".into(),
+        path: None,
+        length: None,
+        may_be_empty: false,
+        copy: None,
+    };
+    let (mut sources, mut left_out) = (Vec::new(), Vec::new());
+    for path in paths {
+        if path == Path::new("-") {
+            sources.push(stdin());
+        } else if path.is_dir() {
+            let before = sources.len();
+            add_folder(path, &mut sources, &mut left_out)?;
+            anyhow::ensure!(sources.len() > before, "there are no receipts in {}", path.display());
+        } else {
+            sources.push(file(path)?);
+        }
+    }
+    sources.extend(paths.is_empty().then(stdin));
+    if !left_out.is_empty() {
+        let more = if left_out.len() > NAMES_SHOWN { ", ..." } else { "" };
+        let names = left_out[..left_out.len().min(NAMES_SHOWN)].join(", ");
+        let files = output::count(left_out.len(), "side file");
+        tell(format_args!("Left out {files} by name: {}{more}", Printable(&names)));
+    }
+    Ok(sources)
+}
+
+/// Adds every file beneath `folder`, in order of name.
+fn add_folder(
+    folder: &Path,
+    sources: &mut Vec<Source>,
+    left_out: &mut Vec<String>,
+) -> anyhow::Result<()> {
+    let mut entries =
+        WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
+        let (path, kind) = (entry.path(), entry.file_type());
+        if SideFile::of(path).is_some() {
+            left_out.push(path.display().to_string());
+            if kind.is_dir() {
+                entries.skip_current_dir();
+            }
+        } else if kind.is_file() {
+            sources.push(Source { may_be_empty: true, ..file(path)? });
+        } else if !kind.is_dir() {
+            // Opening a pipe that nobody writes to would wait for ever.
+            anyhow::bail!("cannot read {}: it is neither a file nor a folder", path.display());
+        }
+    }
+    Ok(())
+}
+
+fn file(path: &Path) -> anyhow::Result<Source> {
+    let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    output::refuse_as_input(path)?;
+    Ok(Source {
+        name: path.display().to_string(),
+        path: Some(path.into()),
+        length: metadata.is_file().then_some(metadata.len()),
+        may_be_empty: false,
+        copy: None,
+    })
+}

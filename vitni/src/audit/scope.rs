@@ -1,0 +1,54 @@
+//! Applies a query's selection to the receipts of an audit.
+
+use alloc::{vec, vec::Vec};
+
+use super::{
+    Audit, Field, Query,
+    families::Families,
+    rows::Name,
+    trees::{Link, Trees},
+};
+
+/// How one row stands to the selection.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scope {
+    pub(super) is_selected: bool,
+    /// Whether the row's family holds a selected receipt, so that a relative that it lacks matters.
+    pub(super) is_near_selection: bool,
+    /// Who asked for the call at the root of the row's family, if the root is there and verifies.
+    pub(super) root_requester: Option<Name>,
+}
+
+/// The scope of each row.
+pub(super) fn select(audit: &Audit, trees: &Trees, query: &Query) -> Vec<Scope> {
+    let count = audit.rows.len();
+    // A rejected receipt's parent is still the one that its children's ids vouch for.
+    let parent = |row| Some(audit.resolve(audit.row(row).facts.as_ref()?.parent?));
+    let families = Families::new(count, &parent);
+    let wanted = families.wanted(audit.rows.keys(), query.conditions.get(&Field::Tree));
+    let root_requesters: Vec<_> =
+        audit.all_rows().map(|row| root_requester(audit, trees, row)).collect();
+
+    let mut has_selected = vec![false; count];
+    let scope_of = |row| {
+        let (stored, head) = (audit.row(row), families.head(row));
+        let root_requester = root_requesters[head];
+        let is_selected = !stored.is_context
+            && wanted[head]
+            && query.allows(Field::RootRequester, root_requester.map(|name| audit.names.get(name)))
+            && stored.facts.as_ref().is_none_or(|facts| query.admits(&(audit, row, facts)));
+        has_selected[head] |= is_selected && stored.facts.is_some();
+        Scope { is_selected, is_near_selection: false, root_requester }
+    };
+    let mut scopes: Vec<_> = audit.all_rows().map(scope_of).collect();
+    for (row, scope) in (0..).zip(&mut scopes) {
+        scope.is_near_selection = has_selected[families.head(row)];
+    }
+    scopes
+}
+
+/// A server often learns who asked only while it works, so its finished receipt knows better.
+fn root_requester(audit: &Audit, trees: &Trees, row: u32) -> Option<Name> {
+    let root = audit.valid(row).filter(|_| trees.links[row as usize] == Link::Root)?;
+    trees.finishes(audit, row).find_map(|(_, finished)| finished.requester).or(root.requester)
+}

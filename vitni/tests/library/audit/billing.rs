@@ -1,0 +1,72 @@
+//! What inflates a bill although every receipt is genuine.
+
+use vitni::{Cause, audit::Field};
+
+use super::*;
+
+fn paid(usd_micros: u64, rail_ref: &str) -> Action {
+    action().cost(Cost { rail_ref: Some(rail_ref.into()), ..Cost::new(0, usd_micros, 0) })
+}
+
+/// Each note with its line and the money that it concerns.
+fn money(report: &Report) -> Vec<(&'static str, u64, u64)> {
+    assert!(report.is_valid());
+    let amount = |note: &vitni::audit::Note| note.usd_micros.as_ref()?.to_u64();
+    report.notes().map(|it| (it.reason.as_str(), it.source.line, amount(&it).unwrap())).collect()
+}
+
+#[test]
+fn each_later_charge_of_one_payment_is_noted() {
+    let receipts = [
+        sign_on("03", "b", paid(7, "x")),
+        sign_on("01", "a", paid(5, "x")),
+        sign_on("02", "a", paid(0, "x")),
+        sign_on("04", "a", paid(9, "y")),
+    ];
+    assert_eq!(money(&audit(&receipts)), [("repeated_payment", 1, 7)]);
+    let only =
+        |performer| ask(&receipts, Query::new().matching(Field::Performer, performer).unwrap());
+    assert_eq!([money(&only("a")).len(), money(&only("b")).len()], [0, 1]);
+}
+
+#[test]
+fn what_was_withdrawn_or_reversed_stays_in_the_total_and_is_shown_beside_it() {
+    let reversed = Status::Failed(Cause::PaymentReversed);
+    let wrong = sign_on("01", "a", paid(1, "w"));
+    let receipts = [
+        sign_on("02", "a", paid(2, "w").corrects(wrong.id())),
+        sign_on("03", "a", paid(4, "r").status(reversed)),
+        sign_on("04", "a", paid(8, "s")),
+        sign_on("05", "a", paid(0, "s").status(reversed)),
+        sign_on("06", "a", paid(16, "t")),
+        sign_on("07", "b", paid(0, "t").status(reversed)),
+        wrong,
+    ];
+    let report = audit(&receipts);
+    assert_eq!(
+        [report.totals().usd_micros, report.withdrawn(), report.reversed()],
+        [31, 1, 12].map(Into::into)
+    );
+    assert_eq!(money(&report), [("corrected", 7, 1)]);
+}
+
+#[test]
+fn an_action_that_finishes_twice_is_noted_if_both_have_a_cost() {
+    let start = sign_on("01", "a", started());
+    let end = |day, tokens| sign_on(day, "a", costing(tokens).finishes(&start, []));
+    assert_eq!(money(&audit(&[&start, &end("03", 2), &end("02", 1)])), [("finished_twice", 2, 20)]);
+    assert_eq!(money(&audit(&[&start, &end("02", 0), &end("03", 2), &end("04", 0)])), []);
+}
+
+#[test]
+fn an_unlisted_child_is_noted_with_the_money_beneath_it_once() {
+    let start = sign_on("01", "a", started());
+    let listed = sign_on("02", "b", started().parent(&start));
+    let listed_end = sign_on("03", "b", costing(1).finishes(&listed, []));
+    let extra = sign_on("04", "b", started().parent(&start));
+    let inner = sign_on("05", "a", costing(2).parent(&extra));
+    let extra_end = sign_on("06", "b", costing(4).finishes(&extra, []));
+    let end = sign_on("07", "a", costing(8).finishes(&start, [listed_end.id()]));
+    let report = audit(&[&start, &listed, &listed_end, &extra, &inner, &extra_end, &end]);
+    assert_eq!(money(&report), [("unlisted_child", 4, 40), ("unlisted_child", 5, 20)]);
+}
