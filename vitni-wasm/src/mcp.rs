@@ -126,7 +126,7 @@ impl Gateway {
             false => self.relay.close(Some(&channel.session), now),
         };
         self.post(step, Vec::new());
-        self.outbox.retry_all();
+        self.outbox.retry_all(now);
         Ok(())
     }
 

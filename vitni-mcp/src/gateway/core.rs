@@ -167,19 +167,18 @@ impl Shared {
     /// Ends what is open, and gives the receipts that could not be recorded.
     pub(crate) async fn close(self: &Arc<Self>, wait: Wait) -> Vec<String> {
         /// A close that is given up must not leave calls refused.
-        struct Draining<'a>(&'a Shared);
+        struct Draining<'a>(&'a Arc<Shared>);
         impl Drop for Draining<'_> {
             fn drop(&mut self) {
                 self.0.state().outbox.reopen();
+                self.0.run_errands(Wait::Elsewhere);
             }
         }
         self.state().outbox.drain();
         let (_draining, tasks_go_on) = (Draining(self), self.state().tasks_go_on);
         _ = self.post(if tasks_go_on { Relay::cancel_calls } else { Relay::cancel_all });
-        self.state().outbox.retry_all();
-        let unrecorded = self.until(wait, |state| state.outbox.close(None, false)).await;
-        self.run_errands(wait);
-        unrecorded
+        self.state().outbox.retry_all(Timestamp::now());
+        self.until(wait, |state| state.outbox.close(None, false)).await
     }
 }
 

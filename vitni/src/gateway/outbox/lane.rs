@@ -41,14 +41,6 @@ impl Lane {
         self.retry_at = None;
     }
 
-    pub(super) fn due_time(&self, now: Timestamp) -> Option<Timestamp> {
-        (!self.items.is_empty()).then(|| self.retry_at.unwrap_or(now))
-    }
-
-    pub(super) fn is_due(&self, now: Timestamp) -> bool {
-        self.due_time(now).is_some_and(|time| time <= now)
-    }
-
     pub(super) fn succeeded(&mut self, count: usize) -> Vec<Item> {
         (self.fault, self.retry_at) = (None, None);
         self.items.drain(..count).collect()

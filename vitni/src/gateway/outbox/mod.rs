@@ -147,6 +147,8 @@ impl Outbox {
         while let Some((drafted, signed)) = self.signing.take_signed(now) {
             self.record(drafted, signed);
         }
+        let delayed = self.signing.delayed.drain(..);
+        self.warnings.extend(delayed.map(|payload| format!("not signed: {payload}")));
         self.tell_of_fault();
         (self.warnings.pop_front().map(Errand::Warn))
             .or_else(|| self.signing.next(now))
@@ -175,7 +177,8 @@ impl Outbox {
     }
 
     fn next_write(&mut self, now: Timestamp) -> Option<Errand> {
-        let due = (0..self.lanes.len()).filter(|lane| self.lanes[*lane].is_due(now));
+        let due = (0..self.lanes.len())
+            .filter(|lane| self.due_time(*lane, now).is_some_and(|it| it <= now));
         let lane = due.min_by_key(|lane| self.lanes[*lane].items[0].arrival)?;
         self.writing.is_none().then_some(())?;
         let (items, limit) =
@@ -183,6 +186,14 @@ impl Outbox {
         let parcels: Vec<_> = items.iter().take(limit).map(|item| item.parcel.clone()).collect();
         self.writing = Some((lane, parcels.len()));
         Some(Errand::Write { owner: items[0].owner, parcels })
+    }
+
+    /// A lane that has failed is not retried during a close, or two that fail slowly could take
+    /// turns for ever.
+    fn due_time(&self, lane: usize, now: Timestamp) -> Option<Timestamp> {
+        let Lane { items, retry_at, .. } = &self.lanes[lane];
+        (!items.is_empty() && (self.drains == 0 || retry_at.is_none()))
+            .then(|| retry_at.unwrap_or(now))
     }
 
     /// Reports how an [`Errand::Sign`] ended: with the signed receipt, or why it failed.
@@ -213,8 +224,8 @@ impl Outbox {
 
     /// When to call [`next`](Self::next) again if nothing else happens. It may be in the past.
     pub fn wake_time(&self, now: Timestamp) -> Option<Timestamp> {
-        let lanes = self.lanes.iter().filter(|_| self.writing.is_none());
-        let writes = lanes.filter_map(|lane| lane.due_time(now));
+        let lanes = (0..self.lanes.len()).filter(|_| self.writing.is_none());
+        let writes = lanes.filter_map(|lane| self.due_time(lane, now));
         writes.chain(self.signing.wake_time(now)).chain(self.calls_wait_until).min()
     }
 
@@ -254,7 +265,7 @@ impl Outbox {
     /// something is failing, show the call to the relay when [`is_retrying`](Self::is_retrying) no
     /// longer holds.
     pub fn retry(&mut self, now: Timestamp) -> bool {
-        if self.fault().is_some() && !self.is_busy(None) {
+        if self.fault().is_some() && self.drains == 0 && !self.is_busy(None) {
             self.signing.retry_at = None;
             self.lanes.iter_mut().for_each(|lane| lane.retry_at = None);
             self.calls_wait_until = now.checked_add(CALL_WAITS);
@@ -277,9 +288,10 @@ impl Outbox {
         self.drains = self.drains.saturating_sub(1);
     }
 
-    /// Gives everything that has failed one more try, ahead of a [`close`](Self::close).
-    pub fn retry_all(&mut self) {
-        self.signing.retry_all();
+    /// Gives everything that has failed one more try, ahead of a [`close`](Self::close). A signer
+    /// that then gives no signature for ten seconds is waited for no longer.
+    pub fn retry_all(&mut self, now: Timestamp) {
+        self.signing.retry_all(now);
         self.lanes.iter_mut().for_each(|lane| lane.retry_at = None);
     }
 
@@ -292,7 +304,6 @@ impl Outbox {
         }
         let is_taken = |other| owner.is_none_or(|owner| owner == other);
         let unsigned = self.signing.take_back(|other| !keeps_unsigned && is_taken(other));
-        self.warnings.extend(unsigned.iter().map(|payload| format!("never signed: {payload}")));
         let unwritten = self.lanes.iter_mut().flat_map(|lane| lane.take_back(is_taken));
         let unrecorded = unwritten.chain(unsigned).collect();
         self.is_fault_told &= self.fault().is_some();

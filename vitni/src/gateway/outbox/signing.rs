@@ -21,6 +21,8 @@ const MAX_UNDER_WAY: usize = 256;
 const MAX_UNSIGNED: usize = 100_000;
 /// How long the signer has to answer.
 const TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a close waits for the signer with no signature coming.
+const CLOSE_WAITS: Duration = Duration::from_secs(10);
 /// How long a signed receipt waits for an earlier one, before it is journalled out of order.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How often a receipt is tried that the signer refuses although it signs others.
@@ -58,8 +60,12 @@ pub(super) struct SigningQueue {
     signed: BTreeMap<u64, (Drafted, String, Timestamp)>,
     /// No receipt waits for those before this ticket.
     passed_over: u64,
+    /// Set during a close: when everything that is still being tried counts as failed.
+    closing_at: Option<Timestamp>,
     /// Set when a receipt first fails, and cleared by any signature.
     pub(super) fault: Option<String>,
+    /// Each receipt that has just failed for the first time, as its payload.
+    pub(super) delayed: Vec<String>,
 }
 
 impl SigningQueue {
@@ -123,6 +129,7 @@ impl SigningQueue {
     /// A signature that comes after its time is up still counts.
     pub(super) fn succeeded(&mut self, ticket: u64, signed: String, now: Timestamp) {
         self.fault = None;
+        self.closing_at = self.closing_at.and(now.checked_add(CLOSE_WAITS));
         let was_awaited = self.under_way.remove(&ticket).is_some();
         let Some(drafted) = self.unsigned.remove(&ticket) else { return };
         if drafted.has_failed {
@@ -137,27 +144,48 @@ impl SigningQueue {
     }
 
     pub(super) fn failed(&mut self, ticket: u64, why: &dyn Display, now: Timestamp) {
-        let was_awaited = self.under_way.remove(&ticket).is_some();
-        let Some(drafted) = self.unsigned.get_mut(&ticket).filter(|_| was_awaited) else { return };
-        drafted.draft.seal.contents().progress = Progress::Delayed;
-        if !drafted.has_failed {
-            drafted.has_failed = true;
-            self.fault = Some(format!("cannot sign a receipt: {why}"));
-        } else if self.fault.is_some() && self.ready.is_empty() && self.under_way.is_empty() {
-            self.ready.push_back(PROBE);
+        if self.under_way.remove(&ticket).is_some() {
+            self.rest(ticket, why, now);
         }
-        let has_spare_try = mem::take(&mut drafted.has_spare_try);
-        if has_spare_try { &mut self.ready } else { &mut self.resting }.push_back(ticket);
+    }
+
+    /// Has a receipt that failed wait for its next try.
+    fn rest(&mut self, ticket: u64, why: &dyn Display, now: Timestamp) {
+        let needs_probe = self.fault.is_some() && self.closing_at.is_none() && self.is_idle();
+        if let Some(drafted) = self.unsigned.get_mut(&ticket) {
+            drafted.draft.seal.contents().progress = Progress::Delayed;
+            if !mem::replace(&mut drafted.has_failed, true) {
+                self.fault = Some(format!("cannot sign a receipt: {why}"));
+                let performer_id = self.performer.as_ref().map_or("", Performer::id);
+                self.delayed.extend(drafted.draft.payload(performer_id));
+            } else if needs_probe {
+                self.ready.push_back(PROBE);
+            }
+            let has_spare_try = mem::take(&mut drafted.has_spare_try);
+            if has_spare_try { &mut self.ready } else { &mut self.resting }.push_back(ticket);
+        }
         let rest = if self.fault.is_some() { RETRY_AFTER } else { RETRY_REFUSED_AFTER };
         self.retry_at = now.checked_add(rest);
     }
 
     /// Fails the signatures whose time is up.
     pub(super) fn expire(&mut self, now: Timestamp) {
-        let late = self.under_way.iter().filter(|(_, deadline)| **deadline <= now);
+        let is_close_over = self.closing_at.is_some_and(|time| time <= now);
+        let late = self.under_way.iter().filter(|(_, deadline)| is_close_over || **deadline <= now);
+        let why = "the signer did not answer in time";
         for ticket in late.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
-            self.failed(ticket, &"the signer did not answer in time", now);
+            self.failed(ticket, &why, now);
         }
+        while is_close_over && let Some(ticket) = self.ready.pop_front() {
+            self.rest(ticket, &why, now);
+        }
+        if self.is_idle() {
+            self.closing_at = None;
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.ready.is_empty() && self.under_way.is_empty()
     }
 
     /// The next signed receipt whose turn has come.
@@ -173,17 +201,18 @@ impl SigningQueue {
     }
 
     fn retry_time(&self, now: Timestamp) -> Option<Timestamp> {
-        let is_idle = self.ready.is_empty() && self.under_way.is_empty();
-        (is_idle && !self.resting.is_empty()).then(|| self.retry_at.unwrap_or(now))
+        (self.is_idle() && !self.resting.is_empty()).then(|| self.retry_at.unwrap_or(now))
     }
 
     pub(super) fn wake_time(&self, now: Timestamp) -> Option<Timestamp> {
         let held = self.signed.values().next().map(|(.., until)| *until);
         let ready = (!self.ready.is_empty() && self.under_way.len() < MAX_UNDER_WAY).then_some(now);
-        self.under_way.values().copied().chain(held).chain(ready).chain(self.retry_time(now)).min()
+        let others = [held, ready, self.retry_time(now), self.closing_at];
+        self.under_way.values().copied().chain(others.into_iter().flatten()).min()
     }
 
-    pub(super) fn retry_all(&mut self) {
+    pub(super) fn retry_all(&mut self, now: Timestamp) {
+        self.closing_at = self.closing_at.or(now.checked_add(CLOSE_WAITS));
         for ticket in self.under_way.keys() {
             self.unsigned.entry(*ticket).and_modify(|drafted| drafted.has_spare_try = true);
         }

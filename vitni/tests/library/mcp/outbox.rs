@@ -147,7 +147,7 @@ impl Host {
         if !std::mem::replace(&mut self.is_closing, true) {
             self.outbox.drain();
             _ = self.post(Relay::cancel_all);
-            self.outbox.retry_all();
+            self.outbox.retry_all(self.rig.now);
         }
         self.run();
     }
@@ -204,6 +204,7 @@ proptest! {
         has_log: bool,
         batch_limit in 1..4_usize,
         recovers: bool,
+        hangs: bool,
     ) {
         let mut host = Host::new(has_log, batch_limit);
         for (event, index, works) in events {
@@ -233,11 +234,16 @@ proptest! {
             }
             prop_assert_eq!((host.outbox.backlog(), host.outbox.refusal()), (0, None));
         } else {
+            let began = host.rig.now;
             host.close();
             while host.is_closing {
-                host.sign(0, false);
+                // The signer fails slowly, or hangs.
+                host.wait(3000);
+                if !hangs {
+                    host.sign(0, false);
+                }
                 host.write(false);
-                host.wait(100);
+                prop_assert!(host.rig.now.since(began).as_secs() < 120, "the close does not end");
             }
         }
         prop_assert!(host.held.is_empty() && (!recovers || host.handed_back.len() == handed_back_before));
@@ -317,6 +323,19 @@ fn a_signer_that_hangs_has_failed_but_its_late_signature_counts() {
     assert!(host.held.is_empty() && !host.call());
     host.catch_up();
     assert!(host.journal.len() == 1 && host.call());
+}
+
+#[test]
+fn a_close_waits_ten_seconds_for_a_signer_that_hangs() {
+    let mut host = Host::new(false, 1);
+    host.answered_calls(300);
+    host.close();
+    host.wait(9999);
+    assert!(host.is_closing);
+    host.wait(1);
+    assert_eq!((host.is_closing, host.handed_back.len()), (false, 300));
+    host.catch_up();
+    assert!(host.journal.is_empty());
 }
 
 #[test]
