@@ -14,6 +14,7 @@ use crate::{
 const LOGGING_DELAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Something worth a look, that leaves an audit valid.
+#[doc(hidden)]
 pub type Note<'a> = Finding<'a, NoteKind>;
 
 words! {

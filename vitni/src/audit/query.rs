@@ -110,6 +110,7 @@ impl Query {
     }
 
     /// Counts hours, days and months in this zone.
+    #[doc(hidden)]
     pub fn in_zone(self, zone: Zone) -> Self {
         Self { zone, ..self }
     }
@@ -127,6 +128,7 @@ impl Query {
     }
 
     /// The zone for days, and for showing times.
+    #[doc(hidden)]
     pub fn zone(&self) -> &Zone {
         &self.zone
     }

@@ -15,6 +15,7 @@ const DAY_MILLIS: i64 = 86_400_000;
 /// assert_eq!(midnight.to_string(), "2026-10-31T15:00:00Z");
 /// assert_eq!(zone.readable(midnight), "2026-11-01 00:00:00 +09:00");
 /// ```
+#[doc(hidden)]
 #[derive(Clone)]
 pub struct Zone {
     name: String,

@@ -15,6 +15,7 @@ use crate::{
 };
 
 /// A line, a JSON document that spans lines, or a stretch of a long array.
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct Record {
     pub(super) line: u64,

@@ -14,6 +14,7 @@ const MAX_DROPPED_BYTES: usize = 1 << 30;
 /// Cuts a stream into [`Record`]s as its bytes arrive.
 ///
 /// A line that was cut short does not take the following ones with it.
+#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Splitter {
     arrays: ArrayCutter,
