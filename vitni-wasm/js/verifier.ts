@@ -76,7 +76,8 @@ export class Verifier {
       this,
       cached((core) => new core.Verifier(file, logs)),
     );
-    handleOf(this);
+    const warnings: string[] = JSON.parse(handleOf(this).warnings());
+    for (const warning of warnings) console.warn(`vitni: ${warning}`);
   }
 
   /** Verifies a signed receipt, and that it is the one expected. */
@@ -131,7 +132,8 @@ export class Verifier {
   audit(files: ReceiptFile | readonly ReceiptFile[], options: AuditOptions = {}): AuditReport {
     requireOptions("the options", options, ["onVerdict", "onProgress"]);
     requireValues(options, ["from", "to", "where"]);
-    requireValues(options.where ?? {}, Object.keys(options.where ?? {}));
+    const conditions: Record<string, unknown> = options.where ?? {};
+    requireValues(conditions, Object.keys(conditions));
     const { entries: withEntries = false, ...rest } = options;
     const { onVerdict, onProgress, proofs, timeZone, ...checks } = rest;
     const { from, to, where, by, share, complete, ...expect } = checks;

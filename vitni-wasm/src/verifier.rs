@@ -20,7 +20,7 @@ use crate::{
 };
 
 #[wasm_bindgen]
-pub struct Verifier(pub(crate) vitni::Verifier);
+pub struct Verifier(pub(crate) vitni::Verifier, Vec<String>);
 
 #[wasm_bindgen]
 impl Verifier {
@@ -35,11 +35,17 @@ impl Verifier {
         match options.string("trust")? {
             Some(vkeys) => {
                 let trust = Trust::parse(vkeys.as_bytes()).map_err(|error| invalid(&error))?;
-                Ok(Self(verifier.trusting_logs(trust.witnesses(witnesses))))
+                let warnings = trust.warnings().iter().map(|it| string(it)).collect();
+                Ok(Self(verifier.trusting_logs(trust.witnesses(witnesses)), warnings))
             }
             None if witnesses > 0 => Err(invalid(&"witnesses are demanded, but none is trusted")),
-            None => Ok(Self(verifier)),
+            None => Ok(Self(verifier, Vec::new())),
         }
+    }
+
+    /// An array of what is doubtful about the trust file.
+    pub fn warnings(&self) -> String {
+        array(self.1.iter().cloned())
     }
 
     /// A verdict for each of an array of signed receipts.

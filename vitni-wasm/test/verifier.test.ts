@@ -218,3 +218,37 @@ test("a proof saves a receipt that was logged before its key was revoked", () =>
     "revoked_key",
   ]);
 });
+
+test("an audit selects and groups in the zone that it is given", () => {
+  const dated = (ts: string, requesterId: string, usdMicros: number) =>
+    srv.sign({ ...call, ts, requesterId, cost: { usdMicros } });
+  const journal = [
+    dated("2026-11-01T03:59:59Z", "acme", 1),
+    dated("2026-11-01T04:00:00Z", "acme", 2),
+    dated("2026-11-02T04:30:00Z", "acme", 4),
+    dated("2026-11-02T05:00:00Z", "acme", 8),
+    dated("2026-11-02T05:00:00Z", "globex", 16),
+  ].join("\n");
+  const report = verifier.audit(journal, {
+    from: "2026-11-01",
+    to: new Date("2026-12-01"),
+    where: { requester: "acme" },
+    by: "day",
+    timeZone: "America/New_York",
+  });
+  assert.deepEqual(
+    report.groups?.map(({ day, usd_micros }) => `${day} ${usd_micros}`),
+    ["2026-11-01 6", "2026-11-02 8"],
+  );
+  assert.equal(report.context?.totals.usd_micros, "17");
+  for (const options of [{ timeZone: "Mars" }, { where: { requester: undefined } }]) {
+    assert.throws(() => verifier.audit(journal, options), hasCode("invalid_input"));
+  }
+});
+
+test("a proof in an audit has to fit one receipt, and not all", () => {
+  const trusting = new Verifier(keyring, { trust });
+  assert.equal(trusting.audit(logged, { proofs: [proofs[0]] }).valid, true);
+  const { findings } = trusting.audit(logged[1], { proofs: [proofs[0]] });
+  assert.deepEqual(reasons(findings), ["bad_proof"]);
+});
