@@ -38,9 +38,10 @@ pub use journal::Journal;
 pub use key_path::{KeyPath, MAX_KEY_FILE_BYTES};
 pub use keys::{KeyringFile, create_key, read_key, read_keyring, read_public_key};
 pub use log::{
-    Cosigned, Fetched, Log, LogKey, LogKeyError, LogSource, LogWriter, Pending, SubmitError,
-    Submitted, Witness, WitnessEndpoint, WitnessKey, WitnessRefusal, cosign, create_witness_key,
-    fetch, read_log_key, read_trust, read_witness_key, read_witness_trust, submit,
+    Cosigned, Fetched, Log, LogKey, LogKeyError, LogPeriod, LogSource, LogWriter, Pending,
+    SubmitError, Submitted, Witness, WitnessEndpoint, WitnessKey, WitnessRefusal, cosign,
+    create_witness_key, fetch, read_log_key, read_trust, read_witness_key, read_witness_trust,
+    submit,
 };
 pub use side_file::SideFile;
 pub use text::{read_text, text_stream};

@@ -144,7 +144,6 @@ impl Reply {
     }
 
     /// The body of a reply with the status 200. Any other status is an error that names it.
-    #[allow(dead_code, reason = "no command fetches a single file yet")]
     pub(crate) fn ok(self, limit: usize) -> io::Result<Vec<u8>> {
         if self.status() == 200 { self.body(limit) } else { Err(self.refusal()) }
     }

@@ -15,6 +15,9 @@ use crate::{StoreError, files};
 /// Files are synced from several threads, because syncs that wait together share the disk's flushes.
 const SYNC_THREADS: usize = 16;
 
+/// Up to this many files are synced one by one, which does not wait for other programs' writes.
+const MANY_FILES: usize = 256;
+
 /// Keeps out others who would change the log, until the file is dropped or the process dies.
 pub(super) fn lock(folder: &Path) -> Result<File, StoreError> {
     files::lock_file(&folder.join(LOCK)).map_err(StoreError::io("lock the log", folder))
@@ -82,6 +85,17 @@ pub(super) fn replace_checkpoint(folder: &Path, checkpoint: &Checkpoint) -> Resu
     let path = folder.join(CHECKPOINT);
     files::replace(&path, checkpoint.as_str().as_bytes())
         .map_err(StoreError::io("write the checkpoint", &path))
+}
+
+/// [`sync`] for any number of files in one folder. On Linux, thousands of files cost far less as one
+/// sync of their whole file system.
+pub(super) fn sync_many(folder: &Path, paths: &[PathBuf]) -> Result<(), StoreError> {
+    if paths.len() > MANY_FILES {
+        #[cfg(target_os = "linux")]
+        return (File::open(folder).and_then(|folder| Ok(rustix::fs::syncfs(folder)?)))
+            .map_err(StoreError::io("sync", folder));
+    }
+    sync(&[paths, &[folder.into()]].concat())
 }
 
 /// Waits until files, and the names in folders, are on disk.

@@ -34,6 +34,9 @@ use crate::StoreError;
 /// How many tiles are fetched at a time.
 const WORKERS: usize = 8;
 
+/// How many tiles are written before they are synced together, which bounds the list of them.
+const UNSYNCED_TILES: usize = 1 << 14;
+
 /// What [`fetch`] did.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -162,6 +165,7 @@ impl Mirror {
             *arrived += (tile.width - Layer::Entries.tile(tile.index, self.old_size).width) as u64;
             progress(*arrived, size - self.old_size);
         };
+        let mut written = Vec::new();
         while start < end && size > self.old_size {
             // One batch is the tiles under one tile of level 1.
             let batch = start..end.min((start / width + 1) * width);
@@ -169,7 +173,6 @@ impl Mirror {
             let with_root = |tile| Ok((tile, remote.root_of(tile)?));
             let wanted = batch.map(|index| Layer::Entries.tile(index, size)).map(with_root);
             let wanted = wanted.collect::<Result<Vec<_>, StoreError>>()?;
-            let mut written = Vec::new();
             for verified in remote.take_files() {
                 written.push(self.write(verified)?);
             }
@@ -179,7 +182,9 @@ impl Mirror {
                 Ok([self.write(entries)?, self.write(hashes)?])
             };
             written.extend(in_parallel(&wanted, copy)?.into_iter().flatten());
-            self.settle(&written)?;
+            if start == end || written.len() >= UNSYNCED_TILES {
+                self.settle(&std::mem::take(&mut written))?;
+            }
         }
         Ok(())
     }
@@ -195,9 +200,9 @@ impl Mirror {
     fn settle(&self, tiles: &[Tile]) -> Result<(), StoreError> {
         let (folder, mut paths) = (&self.tiles.folder, BTreeSet::<PathBuf>::new());
         for path in tiles.iter().map(|tile| self.tiles.path(*tile)) {
-            paths.extend(path.ancestors().take_while(|it| it.starts_with(folder)).map(Into::into));
+            paths.extend(path.ancestors().take_while(|it| it != folder).map(Into::into));
         }
-        durable::sync(&Vec::from_iter(paths))?;
+        durable::sync_many(folder, &Vec::from_iter(paths))?;
         for &tile in tiles {
             if tile.width == WIDTH {
                 durable::remove_partials(folder, tile);

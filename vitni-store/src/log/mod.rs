@@ -33,6 +33,7 @@ mod tree;
 mod witness;
 mod writer;
 
+pub use check::LogPeriod;
 pub use cosign::{Cosigned, cosign};
 pub use fetch::{Fetched, fetch};
 pub use keys::{

@@ -79,6 +79,16 @@ impl Tiles {
         Err(StoreError::bad_log(self.path(tile), "the tile is missing"))
     }
 
+    /// The file that a tile had when the log was smaller, cut from the tile under the head.
+    pub(super) fn read_start(&self, tile: Tile) -> Result<Vec<u8>, StoreError> {
+        let whole = tile.layer.tile(tile.index, self.size());
+        let mut file = self.read(whole)?;
+        if tile != whole {
+            file.truncate(whole.prefix_length(&file, tile.width).unwrap_or(0));
+        }
+        Ok(file)
+    }
+
     /// Visits the position and the hash of each leaf in a range.
     pub(super) fn for_each_leaf(
         &self,

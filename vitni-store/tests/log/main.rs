@@ -5,6 +5,7 @@ mod crashes;
 mod damage;
 mod fetching;
 mod keys;
+mod periods;
 mod tiles;
 mod witnessing;
 

@@ -16,7 +16,7 @@ use std::{
 use serde::Serialize;
 use vitni::{
     Expect, Reason, Verifier,
-    audit::{Audit, ComparedLog, Field, Report},
+    audit::{Audit, Field, Report},
 };
 
 use crate::{
@@ -24,7 +24,7 @@ use crate::{
     exit::{Exit, advise, tell},
     flags::one_of,
     input::Files,
-    log::{LogCheck, SinceFlag},
+    log::{Comparison, PeriodFlags, SinceFlag},
     output::{self, count, escape},
     selection::SelectionFlags,
     verification::VerificationFlags,
@@ -46,6 +46,8 @@ pub(crate) struct Args {
     partial: bool,
     #[command(flatten)]
     since: SinceFlag,
+    #[command(flatten)]
+    period: PeriodFlags,
     /// Give a table of totals by these fields, separated by commas
     #[arg(long, value_name = "FIELD", value_delimiter = ',', value_parser = one_of(Field::ALL), ignore_case = true)]
     by: Vec<Field>,
@@ -89,12 +91,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let proofs = verification.logs.take_proofs();
     let expect = verification.apply(Expect::any());
     let expect = proofs.iter().fold(expect, |expect, proof| expect.proofs_in(proof));
-    let logs = args.since.load(&verification.logs)?;
+    let logs = Comparison::new(args.since.load(&verification.logs)?, &args.period, args.partial)?;
     let (mut audit, mut compared) = (Audit::new(), [0, 0]);
     args.files.open_journals()?.for_each(
         |_, found| verification.verifier.verify_found(found, &expect),
         |file, verdicts| {
-            verdicts.iter().for_each(|verdict| audit.add(file, verdict));
+            verdicts.iter().for_each(|verdict| logs.add(&mut audit, file, verdict));
             for receipt in verdicts.iter().flat_map(|verdict| &verdict.result) {
                 compared[0] += usize::from(receipt.inputs_matched().is_some());
                 compared[1] += usize::from(receipt.outputs_matched().is_some());
@@ -102,7 +104,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
             Ok(())
         },
     )?;
-    logs.iter().try_for_each(|log| compare(&mut audit, log, args.partial))?;
+    logs.finish(&mut audit)?;
     proofs.iter().for_each(|proof| audit.add_proof(proof));
     // The process is about to end, and freeing a million rows one by one would only delay that.
     let report = ManuallyDrop::new(audit.answer(query));
@@ -167,18 +169,6 @@ fn write(
         }
     }
     out.flush()
-}
-
-/// For an audit that has all its input.
-fn compare(audit: &mut Audit, check: &LogCheck, is_partial: bool) -> anyhow::Result<()> {
-    let source = check.log.folder().display().to_string();
-    let mut compared = ComparedLog::new(&source, check.log.checkpoint(), is_partial);
-    match check.run(|index, entry| compared.compare(audit, index, &entry))? {
-        Ok(attested) => compared.time = attested.time,
-        Err(fault) => compared.fault = Some(fault),
-    }
-    audit.add_log(compared);
-    Ok(())
 }
 
 fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {

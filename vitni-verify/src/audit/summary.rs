@@ -94,8 +94,7 @@ impl<'a> Summary<'a> {
         let context = report.context();
         let share =
             "one party's share: receipts count although their parents or children are missing";
-        let logs =
-            report.logs().iter().map(|log| crate::log::describe(&log.origin, log.size, log.time));
+        let logs = report.logs().iter().map(crate::log::describe_compared);
         let proofs = format!("{} verified with a proof", count(report.proved(), "receipt"));
 
         let mut facts = Vec::from_iter(self.period().map(|period| ("Period", period)));

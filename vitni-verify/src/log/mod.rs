@@ -2,6 +2,8 @@
 
 mod add;
 mod check;
+mod comparison;
+mod earlier;
 mod fetch;
 mod flags;
 mod prove;
@@ -21,10 +23,11 @@ use crate::{
     flags::new_key_path,
     key::uninterrupted,
 };
-pub(crate) use check::{LogCheck, SinceFlag};
+pub(crate) use comparison::Comparison;
+pub(crate) use earlier::{LogCheck, PeriodFlags, SinceFlag};
 pub(crate) use flags::{LogFlags, LogTrustFlags, Logs, open_log, open_writer};
 pub(crate) use timer::WitnessFlags;
-pub(crate) use words::describe;
+pub(crate) use words::describe_compared;
 use words::{print, rejected};
 
 #[derive(clap::Subcommand)]

@@ -109,7 +109,7 @@ fn add_checkpoint(witness: &Witness, body: &[u8]) -> Response<String> {
         Err(refusal) => {
             // The log really signed this checkpoint, so the witness's operator should hear of it.
             if let WitnessRefusal::Inconsistent { .. } = refusal {
-                tell(format_args!("vitni: refused a request: {refusal}"));
+                tracing::warn!("refused a request: {refusal}");
             }
             reply(refusal.status(), &refusal.to_string())
         }
@@ -126,7 +126,7 @@ fn last_cosigned(witness: &Witness, origin_hash: &str) -> Response<String> {
 
 /// The cause names the witness's own files, so it goes to the operator and not to the client.
 fn failed(cause: impl std::fmt::Display) -> Response<String> {
-    tell(format_args!("vitni: {cause}"));
+    tracing::warn!("{cause}");
     reply(500, "the witness cannot use its state")
 }
 

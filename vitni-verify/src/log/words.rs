@@ -1,6 +1,6 @@
 //! What several `log` commands print.
 
-use vitni::{Timestamp, text::Printable};
+use vitni::{Timestamp, audit::ComparedLog, text::Printable};
 use vitni_store::StoreError;
 
 use crate::{
@@ -15,10 +15,22 @@ pub(super) fn rejected(error: anyhow::Error) -> anyhow::Result<Exit> {
 }
 
 /// `example.com/log at size 1,200, signed 2026-05-28 14:30:00 UTC`.
-pub(crate) fn describe(origin: &str, size: u64, time: Option<Timestamp>) -> String {
+pub(super) fn describe(origin: &str, size: u64, time: Option<Timestamp>) -> String {
     let time =
         time.map_or("with no trusted time".into(), |time| format!("signed {}", time.readable()));
     format!("{} at size {}, {time}", Printable(origin), grouped(size))
+}
+
+/// A log's state, and the period of it that an audit compared.
+pub(crate) fn describe_compared(log: &ComparedLog) -> String {
+    let period = log.period().map(|period| {
+        format!(
+            "; the entries after size {} until size {}",
+            grouped(period.start),
+            grouped(period.end)
+        )
+    });
+    describe(&log.origin, log.size, log.time) + &period.unwrap_or_default()
 }
 
 pub(super) fn print(text: &str) -> anyhow::Result<Exit> {

@@ -114,6 +114,45 @@ fn a_line_deleted_from_a_journal_is_withheld() {
 }
 
 #[test]
+fn a_period_demands_and_counts_only_what_was_logged_in_it() {
+    let folder = with_log();
+    for day in ["1", "2", "3"] {
+        let issue = "issue --method mcp:add --input in.json --output out.json --journal journal";
+        folder.write(day, [(); 3].map(|()| folder.ok(issue)).concat());
+        folder.ok(&format!("log add log {day} --key log.key"));
+        folder.write(&format!("end{day}"), folder.read("log/checkpoint"));
+    }
+    let audit = |words: &str| folder.run(&format!("audit --trust trust --log log {words}"));
+    for (words, counted) in [
+        ("3 --after end2", 3),
+        ("2 --after end1 --until end2", 3),
+        ("1 2 3 --after end1 --until end2", 3),
+        ("1 2 3 --after end1", 6),
+        ("1 3 --until end1", 3),
+    ] {
+        let report = audit(&format!("{words} --format json")).expect(0, "").json_lines().remove(0);
+        assert_eq!(
+            (&report["receipts"], &report["continuity"]["gaps"]),
+            (&counted.into(), &0.into()),
+            "{words}"
+        );
+    }
+    audit("2 --after end1 --until end2").expect(0, "the entries after size 3 until size 6");
+    audit("2 --after end1").expect(1, "3 withheld");
+    for hidden in 0..3 {
+        let mut lines: Vec<_> = folder.read("2").lines().map(String::from).collect();
+        lines.remove(hidden);
+        folder.write("short", lines.join("\n"));
+        audit("short --after end1 --until end2")
+            .expect(1, &format!("log:{}  withheld", 3 + hidden));
+    }
+    audit("2 --after end2 --until end1").expect(2, "later checkpoint");
+
+    folder.ok("log init other --origin example.com/log --out other.key");
+    audit("2 --after other/checkpoint").expect(2, "cannot use --after");
+}
+
+#[test]
 fn a_rolled_back_or_forked_log_fails_since_and_the_witness_refuses_it() {
     let folder = with_log();
     ["a", "b", "c"].into_iter().for_each(|name| _ = journal(&folder, name, 2));
@@ -128,7 +167,9 @@ fn a_rolled_back_or_forked_log_fails_since_and_the_witness_refuses_it() {
     folder.ok("log check log --trust trust --since saved");
 
     assert!(findings(&folder, "a --log fork").is_empty());
-    assert_eq!(findings(&folder, "a --log fork --since saved"), ["bad_log"]);
+    for flag in ["since", "after", "until"] {
+        assert_eq!(findings(&folder, &format!("a --log fork --{flag} saved")), ["bad_log"]);
+    }
     for complaint in ["rolled back", "forked"] {
         folder.ok("log check fork --trust trust");
         folder.run("log check fork --trust trust --since saved").expect(1, complaint);

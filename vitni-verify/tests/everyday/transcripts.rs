@@ -47,7 +47,10 @@ fn run_page(page: &str) {
 }
 
 fn run_page_in(page: &str, folder: &Path) {
-    let expected = blocks(page, "console");
+    run_transcript(blocks(page, "console"), folder);
+}
+
+fn run_transcript(expected: String, folder: &Path) {
     // Each command is echoed before it runs, in a way that keeps the last exit status.
     let mut script = format!("exec 2>&1\ncd '{}'\n", folder.display());
     for command in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
@@ -103,6 +106,21 @@ fn the_page_on_the_gate_runs_as_written() {
 #[test]
 fn the_page_on_the_log_runs_as_written() {
     run_page("docs/log.md");
+}
+
+#[test]
+#[ignore = "needs python3 and curl"]
+fn the_guide_to_auditing_a_vendor_runs_as_written() {
+    // These ports are below those that the system hands out, so no other test is given one.
+    let first = 20_000 + (std::process::id() % 2000) as u16 * 5;
+    let free = (first..).filter(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok());
+    let mut guide = blocks("docs/guides/audit-a-vendor.md", "console");
+    for (written, port) in ["8000", "8001", "7380"].into_iter().zip(free) {
+        for before in [' ', ':'] {
+            guide = guide.replace(&format!("{before}{written}"), &format!("{before}{port}"));
+        }
+    }
+    run_transcript(guide, Path::new("."));
 }
 
 #[test]

@@ -70,12 +70,14 @@ impl Chains {
         // All that is known of a missing receipt is that it came before the one that names it. So
         // a gap is passed over only if it lies before the period, if the performer's chains run
         // unbroken past the period's end, or if it is in another performer's journal.
+        // A period of a log accounts for its own gaps, by naming each receipt that is withheld.
         let mut gaps = IndexMap::default();
         for (row, facts, id) in missing {
             let Earlier { has_receipts, has_chain_end } = earlier[facts.performer.index()];
             if !audit.row(row).is_context
                 && query.from.is_none_or(|from| from <= facts.ts)
                 && (is_before_end(facts.ts) || has_chain_end || !has_receipts)
+                && (query.is_complete || !audit.logs.may_precede_period(&id))
                 && query.allows(Field::Performer, audit.text(facts, Field::Performer))
             {
                 gaps.entry(id).or_insert(row);

@@ -132,6 +132,14 @@ pub(crate) struct TreeTotals {
 pub(crate) struct LogSummary<'a> {
     /// How many of the log's entries are for no receipt among the input.
     absent: u64,
+    /// The size of the checkpoint after which entries were compared, if only a period was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    after: Option<u64>,
+    /// The size of the checkpoint up to which entries were compared, if only a period was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    until: Option<u64>,
     origin: &'a str,
     size: u64,
     source: &'a str,
@@ -238,8 +246,8 @@ fn group(fields: &[Field], Group { values, totals }: Group) -> GroupJson<'_> {
 }
 
 fn log(log: &ComparedLog) -> LogSummary<'_> {
-    let ComparedLog { absent, size, time, .. } = *log;
-    LogSummary { absent, origin: &log.origin, size, source: &log.source, time }
+    let ComparedLog { absent, after, until, size, time, .. } = *log;
+    LogSummary { absent, after, until, origin: &log.origin, size, source: &log.source, time }
 }
 
 impl Serialize for AuditEntry<'_> {

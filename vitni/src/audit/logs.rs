@@ -1,6 +1,7 @@
-//! Comparing the input with everything that a log holds.
+//! Comparing the input with everything that a log holds, or that it gained in one period.
 
 use alloc::{format, string::String, vec::Vec};
+use core::ops::Range;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
@@ -24,7 +25,11 @@ pub struct ComparedLog {
     pub size: u64,
     /// That checkpoint's time of record.
     pub time: Option<Timestamp>,
-    /// How many of its entries are for no receipt among the input.
+    /// The size of the checkpoint after which entries are compared, if only a period is.
+    pub after: Option<u64>,
+    /// The size of the checkpoint up to which entries are compared, if only a period is.
+    pub until: Option<u64>,
+    /// How many of the compared entries are for no receipt among the input.
     pub absent: u64,
     /// Whether the input is only meant to be part of the log, so that absent receipts are no findings.
     pub is_partial: bool,
@@ -42,6 +47,8 @@ impl ComparedLog {
             origin: checkpoint.origin().into(),
             size: checkpoint.size(),
             time: None,
+            after: None,
+            until: None,
             absent: 0,
             is_partial,
             fault: None,
@@ -49,12 +56,29 @@ impl ComparedLog {
         }
     }
 
+    /// The indexes of the entries that are compared, if they are only a period of the log.
+    pub fn period(&self) -> Option<Range<u64>> {
+        let indexes = self.after.unwrap_or(0)..self.until.unwrap_or(self.size);
+        self.after.or(self.until).map(|_| indexes)
+    }
+
+    /// Whether to add a receipt [as context](Audit::add_context), which it stays unless
+    /// [`compare`](Self::compare) finds it in the period. So the log's own entries decide which
+    /// period a receipt belongs to, whatever index its proof claims.
+    pub fn defers(&self, receipt: &Verified) -> bool {
+        self.period().is_some()
+            && receipt.logged().is_some_and(|logged| logged.origin == self.origin)
+    }
+
     /// Looks for the receipt of the log's entry `index` in an audit that has all its input.
-    pub fn compare(&mut self, audit: &Audit, index: u64, entry: &Entry) {
-        if audit.find(&entry.receipt_id).is_none() {
-            self.absent += 1;
-            if !self.is_partial {
-                self.withheld.entry(entry.receipt_id).or_insert(index);
+    pub fn compare(&mut self, audit: &mut Audit, index: u64, entry: &Entry) {
+        match audit.rows.get_mut(&entry.receipt_id) {
+            Some(row) => row.is_context = false,
+            None => {
+                self.absent += 1;
+                if !self.is_partial {
+                    self.withheld.entry(entry.receipt_id).or_insert(index);
+                }
             }
         }
     }
@@ -83,8 +107,10 @@ impl ComparedLog {
 
     pub(super) fn note(&self) -> Option<Note<'_>> {
         let Self { absent, size, .. } = *self;
+        let (whose, count) =
+            self.period().map_or(("log", size), |it| ("period", it.end.saturating_sub(it.start)));
         let detail =
-            format!("the input lacks the receipts of {absent} of the log's {size} entries");
+            format!("the input lacks the receipts of {absent} of the {whose}'s {count} entries");
         (self.is_partial && absent > 0).then(|| self.finding(size, NoteKind::Withheld, detail))
     }
 }
@@ -100,6 +126,13 @@ pub(super) struct Logs {
 }
 
 impl Logs {
+    /// Whether a receipt that the input lacks may well have been logged before the period began.
+    pub(super) fn may_precede_period(&self, id: &Hash) -> bool {
+        let has_earlier = |log: &ComparedLog| log.after > Some(0) && !log.is_partial;
+        self.compared.iter().any(has_earlier)
+            && !self.compared.iter().any(|log| log.withheld.contains_key(id))
+    }
+
     /// None if the row has no good proof, and `Some(None)` if no proof of it has a trusted time.
     pub(super) fn time_of_record(&self, row: u32) -> Option<Option<Timestamp>> {
         self.proofs.get(row as usize).copied().flatten()
@@ -158,6 +191,10 @@ impl Report {
             (
                 is_whole,
                 "A log shows nothing of receipts that were never logged, or logged after its checkpoint.",
+            ),
+            (
+                logs.compared.iter().any(|log| log.period().is_some()),
+                "Only one period of the log was compared. Receipts that were logged outside it are not demanded or counted.",
             ),
             (
                 !is_whole && !logs.compared.is_empty(),

@@ -13,7 +13,7 @@ const CHART: &str = "docs/performance.svg";
 const MOST_ROWS: usize = 40;
 
 /// How the other rows that are worth publishing begin. Those at the end are the first to go.
-const NOTABLE: [&str; 16] = [
+const NOTABLE: [&str; 17] = [
     "EdDSA: signing a receipt",
     "ES256: signing a receipt",
     "ES256: a key's first use",
@@ -25,6 +25,7 @@ const NOTABLE: [&str; 16] = [
     "ES256: 2,000 keys taking turns",
     "EdDSA: 200 keys taking turns",
     "`log add`",
+    "`log fetch`",
     "`gate` on 20,000 files of 8 kB",
     "`proxy sign --journal --log`",
     "`rmcp` wrapper, small call |",

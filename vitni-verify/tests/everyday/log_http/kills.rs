@@ -127,3 +127,16 @@ fn long_fetches_and_witnesses_killed_300_times_each_stay_sound() {
         kill_witnesses(60);
     }
 }
+
+#[test]
+#[ignore = "waits for the timeouts; scripts/test-long runs it"]
+fn long_a_peer_that_says_nothing_is_given_up_on() {
+    let folder = with_witness();
+    let silent = site(folder.path("log"), |_, _| thread::sleep(Duration::from_secs(600)));
+    let (_witness, url) = start_witness(&folder);
+    let mut idle = std::net::TcpStream::connect(&url["http://".len()..]).unwrap();
+    let ran = folder.run(&format!("log submit log --trust trust --witness {silent} {url}"));
+    assert!(ran.expect(1, "\u{2014} w ").stderr.contains("took too long"));
+    folder.run(&format!("log fetch {silent} mirror --trust trust")).expect(2, "took too long");
+    std::io::copy(&mut idle, &mut std::io::sink()).unwrap();
+}

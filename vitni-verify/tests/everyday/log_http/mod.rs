@@ -31,7 +31,7 @@ fn serve(command: &mut Command) -> (Running, String) {
     let (mut stderr, mut line) = (BufReader::new(server.0.stderr.take().unwrap()), String::new());
     stderr.read_line(&mut line).unwrap();
     thread::spawn(move || io::copy(&mut stderr, &mut io::sink()));
-    let url = line.find("http://").map(|start| line[start..].trim().into());
+    let url = line.find("http").map(|start| line[start..].trim().into());
     (server, url.unwrap_or_else(|| panic!("the server said {line:?}")))
 }
 

@@ -22,7 +22,7 @@ fn compared(logged: &[u32], is_partial: bool, fault: Option<&str>) -> Report {
     let checkpoint = world.log.sign(logged.len() as u64, merkle::empty(), day(1));
     let mut log = ComparedLog::new("log", &checkpoint, is_partial);
     for (index, &number) in (0..).zip(logged) {
-        log.compare(&audit, index, &Entry::of(&receipt(number)).unwrap());
+        log.compare(&mut audit, index, &Entry::of(&receipt(number)).unwrap());
     }
     log.fault = fault.map(String::from);
     audit.add_log(log);
@@ -135,4 +135,33 @@ fn a_receipt_that_a_log_lacks_or_holds_at_the_wrong_time_is_noted() {
     let mut unlogged = audit(world.check_file(&signed));
     unlogged.add_log(ComparedLog::new("log", &world.log.sign(0, merkle::empty(), day(1)), false));
     assert_eq!(kinds(unlogged.finish()), ["not_logged"]);
+}
+
+#[test]
+fn in_a_period_the_logs_entries_decide_what_is_counted() {
+    let world = World::new();
+    let checkpoint = world.log.sign(9, merkle::empty(), day(1));
+    let verdict = |number| {
+        let signed = receipt(number);
+        world.verify(&signed, &world.prove(&signed, day(1), &[]), 0)
+    };
+    let mut log = ComparedLog::new("log", &checkpoint, false);
+    assert!(!log.defers(&verdict(0).unwrap()));
+    log.after = Some(5);
+    assert_eq!(log.period(), Some(5..9));
+    assert!(
+        log.defers(&verdict(0).unwrap())
+            && !log.defers(&world.check_file(&receipt(0)).remove(0).unwrap())
+    );
+
+    // Both proofs claim the index 1, and the period holds only the second receipt.
+    let mut audit = Audit::new();
+    (0..2).for_each(|number| {
+        audit.add_context("file", &Verdict { line: 1, result: verdict(number) })
+    });
+    log.compare(&mut audit, 7, &Entry::of(&receipt(1)).unwrap());
+    audit.add_log(log);
+    let report = audit.finish();
+    assert_eq!((report.totals().receipts, report.context().receipts), (1, 1));
+    assert!(report.is_valid() && says(&report, "one period"));
 }
