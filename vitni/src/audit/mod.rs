@@ -2,7 +2,7 @@
 //! adds up the costs.
 //!
 //! ```
-//! # use vitni::{*, audit::Audit};
+//! # use vitni::{*, audit::Audit, verdict::Verdict};
 //! # let performer = Performer::new("srv", "k1", SigningKey::generate());
 //! # let mut keyring = Keyring::new();
 //! # keyring.trust(&performer)?;
