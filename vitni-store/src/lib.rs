@@ -46,7 +46,7 @@ pub use log::{
 pub use side_file::SideFile;
 pub use text::{read_text, text_stream};
 #[doc(hidden)]
-pub use {program::user_command, records::split_records};
+pub use {files::replace as replace_file, program::user_command, records::split_records};
 // The tests and the fuzzer read tiles and requests with these modules.
 #[doc(hidden)]
 pub use log::{request, tile};

@@ -8,7 +8,7 @@ use crate::{
     audit, bundle, check,
     cli::{Command, command, family},
     exit::Exit,
-    gate, issue, key, list, log, manual, protocol, proxy, show,
+    gate, hook, issue, key, list, log, manual, protocol, proxy, show,
 };
 
 /// The commands under each heading of `--help`. To add a command, add its line here.
@@ -28,7 +28,8 @@ fn groups() -> Vec<(&'static str, Vec<Command>)> {
             command("bundle", "Put receipts, their proofs and chosen content in one file, for someone with no network", bundle::run),
             family("log", "Keep, check or witness a transparency log of receipts", log::run),
         ]),
-        ("Gate a project's work", vec![
+        ("Record and gate a coding agent's work", vec![
+            command("hook", "Sign a receipt for each tool call of a coding agent", hook::run),
             command("init", "Declare a project's first check in a new vitni.toml", gate::init::run),
             command("accept", "Sign that a check's definition and the project's files are the ones you want", gate::accept::run),
             command("run", "Run a check, and sign a receipt for its input files and its outcome", gate::run::run),

@@ -8,6 +8,7 @@ mod commands;
 mod exit;
 mod flags;
 mod gate;
+mod hook;
 mod http;
 mod input;
 mod issue;
@@ -39,7 +40,7 @@ fn main() -> ExitCode {
     let run_with_flags = || {
         warnings::print_to_stderr();
         let parsed = commands::parser().try_get_matches();
-        commands::run(parsed.unwrap_or_else(|usage| exit_with_usage(usage)))
+        parsed.map_or_else(|usage| Ok(print_usage(usage)), commands::run)
     };
     // The protocol's contract covers no argument and a lone one, and wants an answer on stdout even
     // to a name that is no command. Any other slip is for clap to refuse.
@@ -54,7 +55,10 @@ fn main() -> ExitCode {
             .map_or_else(run_with_flags, |command| protocol::run(command, true)),
         _ => run_with_flags(),
     };
-    report(result).into()
+    match report(result) {
+        Exit::Unchecked if hook::is_called_by_agent(&arguments) => Exit::Rejected.into(),
+        exit => exit.into(),
+    }
 }
 
 /// Prints the error, if there is one.
@@ -71,7 +75,7 @@ fn report(result: anyhow::Result<Exit>) -> Exit {
 ///
 /// A key's path, or the key itself, becomes an unexpected argument when its flag is forgotten or is
 /// joined to it by a space. So of such an argument only the name of a flag is repeated.
-fn exit_with_usage(mut usage: clap::Error) -> ! {
+fn print_usage(mut usage: clap::Error) -> Exit {
     if usage.kind() == ErrorKind::UnknownArgument
         && let Some(ContextValue::String(argument)) = usage.get(ContextKind::InvalidArg)
     {
@@ -88,5 +92,6 @@ fn exit_with_usage(mut usage: clap::Error) -> ! {
             usage.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
     }
-    usage.exit()
+    _ = usage.print();
+    if usage.use_stderr() { Exit::Unchecked } else { Exit::Success }
 }

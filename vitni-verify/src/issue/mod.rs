@@ -24,6 +24,7 @@ use crate::{
 };
 use links::LinkFlags;
 use records::RecordFlags;
+pub(crate) use records::keep_content;
 
 pub(crate) const EXAMPLE: &str = "vitni-verify issue --key srv.key --method mcp:add --input arguments.json --output result.json > receipt.jws";
 

@@ -1,6 +1,6 @@
 //! Where `issue` keeps a copy of the receipt and of what it hashed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use vitni::{Action, Performer, Signer, content::Kept, members::Binding, signing::SignedReceipt};
 use vitni_store::{ContentDir, Journal};
@@ -26,15 +26,27 @@ impl RecordFlags {
         output: Option<&[u8]>,
     ) -> anyhow::Result<SignedReceipt> {
         let journal = self.journal.as_ref().map(Journal::open).transpose()?;
-        if let Some(folder) = self.keep.as_ref().map(ContentDir::create).transpose()? {
-            let output = output.map(|output| Kept::outputs(binding, output)).transpose()?;
-            for Kept { hash, bytes } in [Kept::inputs(binding, input)?].into_iter().chain(output) {
-                folder.keep(hash, &bytes)?;
-            }
+        if let Some(folder) = &self.keep {
+            keep_content(folder, binding, input, output)?;
         }
         Ok(match journal {
             Some(journal) => journal.sign(performer, action)?,
             None => performer.sign(action)?,
         })
     }
+}
+
+/// Keeps an action's input and output in a folder, under the hashes that its receipt has.
+pub(crate) fn keep_content(
+    folder: &Path,
+    binding: Binding,
+    input: &[u8],
+    output: Option<&[u8]>,
+) -> anyhow::Result<()> {
+    let folder = ContentDir::create(folder)?;
+    let output = output.map(|output| Kept::outputs(binding, output)).transpose()?;
+    for Kept { hash, bytes } in [Kept::inputs(binding, input)?].into_iter().chain(output) {
+        folder.keep(hash, &bytes)?;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod forms;
 mod gate;
+mod hook;
 mod interop;
 mod issue;
 mod keys;

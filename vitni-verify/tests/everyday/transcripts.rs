@@ -99,6 +99,17 @@ fn the_guide_to_a_quarter_runs_as_written() {
 }
 
 #[test]
+fn the_page_on_the_hook_runs_as_written() {
+    run_page("docs/hook.md");
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
+fn the_guide_to_coding_agents_runs_as_written() {
+    run_page("docs/guides/coding-agent.md");
+}
+
+#[test]
 fn the_page_on_the_gate_runs_as_written() {
     run_page("docs/gate.md");
 }
