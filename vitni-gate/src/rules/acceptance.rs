@@ -60,11 +60,11 @@ impl Gate<'_> {
         let (mut changes, mut details) = (BTreeSet::new(), Vec::new());
         for record in latest.records.iter().filter(|record| !has_same_fixed_files(record)) {
             match project.map(|files| self.changes_since(record, files)) {
-                Some(Some(since)) => changes.extend(since),
-                Some(None) => details.push(format!(
-                    "the list of files that {who} accepted on line {} is missing or damaged",
-                    record.line
-                )),
+                Some(Ok(since)) => changes.extend(since),
+                Some(Err(problem)) => {
+                    details
+                        .push(format!("the acceptance by {who} on line {} {problem}", record.line));
+                }
                 None => {}
             }
         }
@@ -88,15 +88,21 @@ impl Gate<'_> {
         }
     }
 
-    /// None if the acceptance signed a list of files that cannot be read now.
-    fn changes_since(&self, record: &Record, project: &ProjectFiles) -> Option<Vec<FileChange>> {
-        let outputs = record.receipt.outputs_hash;
-        let lists_files = Accepted::of(&record.receipt).set != outputs;
-        if lists_files {
-            self.read_kept(&outputs, |kept| project.since(kept))?
-        } else {
-            Some(Vec::new())
+    /// The changes since an acceptance, or why they cannot be listed.
+    fn changes_since(
+        &self,
+        record: &Record,
+        project: &ProjectFiles,
+    ) -> Result<Vec<FileChange>, &'static str> {
+        let Record { receipt, .. } = record;
+        if receipt.ext.corrects.is_some() {
+            return Ok(Vec::new());
         }
+        if Accepted::of(receipt).set == receipt.outputs_hash {
+            return Err("lists no files, so the changes since then are not known");
+        }
+        (self.read_kept(&receipt.outputs_hash, |kept| project.since(kept)).flatten())
+            .ok_or("has a list of files that is missing or damaged")
     }
 
     /// A gap or a faulty line may hide the withdrawal of any check, so it casts doubt on every

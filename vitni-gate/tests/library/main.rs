@@ -1,6 +1,6 @@
 //! The gate's verdicts, and its order against a plain list of what really happened.
 
-use std::collections::BTreeMap;
+mod acceptance;
 
 use proptest::{
     collection::vec,
@@ -137,35 +137,7 @@ fn a_journal_that_lacks_a_logged_line_or_whose_log_fails_is_blocked() {
     assert!(decision == Decision::Blocked && fault.contains("lacks 1 of"), "{fault}");
 }
 
-#[test]
-fn an_acceptance_holds_while_the_fixed_files_are_the_same_and_never_without_them() {
-    let signer = performer();
-    let mut check = Definition::of_whole_project("unit", vec!["true".into()], "srv").unwrap();
-    check.approver = Some("srv".into());
-    let files = |code: &str, test: &str| {
-        let file = |text| InputFile { hash: Hash::of(text), link: None };
-        let files = BTreeMap::from([("code".into(), file(code)), ("test".into(), file(test))]);
-        ProjectFiles::new(files, |path| path == "code")
-    };
-    let set = CheckSet::new([]);
-    let next = History::default().accept("srv", &check, &set, &files("old", "old")).unwrap();
-    let (signed, kept) = (signer.sign(next.action).unwrap(), Kept(next.documents));
-
-    let judged = |files: Option<ProjectFiles>| {
-        let manifest = files.into_iter().fold(manifest(&check, 0), Manifest::in_project);
-        let history = input::with_receipts(&input::records(signed.as_bytes()), |found| {
-            History::of_signer(found, &signer)
-        });
-        let report = Gate::new(&history).documents_in(&kept).judge(&[manifest]).checks.remove(0);
-        let changed: Vec<_> = report.changes_since_acceptance.iter().map(|it| &*it.path).collect();
-        (report.state, changed.join(" "))
-    };
-    assert_eq!(judged(Some(files("new", "old"))), (CheckState::Missing, "".into()));
-    assert_eq!(judged(Some(files("new", "new"))), (CheckState::NotAccepted, "test".into()));
-    assert_eq!(judged(None), (CheckState::NotAccepted, "".into()));
-}
-
-struct Kept([String; 2]);
+struct Kept(Vec<String>);
 
 impl ContentStore for Kept {
     fn get(
@@ -182,7 +154,7 @@ fn a_stale_run_is_explained_by_its_documents_in_a_store_or_a_bundle() {
     let outcome = RunOutcome::new(Ending::Code(0), Hash::of(""), Hash::of(""));
     let draft =
         History::of_signer(&[], &signer).run("srv", &manifest(&check, 1), &outcome).unwrap();
-    let (signed, kept) = (signer.sign(draft.action).unwrap(), Kept(draft.documents));
+    let (signed, kept) = (signer.sign(draft.action).unwrap(), Kept(draft.documents.into()));
     let mut bundle = Bundle::new();
     bundle.add(&signed, None).unwrap();
     bundle.add_content(&Receipt::read_unverified(&signed).unwrap(), &kept).unwrap();

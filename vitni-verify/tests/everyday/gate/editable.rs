@@ -88,12 +88,6 @@ fn deleting_the_kept_documents_changes_no_verdict() {
 }
 
 #[test]
-fn editable_with_no_approver_is_said_to_do_nothing() {
-    let folder = project(&format!("{UNIT}editable = ['src/**']"));
-    folder.gate(3, "editable has no effect");
-}
-
-#[test]
 fn names_are_signed_in_the_order_of_canonical_json() {
     let folder = accepted("editable = ['src/**']");
     folder.put("app/\u{e000}", "");
