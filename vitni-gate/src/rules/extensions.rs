@@ -34,7 +34,7 @@ impl Accepted {
     }
 
     pub(super) fn to_json(&self) -> Value {
-        json!({"fixed": self.fixed.map(|hash| hash.to_string()), "set": self.set.to_string()})
+        json!({"fixed": self.fixed, "set": self.set})
     }
 }
 

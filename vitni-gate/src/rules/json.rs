@@ -1,8 +1,6 @@
 //! Helpers for the JSON that the gate signs and reports.
 
-use std::fmt::Display;
-
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use vitni::json::{self, Document};
 
 /// The canonical JSON of one of this crate's documents, which is what gets hashed.
@@ -10,16 +8,6 @@ pub(super) fn canonical(document: &impl Serialize) -> String {
     Document::serialize(document)
         .and_then(|document| json::canonical(&document))
         .expect("a shallow document of strings and small numbers has a canonical form")
-}
-
-/// Serializes a value as the text that it displays.
-pub(super) fn as_text<S: Serializer>(value: &impl Display, out: S) -> Result<S::Ok, S::Error> {
-    out.collect_str(value)
-}
-
-/// Serializes each value of a list as the text that it displays.
-pub(super) fn as_texts<S: Serializer>(values: &[impl Display], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(values.iter().map(ToString::to_string))
 }
 
 /// Declares an enum that displays and serializes as one fixed word for each variant.

@@ -7,7 +7,7 @@ use vitni::{Hash, json::Node};
 
 use super::{
     Definition, ProjectFiles,
-    json::{as_text, canonical, words},
+    json::{canonical, words},
 };
 
 /// The name of the files that decide which others are left out of the inputs.
@@ -33,7 +33,7 @@ impl Serialize for InputFile {
     /// A plain file is just its hash, which keeps a large manifest short.
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.link {
-            None => as_text(&self.hash, out),
+            None => self.hash.serialize(out),
             Some(link) => out.collect_map([("hash", &self.hash.to_string()), ("link", link)]),
         }
     }

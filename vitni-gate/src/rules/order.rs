@@ -75,12 +75,12 @@ impl Order {
 
     /// The value of the extension.
     pub(super) fn to_json(&self) -> Value {
-        let link = |Link { id, subject }: &Link| json!({"check": subject.check, "id": id.to_string(), "kind": subject.kind});
+        let link = |Link { id, subject }: &Link| json!({"check": subject.check, "id": id, "kind": subject.kind});
         json!({
             "after": self.after.iter().map(link).collect::<Vec<_>>(),
             "check": self.subject.check,
-            "journal": self.journal.to_string(),
-            "previous": self.previous.map(|id| id.to_string()),
+            "journal": self.journal,
+            "previous": self.previous,
         })
     }
 

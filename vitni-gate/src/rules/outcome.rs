@@ -107,8 +107,8 @@ impl RunOutcome {
             "inputs_changed": self.inputs_changed,
             "interrupted": self.interrupted,
             "signal": signal,
-            "stderr": self.stderr.to_string(),
-            "stdout": self.stdout.to_string(),
+            "stderr": self.stderr,
+            "stdout": self.stdout,
         });
         if !self.hidden.is_empty() {
             document["hidden"] = json!(self.hidden);

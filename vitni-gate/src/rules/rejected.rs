@@ -3,10 +3,7 @@
 use serde::Serialize;
 use vitni::{Reason, Rejection};
 
-use super::{
-    json::as_text,
-    order::{Order, RecordKind},
-};
+use super::order::{Order, RecordKind};
 
 /// A line that fails verification.
 #[derive(Clone, Debug, Serialize)]
@@ -15,7 +12,6 @@ pub struct RejectedLine {
     /// Which line, from 1.
     pub line: u64,
     /// The first check that the line failed.
-    #[serde(serialize_with = "as_text")]
     pub reason: Reason,
     /// What is wrong with the line, for a person.
     pub detail: String,

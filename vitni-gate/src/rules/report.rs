@@ -4,9 +4,8 @@ use serde::Serialize;
 use vitni::{Hash, Timestamp};
 
 use super::{
-    Definition, Ending, FileChange, LastLines, RecordKind, RejectedLine,
-    history::Record,
-    json::{as_text, as_texts, words},
+    Definition, Ending, FileChange, LastLines, RecordKind, RejectedLine, history::Record,
+    json::words,
 };
 
 words! {
@@ -46,10 +45,8 @@ pub struct SignedBy {
     /// With which key, not escaped.
     pub kid: String,
     /// When, by the performer's own clock.
-    #[serde(serialize_with = "as_text")]
     pub ts: Timestamp,
     /// The receipt's id.
-    #[serde(serialize_with = "as_text")]
     pub receipt_id: Hash,
     /// Its line in the journal.
     pub line: u64,
@@ -153,7 +150,6 @@ pub struct GateReport {
     pub rejected_lines: Vec<RejectedLine>,
     /// The kept documents of these runs and acceptances that are not what was signed. The verdict
     /// does not rest on them, but in a bundle they would fail their receipts.
-    #[serde(serialize_with = "as_texts")]
     pub damaged_documents: Vec<Hash>,
     /// What the logs show to be wrong. Any such fault blocks.
     pub log_faults: Vec<String>,

@@ -150,5 +150,8 @@ fn a_gate_s_bundle_opens_the_gate() {
     folder.write("src/a.txt", "a");
     folder.write("src/.gitignore", "*.log\n");
     symlink("a.txt", folder.path("src/link")).unwrap();
-    folder.run("gate evidence.json --approver lead").expect(0, "bad_signature");
+    folder
+        .run("gate evidence.json --approver lead")
+        .expect(0, "bad_signature")
+        .expect(0, "lists no files");
 }
