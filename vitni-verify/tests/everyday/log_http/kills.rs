@@ -70,6 +70,8 @@ fn kill_witnesses(kills: u64) {
     let folder = with_witness();
     let key = read_log_key(folder.path("log.key")).unwrap();
     let (mut size, mut root, mut acknowledged) = (0, merkle::empty(), 0);
+    // While the witness writes its state, the folder has one more file.
+    let state = || fs::read_dir(folder.path("state")).unwrap().count();
     for seed in 0..kills {
         let rivals = [0, 1, 2].map(|rival| {
             let half = Hash::of(format!("{seed} {rival}"));
@@ -83,9 +85,18 @@ fn kill_witnesses(kills: u64) {
                 .is_ok_and(|it| it.contains("\u{2014} w "))
         };
         let (witness, url) = start_witness(&folder);
+        let remembered = state();
         let before = thread::scope(|scope| {
             let offers = rivals.each_ref().map(|request| scope.spawn(|| offer(&url, request)));
-            thread::sleep(Duration::from_micros(random(seed, 8000)));
+            // Waiting for progress puts kills on both sides of the write, however slow the machine.
+            let is_due = || [true, state() != remembered, false][seed as usize % 3];
+            while !is_due() && !offers.iter().all(|it| it.is_finished()) {
+                thread::sleep(Duration::from_micros(100));
+            }
+            thread::sleep(Duration::from_micros(random(
+                seed,
+                if seed % 3 == 0 { 8000 } else { 200 },
+            )));
             drop(witness);
             offers.map(|it| it.join().unwrap())
         });
@@ -106,6 +117,7 @@ fn kill_witnesses(kills: u64) {
         );
         (size, root) = rivals[held[0]].checkpoint.tree();
     }
+    assert!(acknowledged > 0);
     println!("{kills} kills, {acknowledged} after a reply");
 }
 
