@@ -3,8 +3,9 @@
 use std::mem;
 
 use vitni::{
+    Timestamp,
     content::sse::Sink,
-    mcp::{Forward, MAX_MESSAGE_BYTES, Outline},
+    mcp::{Channel, Forward, MAX_MESSAGE_BYTES, Outline, Relay, Side, Step},
 };
 
 /// One message.
@@ -39,6 +40,29 @@ impl Sink for Frame {
 }
 
 impl Frame {
+    /// A message that is in memory already.
+    pub(crate) fn of(message: Vec<u8>) -> Self {
+        let mut frame = Self::Whole(message);
+        // Adding nothing still turns a message that is over the limit into its outline.
+        frame.push(&[]);
+        frame
+    }
+
+    pub(crate) fn shown_to(
+        &self,
+        relay: &mut Relay,
+        from: Side,
+        channel: &Channel,
+        now: Timestamp,
+    ) -> Step {
+        match (self, from) {
+            _ if self.is_blank() => Step::default(),
+            (Self::TooLarge(outline), _) => relay.too_large(from, outline, channel, now),
+            (Self::Whole(bytes), Side::Server) => relay.server_sent(bytes, channel, now),
+            (Self::Whole(bytes), Side::Client) => relay.client_sent(bytes, channel, now),
+        }
+    }
+
     pub(crate) fn is_too_large(&self) -> bool {
         matches!(self, Self::TooLarge(_))
     }

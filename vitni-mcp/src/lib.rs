@@ -27,6 +27,8 @@
 //! | `stdio-proxy`, `http-proxy` | the proxies, which do not use `rmcp` |
 //! | `admin` | `http::serve_admin`: a health check and Prometheus metrics |
 //!
+//! With no feature, [`Gateway::connection`] takes the messages of any other SDK.
+//!
 //! The rules are in [`vitni::mcp`]. This crate moves the bytes.
 // Each feature uses its own part of what they share.
 #![cfg_attr(
@@ -36,12 +38,13 @@
         feature = "server",
         feature = "stdio-proxy"
     )),
-    allow(dead_code)
+    allow(dead_code, unused_imports)
 )]
 
 mod channels;
 #[cfg(feature = "client")]
 mod client;
+mod connection;
 mod frames;
 mod gateway;
 #[cfg(any(feature = "http-proxy", feature = "server"))]
@@ -57,6 +60,7 @@ pub mod stdio;
 
 #[cfg(feature = "client")]
 pub use client::Pipes;
+pub use connection::{Connection, Relayed};
 pub use gateway::{Checks, Gateway, Signs};
 #[cfg(feature = "server")]
 pub use server::{Call, Signed, StartError};

@@ -111,10 +111,25 @@ impl Shared {
         channel: &Channel,
         wait: Wait,
     ) -> Step {
+        self.retry_failed(wait).await;
+        self.settle_client(self.show(Side::Client, frame, channel), channel, wait).await
+    }
+
+    /// Tries again whatever is failing, so that a call is not refused for a fault that is over.
+    pub(crate) async fn retry_failed(self: &Arc<Self>, wait: Wait) {
         if self.state().outbox.retry(Timestamp::now()) {
             self.until(wait, |state| (!state.outbox.is_retrying()).then_some(())).await;
         }
-        let step = self.settle(self.show(Side::Client, frame, channel), wait).await;
+    }
+
+    /// Settles a client's step, and refuses its calls if their started receipts are not recorded.
+    pub(crate) async fn settle_client(
+        self: &Arc<Self>,
+        step: Step,
+        channel: &Channel,
+        wait: Wait,
+    ) -> Step {
+        let step = self.settle(step, wait).await;
         if step.has_started() {
             return step;
         }
@@ -148,12 +163,7 @@ impl Shared {
     }
 
     pub(crate) fn show(&self, from: Side, frame: &Frame, channel: &Channel) -> Step {
-        self.post(|relay, now| match (frame, from) {
-            _ if frame.is_blank() => Step::default(),
-            (Frame::TooLarge(outline), _) => relay.too_large(from, outline, channel, now),
-            (Frame::Whole(bytes), Side::Server) => relay.server_sent(bytes, channel, now),
-            (Frame::Whole(bytes), Side::Client) => relay.client_sent(bytes, channel, now),
-        })
+        self.post(|relay, now| frame.shown_to(relay, from, channel, now))
     }
 
     /// Takes a step, and gives what it passes on once its receipts are recorded.

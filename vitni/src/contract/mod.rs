@@ -22,6 +22,8 @@ use crate::encoding::{
     words::words,
 };
 use input::Input;
+#[doc(hidden)]
+pub use verifying::LastRegistry;
 
 /// The most bytes that a command reads.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;

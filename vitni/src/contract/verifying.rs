@@ -9,7 +9,8 @@ use alloc::{
 };
 
 use super::{
-    Answer, ErrorCode, Input, MAX_QUESTIONS, Outcome, Reply, input::missing, invalid, print_object,
+    Answer, Command, ErrorCode, Input, MAX_QUESTIONS, Outcome, Reply, input::missing, invalid,
+    parse, print_object,
 };
 use crate::{
     encoding::json::{Node, Raw},
@@ -20,7 +21,7 @@ use crate::{
 };
 
 pub(super) fn verify(input: Input) -> Reply {
-    Ok(answer_each(&[input.0]).swap_remove(0))
+    Ok(answer_each(&[input.0], &mut LastRegistry::default()).swap_remove(0))
 }
 
 pub(super) fn verify_batch(input: Input) -> Reply {
@@ -32,7 +33,8 @@ pub(super) fn verify_batch(input: Input) -> Reply {
             format_args!("there are over {MAX_QUESTIONS} questions"),
         ));
     }
-    let answers = bulk::in_batches(&questions, answer_each);
+    let answers =
+        bulk::in_batches(&questions, |batch| answer_each(batch, &mut LastRegistry::default()));
     let results: Vec<_> = answers.iter().map(|answer| Raw(&answer.line)).collect();
     let line = print_object(&[("results", &results)])?.line;
 
@@ -77,12 +79,22 @@ struct Typed<'a> {
 }
 
 /// The text of the previous question's `keys`, and the registry that was parsed from that text.
-type LastRegistry<'a> = Option<(Option<&'a str>, Arc<Registry>)>;
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct LastRegistry(Option<(Option<String>, Arc<Registry>)>);
 
-fn answer_each(questions: &[Node]) -> Vec<Answer> {
-    let mut last_registry = None;
-    let typed: Vec<_> =
-        questions.iter().map(|question| read_question(*question, &mut last_registry)).collect();
+impl LastRegistry {
+    /// Runs `verify`, for a caller that asks again and again with the same keys.
+    pub fn verify(&mut self, stdin: &[u8]) -> Answer {
+        match parse(Command::Verify, stdin) {
+            Ok(input) => answer_each(&[input.root()], self).swap_remove(0),
+            Err(answer) => answer,
+        }
+    }
+}
+
+fn answer_each(questions: &[Node], last: &mut LastRegistry) -> Vec<Answer> {
+    let typed: Vec<_> = questions.iter().map(|question| read_question(*question, last)).collect();
     let asked: Vec<_> = (typed.iter().flatten())
         .map(|Typed { signed, registry, policy }| Question { signed, keys: &**registry, policy })
         .collect();
@@ -104,16 +116,16 @@ fn verdict(reason: &str, outcome: Outcome, cause: Option<String>) -> Answer {
     }
 }
 
-fn read_question<'a>(question: Node<'a>, last: &mut LastRegistry<'a>) -> Result<Typed<'a>, Answer> {
+fn read_question<'a>(question: Node<'a>, last: &mut LastRegistry) -> Result<Typed<'a>, Answer> {
     if !question.is_object() {
         return Err(invalid("the question is not an object"));
     }
     let input = Input(question);
     // Each question carries the registry, and in a batch the registries are nearly always equal.
     let keys = question.get("keys").map(Node::raw);
-    let registry = match last {
-        Some((same, registry)) if *same == keys => registry.clone(),
-        _ => last.insert((keys, Arc::new(registry(input)?))).1.clone(),
+    let registry = match &mut last.0 {
+        Some((same, registry)) if same.as_deref() == keys => registry.clone(),
+        last => last.insert((keys.map(Into::into), Arc::new(registry(input)?))).1.clone(),
     };
     Ok(Typed {
         signed: input.optional_string("signed_receipt")?.unwrap_or_default(),

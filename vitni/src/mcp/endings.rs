@@ -4,7 +4,7 @@
 use alloc::{format, vec::Vec};
 
 use super::{
-    Channel, Forward, Relay, RequestId, Step,
+    Channel, Forward, Relay, RequestId, Seal, Step,
     call::End,
     channel::Key,
     message::{self, INTERNAL_ERROR},
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     encoding::{Hash, Timestamp},
     receipt::{Cause, Status},
-    sign::Work,
+    sign::{Action, Work},
 };
 
 impl Relay {
@@ -87,6 +87,18 @@ impl Relay {
         let mut step = Step::dropping();
         if let Role::Sign(signing) = &mut self.role {
             signing.start(work, now, &mut step);
+        }
+        step
+    }
+
+    /// Has a signer make the receipt for an action that is no MCP call, and put it in `seal`.
+    /// `is_attached` says whether the caller passes the receipt on.
+    #[doc(hidden)]
+    pub fn sign(&mut self, action: Action, seal: &Seal, is_attached: bool, now: Timestamp) -> Step {
+        let mut step = Step::dropping();
+        if let Role::Sign(signing) = &mut self.role {
+            signing.draft(action, is_attached, now, &mut step);
+            step.drafts[0].seal = seal.clone();
         }
         step
     }

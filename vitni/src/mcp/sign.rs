@@ -185,7 +185,13 @@ impl Signing {
         edit.into()
     }
 
-    fn draft(&mut self, action: Action, is_attached: bool, ts: Timestamp, step: &mut Step) -> Seal {
+    pub(super) fn draft(
+        &mut self,
+        action: Action,
+        is_attached: bool,
+        ts: Timestamp,
+        step: &mut Step,
+    ) -> Seal {
         let (action, seal) = (action.log_policy(self.log_policy), Seal::default());
         let nonce = self.nonces.next();
         step.drafts.push(Draft { action, ts, nonce, seal: seal.clone(), is_attached });

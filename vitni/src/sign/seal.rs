@@ -55,7 +55,8 @@ impl Seal {
         self.contents().progress
     }
 
-    pub(crate) fn receipt(&self) -> Option<SignedReceipt> {
+    #[doc(hidden)]
+    pub fn receipt(&self) -> Option<SignedReceipt> {
         let Contents { as_parent, signed, .. } = self.contents().clone();
         Some(SignedReceipt { jws: signed?, as_parent: as_parent? })
     }

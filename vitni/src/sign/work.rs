@@ -50,7 +50,8 @@ pub(crate) struct Reported {
 }
 
 impl Work {
-    pub(crate) fn new(
+    #[doc(hidden)]
+    pub fn new(
         method: Method,
         inputs: ContentHash,
         parent: Option<Parent>,
@@ -104,6 +105,19 @@ impl Work {
         self.report(|report| report.status = Some(status))
     }
 
+    /// Says how it ended, unless whoever carries it out has said so.
+    #[doc(hidden)]
+    pub fn imply_status(&self, status: Status) -> &Self {
+        self.report(|report| _ = report.status.get_or_insert(status))
+    }
+
+    /// Whether it has had a cost that is in no receipt yet.
+    #[doc(hidden)]
+    pub fn has_new_cost(&self) -> bool {
+        let report = self.known();
+        report.tokens > 0 || report.usd_micros > Some(0)
+    }
+
     /// Says who asked.
     pub fn set_requester(&self, id: impl Into<String>) -> &Self {
         let id = id.into();
@@ -136,13 +150,13 @@ impl Work {
 
     /// Whether it has had a cost or has delegated, which an audit would miss without its receipt.
     pub(crate) fn has_spent(&self) -> bool {
-        let report = self.known();
-        let has_cost = report.tokens > 0 || report.usd_micros > Some(0);
+        let (has_cost, report) = (self.has_new_cost(), self.known());
         has_cost || report.rail_ref.is_some() || report.started.is_some()
     }
 
     /// The action as it ended: with the status that was reported, or else `implied`.
-    pub(crate) fn end(&self, outputs: ContentHash, implied: Status, now: Timestamp) -> Action {
+    #[doc(hidden)]
+    pub fn end(&self, outputs: ContentHash, implied: Status, now: Timestamp) -> Action {
         let mut report = self.known();
         let wall_ms = now.since(mem::replace(&mut report.since, now)).as_millis() as u64;
         let usd_micros = report.usd_micros.as_mut().map_or(0, mem::take);
@@ -217,4 +231,5 @@ impl FromStr for Parent {
 
 /// The longest name that is taken from a request. With no limit, a requester could make the receipt
 /// too large to sign, and so act without leaving one.
-pub(crate) const MAX_NAME_BYTES: usize = 4096;
+#[doc(hidden)]
+pub const MAX_NAME_BYTES: usize = 4096;
