@@ -78,6 +78,7 @@ fn main() {
     for words in ["check", "check --format json", "audit", "audit --format json"] {
         in_bulk(&program, &large, words, 2.0);
     }
+    questions(&program, &large);
     drop(large);
     let es256 = Input::new(Algorithm::Es256, 20, count / 5);
     in_bulk(&program, &es256, "check", 1.2);
@@ -118,6 +119,35 @@ fn in_bulk(program: &Path, input: &Input, words: &str, target: f64) {
         ],
         used <= most,
     );
+}
+
+/// What selecting, grouping and compression add to a plain audit, and what `list` saves.
+fn questions(program: &Path, input: &Input) {
+    let count = input.receipts.len() as u32;
+    let time = |words: &str, file: &str| {
+        let mut command = on_cores(1, program);
+        command.current_dir(&input.folder).args(words.split(' ')).args([
+            file,
+            "--keys",
+            "keys.json",
+        ]);
+        measure(&mut command).0 / count
+    };
+    let mut gzip = Command::new("gzip");
+    assert!(
+        gzip.current_dir(&input.folder).args(["--keep", "receipts"]).status().unwrap().success()
+    );
+    // One performer in twenty, and one method in three, is under 2% of the receipts.
+    let few = "--where performer=srv-7 --where method=mcp:add";
+    let plain = time("audit", "receipts");
+    for (words, file, target) in [
+        (&*format!("audit --from 1d {few}"), "receipts", Target::Within(1.1)),
+        ("audit --by day,method --tz Europe/Berlin", "receipts", Target::Within(1.1)),
+        ("audit", "receipts.gz", Target::Within(1.2)),
+        (&format!("list {few}"), "receipts", Target::Faster(3.0)),
+    ] {
+        row(&format!("`{words} {file}`"), time(words, file), "`audit`", plain, target);
+    }
 }
 
 fn verify_batch(program: &Path) {

@@ -29,10 +29,10 @@ const HEAD: &str = r#"<!doctype html>
 
 pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
     let (report, summary) = (sections.report, sections.summary);
-    let period = period(sections);
+    let (customers, period) = (customers(sections), period(sections));
     writeln!(out, "{HEAD}\n<title>Statement of tool calls, {period}</title>")?;
     writeln!(out, "<style>\n{}</style>\n<main>", include_str!("statement.css"))?;
-    writeln!(out, "<header><h1>Statement of tool calls</h1><p>{period}</p></header>")?;
+    writeln!(out, "<header><h1>Statement of tool calls</h1><p>{customers}{period}</p></header>")?;
     write_verdict(sections, out)?;
     write_figures(sections, out)?;
     write_facts(sections, out)?;
@@ -56,7 +56,9 @@ pub(super) fn write(sections: &Sections, out: &mut impl Write) -> io::Result<()>
     report.caveats().try_for_each(|caveat| writeln!(out, "<li>{}</li>", html(caveat)))?;
     writeln!(
         out,
-        "</ul><p>Made by vitni-verify {}. This page is not signed. To confirm it, audit the same receipts \
+        "</ul><p>A <em>receipt</em> is the signed record of one call. Its <em>performer</em> is the service that \
+         did the work and signed, its <em>requester</em> is whoever asked, and its <em>method</em> is the tool.</p>\
+         <p>Made by vitni-verify {}. This page is not signed. To confirm it, audit the same receipts \
          with keys whose thumbprints you have had from the performers themselves.</p></footer>\n</main>\n</html>",
         env!("CARGO_PKG_VERSION")
     )
@@ -67,6 +69,15 @@ pub(super) fn money(usd_micros: &Amount) -> String {
     let exact = output::dollars(usd_micros);
     let (cents, smaller) = exact.split_at(exact.find('.').map_or(0, |point| point + ".00".len()));
     format!(r#"{cents}<span class="fraction">{smaller}</span>"#)
+}
+
+/// Whose calls the statement is about, to stand before its period, if only some requesters' are selected.
+fn customers(sections: &Sections) -> String {
+    let mut conditions = sections.report.query().conditions();
+    let requesters =
+        conditions.find(|(field, _)| matches!(field, Field::Requester | Field::RootRequester));
+    let names = requesters.map(|(_, names)| names).filter(|names| !names.contains(&String::new()));
+    names.map_or(String::new(), |names| format!("For {}, ", html(&names.join(" and "))))
 }
 
 /// The days that the statement covers, such as `1 November 2026 to 30 November 2026`.
@@ -94,9 +105,7 @@ fn write_verdict(sections: &Sections, out: &mut impl Write) -> io::Result<()> {
     let (class, meaning) = match summary.is_valid {
         true => (
             "valid",
-            format!(
-                "The audit found no fault. It counts {counted}, each signed by a trusted key and unchanged since."
-            ),
+            format!("{counted} counted, each signed by a trusted key and unchanged since."),
         ),
         false => {
             let (findings, left_out) = (count(findings, "finding"), summary.left_out());

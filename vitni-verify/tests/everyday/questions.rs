@@ -246,6 +246,8 @@ fn the_statement_stands_alone_and_a_receipt_cannot_add_markup_to_it() {
     for markup in ["<script", "<b>", "<i>", "src=", "href=", "url(", "\u{202e}"] {
         assert!(!html.contains(markup), "{markup}");
     }
+    let for_one = "audit journal --format html --where requester=acme --where requester=<i>";
+    folder.run(for_one).expect(0, "For acme and &#60;i&#62;, 1 November 2026");
     let markdown = folder.ok("audit journal --format markdown");
     assert!(markdown.find(&thumbprint).unwrap() < markdown.find("```mermaid").unwrap());
 }
