@@ -27,7 +27,7 @@ const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// Session ids can be credentials, so a task is known by hashes: its session's, and its own name.
 type TaskKey = (Hash, Hash);
 
-type ReadRecord = Box<dyn Fn(&Hash) -> Option<Vec<u8>> + Send>;
+type ReadRecord = Box<dyn Fn(&Hash) -> Option<Vec<u8>> + Send + Sync>;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Task {
@@ -70,7 +70,7 @@ pub(super) fn handed_over(result: Node<'_>) -> Option<(Cow<'_, str>, Node<'_>)> 
 impl Relay {
     /// Lets tasks outlive this relay. Its steps then hold a [`Parcel::Task`] whenever a task
     /// changes, and `read` gives back the stored record of that name.
-    pub fn keep_tasks(&mut self, read: impl Fn(&Hash) -> Option<Vec<u8>> + Send + 'static) {
+    pub fn keep_tasks(&mut self, read: impl Fn(&Hash) -> Option<Vec<u8>> + Send + Sync + 'static) {
         self.tasks.read_record = Some(Box::new(read));
     }
 
