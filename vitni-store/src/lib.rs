@@ -19,6 +19,8 @@
 
 mod command_signer;
 mod content;
+#[cfg(feature = "decompress")]
+mod decompress;
 mod error;
 mod files;
 mod journal;
@@ -32,6 +34,8 @@ mod text;
 
 pub use command_signer::CommandSigner;
 pub use content::ContentDir;
+#[cfg(feature = "decompress")]
+pub use decompress::decompressed_text;
 pub use error::StoreError;
 pub use files::{lock_file, read_limited};
 pub use journal::Journal;

@@ -1,6 +1,5 @@
 //! Reads receipts from files, folders or stdin, on every core, and hands them on in order.
 
-mod decode;
 mod entries;
 mod form;
 mod pipeline;

@@ -7,11 +7,10 @@ use anyhow::Context;
 use indicatif::ProgressBar;
 use vitni::input::{Record, Splitter};
 
-use super::{
-    decode::{self, Stream},
-    sources::Source,
-};
+use super::sources::Source;
 use crate::{exit::tell, output};
+
+type Stream = Box<dyn Read + Send>;
 
 /// About a hundred receipts: a batch that one thread verifies in a millisecond.
 const READ_BYTES: usize = 96 * 1024;
@@ -99,7 +98,11 @@ impl<'a> Reader<'a> {
                 Box::new(io::stdin())
             }
         };
-        decode::text(Box::new(Watched { stream, copy, progress: self.progress() }))
+        vitni_store::decompressed_text(Box::new(Watched {
+            stream,
+            copy,
+            progress: self.progress(),
+        }))
     }
 }
 

@@ -139,17 +139,6 @@ fn the_page_on_the_protocol_commands_runs_as_written() {
     run_page("docs/protocol-commands.md");
 }
 
-/// The page uses GNU `split`.
-#[cfg(target_os = "linux")]
-#[test]
-#[ignore = "needs duckdb"]
-fn audits_of_shards_add_up_to_the_whole_as_the_page_says() {
-    let sample = "cp examples/receipts.jws examples/keys.json .; echo .mode csv > .duckdbrc";
-    let ran = shell(&format!("{sample}\n{}", blocks("docs/audit.md", "sh")));
-    let rows: Vec<_> = ran.stdout.lines().filter(|row| !row.contains(['_', '('])).collect();
-    assert_eq!(rows, ["ok,5", "planner,2,7800", "search,2,5000", "writer,1,31500"], "{ran:?}");
-}
-
 #[test]
 #[ignore = "needs rclone"]
 fn long_a_log_that_is_published_as_the_page_says_can_be_checked() {

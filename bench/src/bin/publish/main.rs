@@ -13,7 +13,7 @@ const CHART: &str = "docs/performance.svg";
 const MOST_ROWS: usize = 40;
 
 /// How the other rows that are worth publishing begin. Those at the end are the first to go.
-const NOTABLE: [&str; 17] = [
+const NOTABLE: [&str; 20] = [
     "EdDSA: signing a receipt",
     "ES256: signing a receipt",
     "ES256: a key's first use",
@@ -21,6 +21,9 @@ const NOTABLE: [&str; 17] = [
     "`proxy sign`, small call |",
     "`proxy sign --journal`, small call |",
     "`verify`, once",
+    "Python: `verify`",
+    "Python: signing",
+    "Python: `vitni.mcp.sign`",
     "`check`, 1000000 EdDSA receipts, 20 keys, ",
     "ES256: 2,000 keys taking turns",
     "EdDSA: 200 keys taking turns",

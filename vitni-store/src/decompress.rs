@@ -5,17 +5,21 @@ use std::io::{self, Cursor, Read};
 use flate2::read::MultiGzDecoder;
 use infer::MatcherType;
 
-pub(super) type Stream = Box<dyn Read + Send>;
+type Stream = Box<dyn Read + Send>;
 
 /// The UTF-8 text in a stream, which may be compressed with gzip or zstd and may be UTF-16.
-pub(super) fn text(stream: Stream) -> io::Result<Stream> {
+///
+/// # Errors
+///
+/// If the stream cannot be read, or is an archive or a document.
+pub fn decompressed_text(stream: Stream) -> io::Result<Stream> {
     let (kind, stream) = match kind_of(stream)? {
         (Some("gz"), stream) => kind_of(Box::new(MultiGzDecoder::new(stream)))?,
         (Some("zst"), stream) => kind_of(Box::new(zstd::Decoder::new(stream)?))?,
         other => other,
     };
     match kind {
-        None => Ok(Box::new(vitni_store::text_stream(stream))),
+        None => Ok(Box::new(crate::text_stream(stream))),
         // An archive stores lines whole between its own bytes, which would read as damage.
         Some(kind) => Err(io::Error::other(format!(
             "it holds a .{kind} file, and only text is read, plain or in one layer of gzip or zstd\n  \
