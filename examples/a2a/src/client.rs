@@ -6,7 +6,13 @@ use a2a::{Message, Part, Role, SendMessageRequest};
 use a2a_client::{A2AClient, A2AClientFactory, Transport, agent_card::AgentCardResolver};
 use anyhow::{Context, Result};
 use futures::{TryStreamExt, lock::Mutex};
-use vitni::{Hash, Keyring, Parent, Timestamp, Verifier, a2a::{Checker, Checking}, json::Document, keys::ImportedKey, members::PARENT_MEMBER};
+use vitni::{
+    Hash, Keyring, Parent, Timestamp, Verifier,
+    a2a::{Checker, Checking},
+    json::Document,
+    keys::ImportedKey,
+    members::PARENT_MEMBER,
+};
 use vitni_store::Journal;
 
 use crate::agent::SKILL;
