@@ -63,8 +63,7 @@ impl Project {
         let start = Instant::now();
         let mut outcome = child::run(&self.root, check.command(), options)?;
         let cost = Cost::new(0, 0, start.elapsed().as_millis().try_into().unwrap_or(u64::MAX));
-        let disturbance = match Worktree::open(&self.root).and_then(|it| Snapshot::take(&it, check))
-        {
+        let disturbance = match Snapshot::take(&tree, check) {
             Ok(after) => before.first_difference(&after).map(|path| {
                 format!("{} was written to, added or removed while it ran", Quoted(path))
             }),
