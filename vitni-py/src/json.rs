@@ -1,6 +1,6 @@
 //! Writes Python values as JSON text, which the core then reads as it reads any other.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use pyo3::{
     exceptions::PyTypeError,
@@ -15,8 +15,12 @@ use vitni::{
     content::{Content, ContentHash},
     json::{self, Document, MAX_DEPTH},
 };
+use vitni_store::read_limited;
 
 use crate::error::{invalid, unreadable};
+
+/// The most that is read of a file that is given as content.
+const MAX_FILE_BYTES: usize = 256 << 20;
 
 /// Below this many bytes, work takes less time than winning the GIL back from another thread may.
 const BULK_BYTES: usize = 64 << 10;
@@ -174,7 +178,9 @@ impl Given {
             return Self::of_result(content);
         }
         let path: PathBuf = content.extract()?;
-        let bytes = py.detach(|| fs::read(&path)).map_err(|cause| unreadable(&path, cause))?;
+        let bytes = py
+            .detach(|| read_limited(&path, MAX_FILE_BYTES))
+            .map_err(|cause| unreadable(&path, cause))?;
         Ok(Self { bytes, is_value: false })
     }
 

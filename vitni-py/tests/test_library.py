@@ -146,6 +146,13 @@ def test_a_bad_argument_raises_its_cause(error, cause, act):
         act()
 
 
+def test_a_file_past_the_limit_is_refused():
+    with open("huge", "wb") as file:
+        file.truncate(2**28 + 1)
+    with pytest.raises(OSError, match="over 256 MiB"):
+        performer.sign("local:read", inputs=Path("huge"), outputs="")
+
+
 def test_no_key_is_in_a_repr_a_traceback_or_a_pickle():
     own = new_performer("srv")
     text = Path("srv.key").read_text()

@@ -3,7 +3,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, final
 
 from _typeshed import StrPath
 
-_T = TypeVar("_T")
+_T_co = TypeVar("_T_co", covariant=True)
 _Keywords: TypeAlias = Mapping[str, object]
 _Metadata: TypeAlias = list[tuple[str, str]]
 Outlets: TypeAlias = tuple[str | None, str | None, Callable[[str], object]]
@@ -82,9 +82,9 @@ class Journal:
     def append_lines(self, lines: Sequence[str]) -> None: ...
 
 @final
-class Pending(Generic[_T]):
-    def poll(self, wake: Callable[[], object] | None = None) -> tuple[_T] | None: ...
-    def wait(self) -> _T: ...
+class Pending(Generic[_T_co]):
+    def poll(self, wake: Callable[[], object] | None = None) -> tuple[_T_co] | None: ...
+    def wait(self) -> _T_co: ...
 
 @final
 class Gateway:
