@@ -77,6 +77,12 @@ fn the_readme_s_programs_are_those_of_the_packages() {
 }
 
 #[test]
+fn the_pages_on_receipts_and_verification_run_as_written() {
+    run_page("docs/receipt.md");
+    run_page("docs/verification.md");
+}
+
+#[test]
 fn the_page_on_keys_runs_as_written() {
     run_page("docs/keys.md");
 }
