@@ -8,7 +8,7 @@ use vitni_store::{ContentDir, Journal, SideFile};
 use super::{Core, disk::Fault};
 
 /// How often the stored tasks are searched for those whose time is up.
-const TASK_SWEEP: Duration = Duration::from_secs(10 * 60);
+const TASK_SWEEP: Duration = Duration::from_secs(60 * 60);
 
 impl Core {
     /// Has tasks outlive the process, if there is a journal to keep them beside. With

@@ -112,6 +112,10 @@ impl Checking {
         Some(base64::encode_url(&self.challenges.as_mut()?.next()[..16]))
     }
 
+    pub(crate) fn sends_challenges(&self) -> bool {
+        self.challenges.is_some()
+    }
+
     pub(crate) fn note_time(&mut self, now: Timestamp) {
         self.started.get_or_insert(now);
     }
@@ -146,25 +150,11 @@ impl Checking {
         Ok(Accepted { verified, journal_lines, parts: Vec::new(), artifact_id: None })
     }
 
-    /// Whether a receipt comes for the first time. It may come again only for the same call.
+    /// Whether a receipt that repeats no challenge comes for the first time. It may come again only
+    /// for the same call.
     pub(crate) fn is_new(&mut self, receipt: &Verified, call: u64) -> Result<bool, Rejection> {
-        self.is_new_answer(receipt, call, None)
-    }
-
-    /// The same for a call that had a challenge. Other implementations' receipts repeat none.
-    pub(crate) fn is_new_answer(
-        &mut self,
-        receipt: &Verified,
-        call: u64,
-        challenge: Option<&str>,
-    ) -> Result<bool, Rejection> {
-        let challenges = challenge.zip(receipt.ext.challenge.as_deref());
-        if challenges.is_some_and(|(sent, signed)| sent != signed) {
-            let detail = "the receipt has the challenge of another call";
-            return Err(Rejection::new(Reason::Replayed, detail));
-        }
         let early = self.started.map_or(Duration::ZERO, |started| started.since(receipt.ts));
-        if challenges.is_none() && self.max_age.is_none() && early > BEFORE_START {
+        if self.max_age.is_none() && early > BEFORE_START {
             let seconds = early.as_secs();
             let detail = format_args!(
                 "the receipt is dated {seconds} seconds before this checker started, so it may be \
@@ -172,6 +162,11 @@ impl Checking {
             );
             return Err(Rejection::new(Reason::Stale, detail));
         }
+        self.is_unseen(receipt, call)
+    }
+
+    /// The same, however long before the checker started the receipt is dated.
+    pub(crate) fn is_unseen(&mut self, receipt: &Verified, call: u64) -> Result<bool, Rejection> {
         self.seen.is_new(receipt.ts, receipt.id, call)
     }
 }

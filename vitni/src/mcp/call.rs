@@ -47,12 +47,16 @@ pub(super) struct State {
     /// The arguments and answers, which are stored once the server has taken the call.
     pub(super) unstored: Vec<Kept>,
     pub(super) has_ended: bool,
-    /// Whether it has had a result, whose cost is counted only once.
+    /// Whether it has had a result, or an error with a report. Its cost is counted only once.
     pub(super) has_result: bool,
     /// The hash of its latest result, and that result's receipt.
     pub(super) issued: Option<(ContentHash, Seal)>,
     /// The hash of the latest `inputResponses`.
     pub(super) last_answers: Option<Hash>,
+    /// Whether this checker made the call's challenge, which no other call can then have.
+    pub(super) has_fresh_challenge: bool,
+    /// The latest receipt that repeated that challenge.
+    pub(super) accepted: Option<Hash>,
     pub(super) task: Option<Task>,
 }
 

@@ -10,7 +10,7 @@ use crate::encoding::Hash;
 pub struct Channel {
     /// The session. Request ids and task ids mean something only within it.
     pub session: String,
-    /// A number for each HTTP request. Without sessions every client counts ids from 1, and within
+    /// A rising number for each HTTP request. Without sessions every client counts ids from 1, and within
     /// one a client may send a request again under the same id.
     pub exchange: u64,
     /// The [hash](crate::members::token_hash) of the client's bearer token.

@@ -6,6 +6,7 @@ use super::{
     Forward, Parcel, Step,
     call::Call,
     message::{Flaw, Message},
+    tasks::Task,
 };
 use crate::{
     encoding::{
@@ -18,6 +19,7 @@ use crate::{
         content::{ContentHash, Form, Kept},
         ext::CHALLENGE,
     },
+    verify::Verified,
 };
 
 impl Checking {
@@ -29,6 +31,7 @@ impl Checking {
             let (params, challenge) = (params.filter(has_none)?, self.challenge()?);
             let edit = Edit::nested(params, &["_meta", CHALLENGE], json::quote(&challenge))?;
             call.work.known().ext.challenge = Some(challenge);
+            call.state().has_fresh_challenge = true;
             Some(edit)
         };
         edit().into()
@@ -47,9 +50,9 @@ impl Checking {
         }
         let meta = result.get("_meta").map(Json::from);
         let accepted = self.verify(&call.work, call.sent, result.into(), meta, now)?;
-        let (verified, challenge) = (&accepted.verified, call.work.known().ext.challenge.clone());
+        let verified = &accepted.verified;
         require_same_answers(verified, call)?;
-        if self.is_new_answer(verified, call.serial, challenge.as_deref())? {
+        if self.is_new_answer(verified, call)? {
             let hash =
                 ContentHash { hash: verified.outputs_hash, exact: verified.ext.exact_outputs };
             let form = verified.outputs_matched().unwrap_or(Form::McpResult);
@@ -59,6 +62,26 @@ impl Checking {
             step.accepted.push(accepted);
         }
         Ok(())
+    }
+
+    /// Whether a receipt comes for the first time. It may come again only for the same call.
+    fn is_new_answer(&mut self, receipt: &Verified, call: &Call) -> Result<bool, Rejection> {
+        let mut state = call.state();
+        let serial = state.task.map_or(call.serial, Task::serial);
+        let Some(signed) = &receipt.ext.challenge else { return self.is_new(receipt, serial) };
+        match &call.work.known().ext.challenge {
+            // No other call can accept this receipt, so the checker need not remember it.
+            Some(sent) if sent == signed && state.has_fresh_challenge && state.task.is_none() => {
+                Ok(state.accepted.replace(receipt.id) != Some(receipt.id))
+            }
+            Some(sent) if sent == signed => self.is_unseen(receipt, serial),
+            // A checker that is nearer to the server may have added the challenge.
+            None if !self.sends_challenges() => self.is_new(receipt, serial),
+            _ => {
+                let detail = "the receipt has the challenge of another call";
+                Err(Rejection::new(Reason::Replayed, detail))
+            }
+        }
     }
 }
 

@@ -17,6 +17,9 @@ use crate::{
     sign::{Action, Work},
 };
 
+/// How many event ids are remembered although their requests have all been answered.
+const RECENT_EVENTS: usize = 20_000;
+
 impl Relay {
     /// Notes the channel's [event](Channel::event), and says whether a stream can be resumed there.
     pub fn note_event(&mut self, channel: &Channel) -> bool {
@@ -25,7 +28,19 @@ impl Relay {
         let (event, own) = (event_name(channel, event), Some(channel.exchange));
         let is_own = self.events.get(&event).is_none_or(|exchange| *exchange == own);
         self.events.insert(event, own.filter(|_| is_own));
+        self.forget_old_events();
         is_own || !channel.session.is_empty()
+    }
+
+    /// Keeps the recent events, and those of any exchange that may still have an open request.
+    fn forget_old_events(&mut self) {
+        let first_open = self.open.oldest().map_or(u64::MAX, |key| key.exchange);
+        while self.events.len() > RECENT_EVENTS
+            && let Some(&event) = self.events.oldest()
+            && matches!(self.events.get(&event), Some(Some(exchange)) if *exchange < first_open)
+        {
+            self.events.remove(&event);
+        }
     }
 
     /// Has `channel` go on from the stream that carried the event with this id.

@@ -57,7 +57,7 @@ impl<'a> Envelope<'a> {
         let repeats = Json::from(root).refuse_repeats();
         repeats.map_err(|error| Rejection::new(Reason::AmbiguousContent, error))?;
         let (method, result, error) =
-            (message.get("method"), root.get("result"), message.get("error"));
+            (message.get("method"), message.result(), message.get("error"));
         let body = match (method, result, error) {
             (Some(method), None, None) if method.is_string() => {
                 root.get("params").map(|params| ("params", params))

@@ -140,6 +140,15 @@ impl<'a> Message<'a> {
         self.get("method")?.as_str()
     }
 
+    /// A null result counts, except in a request: some servers write every member of a message.
+    pub(super) fn result(&self) -> Option<Node<'_>> {
+        self.get("result").or(self
+            .document
+            .root()
+            .get("result")
+            .filter(|_| self.get("method").is_none()))
+    }
+
     pub(super) fn param(&self, name: &str) -> Option<Node<'_>> {
         self.get("params")?.present(name)
     }

@@ -25,9 +25,12 @@ impl<K: Ord + Clone, V> Recent<K, V> {
         displaced
     }
 
-    /// The key that the next new one would displace.
-    pub(super) fn oldest_if_full(&self) -> Option<&K> {
-        self.by_age.values().next().filter(|_| self.entries.len() == self.capacity)
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(super) fn oldest(&self) -> Option<&K> {
+        self.by_age.values().next()
     }
 
     pub(super) fn get(&self, key: &K) -> Option<&V> {

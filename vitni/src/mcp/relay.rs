@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// How many open requests and event ids are followed. Past that the oldest is given up.
-const MAX_OPEN: usize = 100_000;
+pub(super) const MAX_OPEN: usize = 100_000;
 /// How many cancelled requests, and how many replies that may be sent again, are remembered.
 const MAX_CLOSED: usize = 10_000;
 const HOLDS_SECRET: &str = "the message holds the signer's private key or another secret; keep that file where the server's tools cannot read it";

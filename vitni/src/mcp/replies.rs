@@ -4,7 +4,7 @@ use alloc::{format, string::String, sync::Arc};
 
 use super::{
     Channel, Forward, Relay, RequestId, Step,
-    call::{Call, End},
+    call::{Call, End, State},
     channel::Key,
     check,
     envelope::{self, Envelope},
@@ -48,8 +48,7 @@ impl Relay {
             return forward;
         }
         // The server's own requests have ids too, which have nothing to do with the client's.
-        let root = message.document.root();
-        let is_reply = root.get("result").or(message.get("error")).is_some()
+        let is_reply = message.result().or(message.get("error")).is_some()
             || (message.get("method").is_none() && message.get("jsonrpc").is_some());
         let answered = message.id().filter(|_| is_reply).and_then(|id| {
             self.answer(&id, channel)
@@ -125,6 +124,8 @@ impl Relay {
         now: Timestamp,
         step: &mut Step,
     ) -> Result<Forward, Rejection> {
+        let progress = |state: &State| (state.has_ended, state.has_result);
+        let before = progress(&call.state());
         let forward = match (&mut self.role, end) {
             (Role::Sign(signing), _) => signing.end(call, end, now, step),
             (Role::Check(checking), End::Result(message, result)) => {
@@ -135,9 +136,9 @@ impl Relay {
             (Role::Check(_), _) => return Ok(Forward::Unchanged),
         };
         let mut state = call.state();
-        let before = (state.has_ended, state.has_result);
-        (state.has_ended, state.has_result) = (true, before.1 || matches!(end, End::Result(..)));
-        if before != (true, state.has_result) {
+        state.has_ended = true;
+        state.has_result |= matches!(end, End::Result(..));
+        if progress(&state) != before {
             drop(state);
             self.save_task(call, step);
         }
@@ -149,7 +150,7 @@ impl<'a> Reply<'a> {
     /// Only a checker rejects.
     fn handle(&mut self, request: Option<&Request>) -> Result<Forward, Rejection> {
         let message = self.message;
-        let result = message.document.root().get("result");
+        let result = message.result();
         self.result = result;
         if matches!(self.relay.role, Role::Check(_)) {
             self.envelope = Some(Envelope::read(message)?);
@@ -176,7 +177,9 @@ impl<'a> Reply<'a> {
                 Ok(signing.advertise(result, group))
             }
             // An error with no id is the server's word on a request that it could not read.
-            (None, End::Error(..), _) if message.get("id").is_none() => Ok(Forward::Unchanged),
+            (None, End::Error(_, error), _) if error.is_object() && message.get("id").is_none() => {
+                Ok(Forward::Unchanged)
+            }
             (None, _, Role::Check(_)) => {
                 let id = Quoted(message.get("id").map_or("null", Node::raw));
                 let detail = format_args!("no open request has the id {id}");
@@ -284,7 +287,8 @@ impl<'a> Reply<'a> {
     }
 
     fn end_task(&mut self, task: &str, end: End) -> Result<Forward, Rejection> {
-        self.call = self.relay.task(&self.channel.session, task, self.now, self.step);
+        self.call =
+            self.relay.task(tasks::key_of(&self.channel.session, task), self.now, self.step);
         match (&self.call, end) {
             (Some(call), _) => self.relay.end(call, end, self.now, self.step),
             (None, End::Result(..)) => {

@@ -12,7 +12,8 @@ use super::{
     call::{Call, End},
     channel::Key,
     message::{self, INTERNAL_ERROR, INVALID_REQUEST, Message, ambiguity},
-    relay::Role,
+    relay::{MAX_OPEN, Role},
+    tasks::key_of,
 };
 use crate::{
     encoding::{Timestamp, json::Node},
@@ -103,7 +104,7 @@ impl Relay {
                 Role::Sign(_) => {}
             }
         }
-        if let Some(oldest) = self.open.oldest_if_full().cloned() {
+        if let Some(oldest) = self.open.oldest().filter(|_| self.open.len() == MAX_OPEN).cloned() {
             self.cancel(oldest, now, step);
         }
         step.opened.push(key.id.clone());
@@ -147,7 +148,7 @@ impl Relay {
                 Request::Call(Arc::new(call))
             }
             "tasks/update" => {
-                let call = self.task(&channel.session, &name("taskId"), now, step);
+                let call = self.task(key_of(&channel.session, &name("taskId")), now, step);
                 if let Some((call, answers)) = call.zip(message.param("inputResponses")) {
                     call.add_answers(answers);
                     self.save_task(&call, step);

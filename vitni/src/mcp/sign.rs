@@ -6,6 +6,7 @@ use alloc::{
     format,
     string::{String, ToString},
 };
+use core::mem::replace;
 
 use super::{
     Draft, Forward, KEYS_CAPABILITY, Seal, Step, UPSTREAM_MEMBER,
@@ -169,7 +170,9 @@ impl Signing {
     ) -> Forward {
         let reported = Reported::in_error(error);
         let edit = reported.as_ref().and_then(Reported::removal);
-        if !call.state().has_ended {
+        // A call that was given up, or a task that was seen to fail, may only now report its cost.
+        let is_first_report = reported.is_some() && !replace(&mut call.state().has_result, true);
+        if is_first_report || !call.state().has_ended {
             let status = match error.get("code").map(Node::raw) {
                 Some(code) if REFUSALS.contains(&code) => Status::Rejected(Cause::InvalidInput),
                 _ => Status::Failed(Cause::InternalError),

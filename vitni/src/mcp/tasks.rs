@@ -21,6 +21,9 @@ use crate::{
 /// How many tasks are held in memory. Past that the oldest is given up.
 const MAX_TASKS: usize = 100_000;
 
+/// The same if records are kept. The oldest is then only forgotten, since it can be read again.
+const MAX_CACHED: usize = 10_000;
+
 /// How long the record of a task is kept, unless the server keeps the task for longer.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -35,6 +38,14 @@ pub(super) struct Task {
     expires: Timestamp,
     /// Counts the saves, so that replicas that share the records can tell which copy is newer.
     revision: u64,
+}
+
+impl Task {
+    /// Tells the task from every other call, and stays the same when its record is read again.
+    pub(super) fn serial(self) -> u64 {
+        let hash = Hash::of(format!("{} {}", self.key.1, self.expires));
+        hash.digest().iter().fold(0, |serial, byte| serial << 8 | u64::from(*byte))
+    }
 }
 
 pub(super) struct Tasks {
@@ -55,7 +66,7 @@ impl fmt::Debug for Tasks {
     }
 }
 
-fn key_of(session: &str, id: &str) -> TaskKey {
+pub(super) fn key_of(session: &str, id: &str) -> TaskKey {
     let session = Hash::of(session);
     (session, Hash::of([session.digest(), id.as_bytes()].concat()))
 }
@@ -104,7 +115,7 @@ impl Relay {
         let expires = now.checked_add(lifetime).or(now.checked_add(LIFETIME)).unwrap_or(now);
         let key = key_of(session, id);
         // A server that restarted may use an id again, and the earlier task is then gone.
-        if let Some(earlier) = self.task(session, id, now, step) {
+        if let Some(earlier) = self.task(key, now, step) {
             self.drop_task(&earlier, now, step);
         }
         call.state().task = Some(Task { key, expires, revision: 0 });
@@ -117,20 +128,24 @@ impl Relay {
         if let Some(oldest) = self.tasks.calls.insert(key, call) {
             self.drop_task(&oldest, now, step);
         }
+        if self.tasks.read_record.is_some()
+            && self.tasks.calls.len() > MAX_CACHED
+            && let Some(&oldest) = self.tasks.calls.oldest()
+        {
+            self.tasks.calls.remove(&oldest);
+        }
     }
 
     /// The call that began a task, as its record has it if another process has saved a newer one.
     pub(super) fn task(
         &mut self,
-        session: &str,
-        id: &str,
+        key: TaskKey,
         now: Timestamp,
         step: &mut Step,
     ) -> Option<Arc<Call>> {
-        let key = key_of(session, id);
         let held = self.tasks.calls.get(&key).cloned();
         let record = self.tasks.read_record.as_ref().and_then(|read| read(&key.1));
-        let Some(mut stored) = record.and_then(|record| self.read_call(&record)) else {
+        let Some(stored) = record.and_then(|record| self.read_call(&record)) else {
             return held;
         };
         if let Some(own) = &held {
@@ -139,7 +154,6 @@ impl Relay {
             if own.sent != stored.sent || revision(own) >= revision(&stored) {
                 return held;
             }
-            stored.serial = own.serial;
         }
         let stored = Arc::new(stored);
         self.hold_task(key, Arc::clone(&stored), now, step);
@@ -150,7 +164,7 @@ impl Relay {
         let (least, session) = (Hash::from_digest([0; 32]), session.map(Hash::of));
         let is_wanted = |key: &TaskKey| session.is_none_or(|session| session == key.0);
         for key in self.tasks.calls.keys_from(&(session.unwrap_or(least), least), is_wanted) {
-            self.tasks.calls.remove(&key).inspect(|call| self.drop_task(call, now, step));
+            self.task(key, now, step).inspect(|call| self.drop_task(call, now, step));
         }
     }
 

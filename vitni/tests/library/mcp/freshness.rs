@@ -46,6 +46,19 @@ fn a_reply_for_one_checker_is_replayed_to_another() {
 }
 
 #[test]
+fn a_reply_is_replayed_to_no_later_call_whatever_its_challenge() {
+    let with = |challenge| call_with(json!({"name": "t", "_meta": {CHALLENGE: challenge}}));
+    let (added, chosen, unsignable) = (with(json!(null)), with(json!("mine")), with(json!("a b")));
+    for (first, later) in [(&added, &added), (&added, &unsignable), (&chosen, &chosen)] {
+        let mut pair = Pair::new();
+        pair.client(first);
+        let good = pair.server(&reply("1", RESULT));
+        pair.checker.client(later);
+        assert_eq!(reason(&pair.checker.server(&good).unwrap()), "replayed");
+    }
+}
+
+#[test]
 fn a_matching_challenge_excuses_a_slow_clock_but_not_an_old_receipt() {
     for (seconds, wanted) in [(3, Value::Null), (300, Value::Null), (301, json!("stale"))] {
         let mut pair = Pair::new();

@@ -101,18 +101,21 @@ fn the_oldest_reply_cannot_be_repeated() {
 
 #[test]
 fn the_oldest_event_with_no_session_cannot_be_resumed_from() {
-    let mut signer = Rig::signer();
-    signer.channel.exchange = 1;
-    for event in 0..=100_000 {
-        signer.channel.event = Some(event.to_string());
-        signer.relay.note_event(&signer.channel);
+    for (is_open, limit) in [(true, 100_000), (false, 20_000)] {
+        let mut signer = Rig::signer();
+        signer.channel.exchange = 1;
+        is_open.then(|| signer.client(&ping(1)));
+        for event in 0..=limit {
+            signer.channel.event = Some(event.to_string());
+            signer.relay.note_event(&signer.channel);
+        }
+        let resumed = ["0", "1"].map(|event| {
+            signer.channel.exchange = 2;
+            signer.relay.resume(&mut signer.channel, event);
+            signer.channel.exchange
+        });
+        assert_eq!(resumed, [2, 1]);
     }
-    let resumed = ["0", "1"].map(|event| {
-        signer.channel.exchange = 2;
-        signer.relay.resume(&mut signer.channel, event);
-        signer.channel.exchange
-    });
-    assert_eq!(resumed, [2, 1]);
 }
 
 #[test]

@@ -55,6 +55,20 @@ fn an_error_is_hashed_without_its_report_and_cannot_become_ok() {
 }
 
 #[test]
+fn an_error_that_follows_the_end_of_its_task_is_charged_once() {
+    let mut signer = Rig::signer();
+    signer.exchange(&reply("1", r#"{"task":{"taskId":"t"}}"#));
+    signer.client(&request("2", "tasks/get", r#"{"taskId":"t"}"#));
+    signer.server(&reply("2", r#"{"taskId":"t","status":"failed"}"#));
+    let error = json!({"code": 1, "data": {REPORT_MEMBER: {"usd_micros": 7}}});
+    for _ in 0..2 {
+        signer.client(&request("3", "tasks/result", r#"{"taskId":"t"}"#));
+        signer.server(&json!({"id": 3, "error": error}).to_string());
+    }
+    assert_eq!(usd_micros(&signer.journal), [0, 7]);
+}
+
+#[test]
 fn a_bad_member_is_named_and_the_rest_is_signed() {
     for (name, value) in [
         ("tokens", json!(-1)),

@@ -115,6 +115,38 @@ fn replicas_charge_for_a_task_once() {
 }
 
 #[test]
+fn a_replica_does_not_give_up_a_task_that_another_has_delivered() {
+    let (folder, first) = (Folder::default(), Rig::signer());
+    let [mut one, mut other] = [(); 2].map(|()| folder.another_signer(&first));
+    one.client(&begin());
+    one.server(&handle());
+    folder.save(&mut one);
+    other.client(&fetch().0);
+    other.server(&fetch().1);
+    folder.save(&mut other);
+    assert!(one.relay.close(Some(""), one.now).drafts.is_empty());
+}
+
+#[test]
+fn a_task_that_later_ones_push_out_of_memory_is_read_from_its_record() {
+    let (folder, mut pair) = (Folder::default(), Pair::new());
+    folder.serve(&mut pair.checker);
+    pair.client(&begin());
+    pair.server(&handle());
+    let fetched = |pair: &mut Pair| {
+        pair.client(&fetch().0);
+        pair.server(&fetch().1)
+    };
+    let before = fetched(&mut pair);
+    folder.save(&mut pair.checker);
+    for task in 0..10_000 {
+        pair.checker.exchange(&reply("1", &format!(r#"{{"task":{{"taskId":"{task}"}}}}"#)));
+    }
+    assert!(!format!("{:?}", pair.checker.relay).contains("build"));
+    assert_eq!((fetched(&mut pair), pair.checker.journal.len()), (before, 1));
+}
+
+#[test]
 fn a_task_that_nobody_fetches_is_given_up_after_a_week() {
     let (folder, first) = (Folder::default(), Rig::signer());
     let [mut before, mut after] = [(); 2].map(|()| folder.another_signer(&first));

@@ -130,3 +130,13 @@ fn an_event_id_that_two_streams_used_resumes_neither() {
     signer.relay.resume(&mut signer.channel, "same");
     assert_eq!(signer.server(&reply("1", RESULT)).unwrap(), reply("1", RESULT));
 }
+
+#[test]
+fn a_request_of_the_server_with_a_null_result_answers_no_call() {
+    let mut pair = super::Pair::new();
+    pair.client(&call("1"));
+    let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping","result":null,"error":null}"#;
+    assert_eq!(pair.server(ping), r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#);
+    pair.server(&reply("1", RESULT));
+    assert_eq!([pair.signer.journal.len(), pair.checker.journal.len()], [1, 1]);
+}
