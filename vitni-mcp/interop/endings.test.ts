@@ -1,6 +1,7 @@
 // What ends a call over HTTP, and what does not.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import * as http from "node:http";
 import { connect } from "node:net";
 import { describe, test } from "node:test";
@@ -115,10 +116,28 @@ describe("a call over HTTP", { concurrency: true }, () => {
     assert.deepEqual([server.waiting[0].destroyed, server.waiting.at(-1)!.destroyed], [true, false]);
   });
 
-  test("that the server turns away finishes its started receipt as rejected", async (t) => {
-    const { s, url } = await start(t, "sign", (_, response) => void response.writeHead(429).end(), ["--started"]);
-    await post(url);
-    assert.deepEqual(await s.outcomes(), [OK, "mcp:add REJECTED RATE_LIMITED"]);
+  for (const [status, body, reason] of [[429, "", "RATE_LIMITED"], [403, '{"id":1,"error":{"code":-32001}}', "INVALID_INPUT"]] as const) {
+    test(`that the server turns away with ${status} finishes its started receipt as rejected`, async (t) => {
+      const { s, url } = await start(t, "sign", (_, response) => void response.writeHead(status).end(body), ["--started"]);
+      await post(url);
+      assert.deepEqual(await s.outcomes(), [OK, `mcp:add REJECTED ${reason}`]);
+    });
+  }
+
+  test("whose client hangs up and resumes has its first connection closed, as servers demand", async (t) => {
+    let first: Promise<unknown>;
+    const { s, url: signer } = await start(t, "sign", async (request, response) => {
+      if (request.method === "GET") return first.then(() => response.writeHead(200, SSE).end(`id: 2\ndata: ${REPLY}\n\n`));
+      first = once(response, "close");
+      response.writeHead(200, SSE).write("id: 1\ndata:\n\n");
+    });
+    const url = await listening(t, s.check, signer).url();
+    const { request, response } = raw(url, "/mcp", "POST", SESSION);
+    await once(await response, "data");
+    request.destroy();
+    const resumed = await fetch(url, { headers: { ...SESSION, "last-event-id": "1" }, signal: AbortSignal.timeout(60_000) });
+    await s.verify("add", {}, dataOf(await resumed.text()).result);
+    assert.deepEqual(await s.outcomes(), [OK]);
   });
 
   test("that became a task outlives a restart of both proxies, and is not called undelivered", async (t) => {
@@ -128,15 +147,15 @@ describe("a call over HTTP", { concurrency: true }, () => {
       const state = method === "tasks/get" ? { result: { content: [] } } : { resultType: "task" };
       response.writeHead(200, JSON_BODY).end(JSON.stringify({ id, result: { taskId: "t", ...state } }));
     }))}`;
-    const once = async (more: RequestInit) => {
+    const throughNewProxies = async (more: RequestInit) => {
       const signer = listening(t, [...s.sign, "--price", "add=0.25"], upstream);
       const checker = listening(t, [...s.check, "--journal", s.path("checked")], await signer.url());
       const { result } = await (await post(await checker.url(), {}, more)).json();
       await Promise.all([signer, checker].map((proxy) => proxy.child.kill() && proxy.exit));
       return result;
     };
-    await once({});
-    const { result } = await once({ body: JSON.stringify({ id: 2, method: "tasks/get", params: { taskId: "t" } }) });
+    await throughNewProxies({});
+    const { result } = await throughNewProxies({ body: JSON.stringify({ id: 2, method: "tasks/get", params: { taskId: "t" } }) });
     await s.verify("add", {}, result);
     assert.deepEqual([await s.outcomes(), (await s.open(s.lines()[0])).cost.usd_micros], [[OK], "250000"]);
   });

@@ -39,6 +39,38 @@ for (const [coding, compress] of Object.entries({ gzip: zlib.gzipSync, deflate: 
   });
 }
 
+test("a reply's coding may be misspelt or no coding at all, and an empty body may claim one", async (t) => {
+  const { s, url } = await throughBoth(t, (request, response) => {
+    const coding = String(request.headers["x-coding"]);
+    if (request.headers["x-empty"]) return response.writeHead(202, { "content-encoding": coding }).end();
+    response.writeHead(200, { ...JSON_BODY, "content-encoding": coding }).end(/gzip/i.test(coding) ? zlib.gzipSync(REPLY) : REPLY);
+  });
+  for (const coding of ["x-gzip", "GZIP", "UTF-8"]) {
+    await s.verify("add", {}, (await (await post(url, { "x-coding": coding })).json()).result);
+  }
+  const body = '{"method":"notifications/initialized"}';
+  assert.equal((await post(url, { "x-coding": "gzip", "x-empty": "1" }, { body })).status, 202);
+});
+
+test("a compressed stream is not held back", async (t) => {
+  const { s, url } = await throughBoth(t, (_, response) => {
+    const stream = zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH });
+    stream.pipe(response.writeHead(200, { ...SSE, "content-encoding": "gzip" }));
+    stream.write(`data: ${REPLY}\n\n`);
+  });
+  const { value } = await (await post(url)).body!.pipeThrough(new TextDecoderStream()).getReader().read();
+  await s.verify("add", {}, dataOf(value!).result);
+});
+
+test("an OAuth error reaches a checker's client with its challenge and its cause", async (t) => {
+  const { url } = await throughBoth(t, (_, response) => {
+    response.writeHead(401, { ...JSON_BODY, "www-authenticate": "Bearer" }).end('{"error":"invalid_token","error_description":"expired"}');
+  });
+  const response = await post(url);
+  assert.deepEqual([response.status, response.headers.get("www-authenticate")], [401, "Bearer"]);
+  assert.match((await response.json()).error.message, /expired/);
+});
+
 test("a redirect is followed within the origin only", async (t) => {
   const { s, url } = await start(t, "sign", (request, response) => {
     if (request.url === "/mcp/") return replying(request, response);

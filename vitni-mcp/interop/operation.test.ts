@@ -1,8 +1,12 @@
 // Stopping an HTTP proxy, and watching one.
 
 import assert from "node:assert/strict";
-import { mkdirSync, rmSync } from "node:fs";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { request } from "node:http";
+import { connect } from "node:net";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { JSON_BODY, post, raw, replying, slowServer, start } from "./mock-http.ts";
 import { Process, call, until } from "./support.ts";
 
@@ -28,6 +32,16 @@ test("TERM stops new connections and lets an open call finish", async (t) => {
   assert.deepEqual([(await response).statusCode, await proxy.exit, await s.outcomes()], [200, 0, ["mcp:add OK null"]]);
 });
 
+test("TERM waits a moment for the request of a connection that was just made", async (t) => {
+  const { proxy, url } = await start(t, "sign", replying);
+  const socket = connect(Number(new URL(url).port), "127.0.0.1");
+  await once(socket, "connect");
+  proxy.child.kill("SIGTERM");
+  await sleep(250);
+  const [response] = await once(request(url, { method: "POST", createConnection: () => socket }).end(JSON.stringify(call(1, "add"))), "response");
+  assert.deepEqual([response.resume().statusCode, await proxy.exit], [200, 0]);
+});
+
 for (const [how, flags, signals] of [["--drain", ["--drain", "100ms"], 1], ["a second TERM", ["--drain", "1h"], 2]] as const) {
   test(`${how} ends the wait for a call, which is journalled`, async (t) => {
     const server = slowServer();
@@ -47,6 +61,16 @@ test("a stderr that nobody reads stops neither calls nor TERM", async (t) => {
   for (let round = 0; round < 3; round++) assert.equal((await post(url)).status, 200);
   proxy.child.kill("SIGTERM");
   assert.equal(await proxy.exit, 0);
+});
+
+test("a quiet connection is probed, so that one whose peer has vanished is closed", { skip: process.platform !== "linux" }, async (t) => {
+  const server = slowServer();
+  const { url } = await start(t, "sign", server.handle);
+  raw(url, "/mcp");
+  const { socket } = await until(() => server.waiting[0]);
+  // The columns are the local address, the remote one, the state, the queues and the timer. Timer 2 sends probes.
+  const isProbed = (port: number) => new RegExp(`:${port.toString(16).padStart(4, "0")} \\S+ 01 \\S+ 02:`, "i").test(readFileSync("/proc/net/tcp", "utf8"));
+  await until(() => [Number(new URL(url).port), socket!.remotePort!].every(isProbed));
 });
 
 test("health, metrics and the JSON log follow a journal that fails", async (t) => {

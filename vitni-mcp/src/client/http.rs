@@ -48,7 +48,7 @@ impl Gateway<Checks> {
 #[derive(Clone)]
 struct Client {
     core: Core,
-    upstream: Upstream,
+    upstream: Arc<Upstream>,
 }
 
 fn headers(

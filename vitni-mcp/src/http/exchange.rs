@@ -3,20 +3,14 @@
 //! A call ends only by its own reply, by being cancelled, or when its own exchange can no longer
 //! bring a reply. What happens to another request says nothing about it.
 
-use std::{
-    mem,
-    sync::{Arc, PoisonError},
-    time::Duration,
-};
+use std::{mem, sync::Arc};
 
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, Uri, header, request};
-use tokio::{
-    sync::oneshot,
-    time::{Instant, timeout},
-};
+use tokio::{sync::oneshot, time::timeout};
 use vitni::{
     Cause, Status,
     mcp::{Channel, RequestId},
+    signing::Work,
     text::Quoted,
 };
 
@@ -25,13 +19,13 @@ use super::{
     body::{Body, joined, json, label_as_json, refusal},
     fields,
     memory::Share,
-    slots::Slot,
     upstream::{self, Upstream},
+    waiting::Waiting,
 };
 use crate::{
     frames::Frame,
     gateway::{Core, Passed, Wait},
-    headers::{self, LAST_EVENT},
+    headers,
 };
 
 pub(super) type Respond = oneshot::Sender<Response<Body>>;
@@ -40,19 +34,10 @@ pub(super) const NO_REPLY: &str = "the server's response ended with no reply to 
 pub(super) const TOO_LARGE: &str = "a message from the server is over 128 MiB";
 pub(super) const UNDELIVERED: Status = Status::Failed(Cause::DeliveryFail);
 
-/// How long a reply is awaited once no client waits for it, so that it still gets its receipt.
-pub(super) const UNWANTED: Duration = Duration::from_secs(60 * 60);
-
-/// The same once the request has been cancelled. Some servers never end such a response.
-const CANCELLED: Duration = Duration::from_secs(10);
-
-/// How often to see whether requests that no client waits for are still open.
-const RECHECK: Duration = Duration::from_secs(1);
-
 /// Relays a request whose body has been read, and holds its share of memory until it is over.
 pub(crate) async fn relay(
     core: Core,
-    upstream: Upstream,
+    upstream: Arc<Upstream>,
     head: request::Parts,
     body: Frame,
     share: Share,
@@ -61,22 +46,19 @@ pub(crate) async fn relay(
         let why = "too many calls are open; send the request again later";
         return refusal(StatusCode::SERVICE_UNAVAILABLE, why);
     };
-    let mut exchange = Exchange {
+    let exchange = Exchange {
         channel: headers::channel(&head.headers),
         url: upstream.with_query(head.uri.query()),
         is_batch: matches!(&body, Frame::Whole(bytes) if bytes.trim_ascii_start().starts_with(b"[")),
         headers: head.headers,
         opened: Vec::new(),
         own: Vec::new(),
-        outlasts_client: false,
-        hung_up_at: None,
+        calls: Vec::new(),
+        waiting: Waiting::new(slot),
         share: Some(share),
-        resuming: None,
         core,
         upstream,
-        slot,
     };
-    exchange.resume(&head.method);
     // A task of its own, so that a client that hangs up cannot stop a receipt from being recorded.
     let (respond, response) = oneshot::channel();
     tokio::spawn(exchange.run(head.method, body, respond));
@@ -85,43 +67,31 @@ pub(crate) async fn relay(
 
 pub(super) struct Exchange {
     pub(super) core: Core,
-    pub(super) upstream: Upstream,
+    pub(super) upstream: Arc<Upstream>,
     pub(super) channel: Channel,
     pub(super) is_batch: bool,
     /// Our own replies to the client.
     pub(super) own: Vec<Vec<u8>>,
+    pub(super) headers: HeaderMap,
+    pub(super) opened: Vec<RequestId>,
+    /// The tool calls among the requests that it opened.
+    pub(super) calls: Vec<Work>,
+    pub(super) waiting: Waiting,
     url: Uri,
-    headers: HeaderMap,
-    opened: Vec<RequestId>,
-    /// Whether its requests go on if the client hangs up.
-    outlasts_client: bool,
-    hung_up_at: Option<Instant>,
-    slot: Slot,
     /// A proxy that is stopping waits for the exchanges that hold one of these.
     share: Option<Share>,
-    /// Held while this exchange carries on the stream of an earlier one.
-    resuming: Option<Arc<()>>,
 }
 
 impl Exchange {
-    fn resume(&mut self, method: &Method) {
-        let last_event = fields::text(&self.headers, LAST_EVENT).filter(|_| method == Method::GET);
-        if let Some(event) = last_event {
-            self.core.state().relay.resume(&mut self.channel, event);
-            let mut resumed = self.upstream.resumed.lock().unwrap_or_else(PoisonError::into_inner);
-            resumed.retain(|_, stream| stream.strong_count() > 0);
-            let held =
-                resumed.get(&self.channel.exchange).and_then(|it| it.upgrade()).unwrap_or_default();
-            resumed.insert(self.channel.exchange, Arc::downgrade(&held));
-            self.resuming = Some(held);
-        }
-    }
-
     async fn run(mut self, method: Method, body: Frame, mut respond: Respond) {
+        if method == Method::GET {
+            self.resume().await;
+        }
         let is_too_large = body.is_too_large();
         let mut step = self.core.client_sent(&body, &self.channel, Wait::Elsewhere).await;
-        self.opened = mem::take(&mut step.opened);
-        self.outlasts_client = !step.is_listening && !fields::hanging_up_cancels(&self.headers);
+        (self.opened, self.calls) = (mem::take(&mut step.opened), mem::take(&mut step.calls));
+        self.waiting.outlasts_client =
+            !step.is_listening && !fields::hanging_up_cancels(&self.headers);
         self.share.take_if(|_| step.is_listening || method == Method::GET);
         let Passed { onward, back } = Passed::new(body, step);
         self.own.extend(back.map(Vec::from));
@@ -161,12 +131,10 @@ impl Exchange {
             let location = Quoted(location.split('?').next().unwrap_or_default());
             let why = format!("the server redirects to {location}; make that the upstream");
             return self.fail(&why, respond).await;
-        } else if fields::is_compressed(&head.headers) {
-            return self
-                .fail("the server compressed its response in an unknown way", respond)
-                .await;
         }
 
+        // A body in a known coding has been decoded. Clients ignore any other, such as `utf-8`.
+        head.headers.remove(header::CONTENT_ENCODING);
         fields::remove_hop(&mut head.headers);
         if self.core.is_checker() {
             fields::remove_other_charset(&mut head.headers);
@@ -180,45 +148,6 @@ impl Exchange {
         } else {
             self.whole(head, body, respond).await;
         }
-    }
-
-    fn has_open_requests(&self) -> bool {
-        self.opened.iter().any(|id| self.core.state().relay.is_open(id, &self.channel))
-    }
-
-    /// Waits until nobody wants the response: the client has hung up, and no result is awaited for
-    /// the sake of its receipt. When connections run short, the oldest such wait is cut short.
-    pub(super) async fn unwanted(&mut self, hung_up: impl Future<Output = ()>) {
-        hung_up.await;
-        if !self.outlasts_client || self.opened.is_empty() {
-            return;
-        }
-        let hung_up_at = *self.hung_up_at.get_or_insert_with(Instant::now);
-        let limit = || if self.has_open_requests() { UNWANTED } else { CANCELLED };
-        self.wait_while(|| hung_up_at.elapsed() < limit()).await;
-    }
-
-    /// Waits for replies that may come on another stream, for as long as one that resumes this
-    /// exchange is open and for `patience` otherwise. Then it gives up those that have not come.
-    pub(super) async fn await_elsewhere(&mut self, patience: Duration) {
-        let (began, mut last_resumed) = (Instant::now(), Instant::now());
-        self.wait_while(|| {
-            let resumed = self.upstream.resumed.lock().unwrap_or_else(PoisonError::into_inner);
-            if resumed.get(&self.channel.exchange).is_some_and(|it| it.strong_count() > 0) {
-                last_resumed = Instant::now();
-            }
-            drop(resumed);
-            self.has_open_requests()
-                && last_resumed.elapsed() < patience
-                && began.elapsed() < UNWANTED * 24
-        })
-        .await;
-        self.give_up(NO_REPLY).await;
-    }
-
-    async fn wait_while(&self, mut goes_on: impl FnMut() -> bool) {
-        self.slot.set_spare(true);
-        while goes_on() && timeout(RECHECK, self.slot.taken_back()).await.is_err() {}
     }
 
     /// Shows the relay one message from the server, and gives what goes on to the client.

@@ -1,11 +1,8 @@
 //! Bounds what all of a proxy's connections hold together.
 
-use std::{
-    fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
 };
 
 use bytes::Bytes;
@@ -24,23 +21,13 @@ const REQUEST_OVERHEAD: usize = 32 << 10;
 pub(crate) struct Memory(Arc<AtomicUsize>);
 
 /// There is no room for a message.
-#[derive(Debug)]
-pub(crate) struct Full {
-    limit: usize,
-    /// Whether there would be none even if the proxy held nothing else.
-    pub(super) is_too_large_alone: bool,
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Full {
+    #[error("the message would take over {0} MiB once it is parsed")]
+    Always(usize),
+    #[error("the proxy holds over {0} MiB of messages at present")]
+    AtPresent(usize),
 }
-
-impl fmt::Display for Full {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.is_too_large_alone, self.limit >> 20) {
-            (true, limit) => write!(f, "the message would take over {limit} MiB once it is parsed"),
-            (false, limit) => write!(f, "the proxy holds over {limit} MiB of messages at present"),
-        }
-    }
-}
-
-impl std::error::Error for Full {}
 
 /// What one message takes of the [`Memory`], until this is dropped.
 pub(crate) struct Share {
@@ -77,9 +64,8 @@ impl Share {
         let resized =
             |total: usize| Some(total - self.bytes + bytes).filter(|it| *it <= self.limit);
         let total = self.memory.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, resized);
-        total
-            .map(|_| self.bytes = bytes)
-            .map_err(|_| Full { limit: self.limit, is_too_large_alone: bytes > self.limit })
+        let full = if bytes > self.limit { Full::Always } else { Full::AtPresent };
+        total.map(|_| self.bytes = bytes).map_err(|_| full(self.limit >> 20))
     }
 
     /// Makes sure that there is room to parse a message. Messages are parsed one at a time, so the

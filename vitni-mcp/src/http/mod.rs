@@ -14,8 +14,9 @@ mod signals;
 mod slots;
 mod stream;
 pub(crate) mod upstream;
+mod waiting;
 
-use std::{convert::Infallible, fmt, io, time::Duration};
+use std::{convert::Infallible, fmt, io, sync::Arc, time::Duration};
 
 use tokio::net::TcpListener;
 
@@ -35,7 +36,7 @@ const STALL: Duration = Duration::from_secs(30);
 /// own path, and relays the server's OAuth endpoints.
 pub struct Proxy {
     core: Core,
-    upstream: Upstream,
+    upstream: Arc<Upstream>,
     origins: Vec<String>,
     prefixes: Vec<String>,
     drain: Duration,

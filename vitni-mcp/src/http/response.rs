@@ -6,9 +6,10 @@ use vitni::{Cause, Status, content::sse::Sink, json::Document};
 
 use super::{
     body::{self, Unread, joined, label_as_json},
-    exchange::{Exchange, NO_REPLY, Respond, TOO_LARGE, UNWANTED},
+    exchange::{Exchange, NO_REPLY, Respond, TOO_LARGE},
     memory::Share,
     upstream::Decoded,
+    waiting::UNWANTED,
 };
 use crate::frames::Frame;
 
@@ -39,6 +40,11 @@ impl Exchange {
         drop(body);
         let why = if message.is_too_large() { TOO_LARGE } else { NO_REPLY };
         let account = body::account_of_failure(head.status, &message);
+        let rejected = rejection(head.status);
+        // The status says that the call was turned away, whatever code its JSON-RPC error has.
+        if let Some(status) = rejected {
+            self.calls.iter().for_each(|call| _ = call.set_status(status));
+        }
         let mut passed = self.pass(message).await.filter(|body| !body.is_empty());
         // A checker drops what is not JSON-RPC, but the client still needs the cause.
         if let Some(account) = account.filter(|_| passed.is_none() && self.core.is_checker()) {
@@ -48,15 +54,10 @@ impl Exchange {
         }
         // Within a session, the reply to a request that was accepted may come on another stream.
         let is_deferred = head.status == StatusCode::ACCEPTED && !self.channel.session.is_empty();
-        match head.status {
-            StatusCode::TOO_MANY_REQUESTS => {
-                self.forget(Status::Rejected(Cause::RateLimited)).await
-            }
-            status if status.is_client_error() => {
-                self.forget(Status::Rejected(Cause::InvalidInput)).await
-            }
-            _ if is_deferred => {}
-            _ => self.abandon(why).await,
+        match rejected {
+            Some(status) => self.forget(status).await,
+            None if is_deferred => {}
+            None => self.abandon(why).await,
         }
         let body = Full::new(share.holding(self.with_own_replies(&mut head, passed)));
         _ = respond.send(http::Response::from_parts(head, body.boxed()));
@@ -83,6 +84,13 @@ impl Exchange {
         }
         joined(passed.into_iter().chain(self.own.drain(..)).collect()).unwrap_or_default()
     }
+}
+
+/// How a call ended that the server turned away with this status.
+fn rejection(status: StatusCode) -> Option<Status> {
+    let is_limited = status == StatusCode::TOO_MANY_REQUESTS;
+    let cause = if is_limited { Cause::RateLimited } else { Cause::InvalidInput };
+    status.is_client_error().then_some(Status::Rejected(cause))
 }
 
 /// A body is read whole, unless it has no stated length and its first line is a request or a

@@ -10,7 +10,9 @@ use tower_http::decompression::DecompressionBody;
 use super::{
     Proxy,
     body::{self, Body, Unread, refusal},
-    exchange, fields, passing,
+    exchange, fields,
+    memory::Full,
+    passing,
     slots::Slot,
 };
 use crate::frames::Frame;
@@ -89,11 +91,17 @@ impl Proxy {
     }
 
     fn unread(&self, unread: &Unread) -> Response<Body> {
-        match unread {
-            Unread::Broken(_) => refusal(StatusCode::BAD_REQUEST, &unread.to_string()),
-            Unread::Stalled => refusal(StatusCode::REQUEST_TIMEOUT, &unread.to_string()),
-            Unread::NoRoom(full) => self.upstream.refuse_for_memory(full),
-        }
+        let status = match unread {
+            Unread::Broken(_) => StatusCode::BAD_REQUEST,
+            Unread::Stalled => StatusCode::REQUEST_TIMEOUT,
+            Unread::NoRoom(Full::Always(_)) => StatusCode::PAYLOAD_TOO_LARGE,
+            Unread::NoRoom(Full::AtPresent(_)) => {
+                // This makes room for the next request.
+                self.upstream.calls.take_back_oldest();
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+        };
+        refusal(status, &unread.to_string())
     }
 
     /// Why a request to the MCP endpoint goes no further than its head.

@@ -2,13 +2,13 @@
 
 use std::{convert::Infallible, io, sync::Arc, time::Duration};
 
-use futures_util::FutureExt;
 use http::{HeaderValue, header};
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
+use socket2::{SockRef, TcpKeepalive};
 use tokio::{
     net::{TcpListener, TcpStream},
     runtime::{self, Runtime},
@@ -27,11 +27,24 @@ use super::{
 /// may be on the way.
 const IDLE_GRACE: Duration = Duration::from_secs(1);
 
+/// How long a proxy that is stopping waits for the first request of a new connection.
+const FIRST_REQUEST: Duration = Duration::from_secs(5);
+
 /// How long nothing has to be under way before a proxy that is stopping exits.
 const QUIET: Duration = Duration::from_millis(100);
 
 pub(super) fn runtime() -> io::Result<Runtime> {
     runtime::Builder::new_current_thread().enable_all().build()
+}
+
+/// Closes a listener, and gives the connections that wait at it, which closing would reset. This asks
+/// the system itself, since the runtime may not have heard of the latest yet.
+fn last_connections(listener: TcpListener) -> io::Result<Vec<TcpStream>> {
+    let waiting: Vec<_> = listener.into_std()?.incoming().map_while(Result::ok).collect();
+    let adopt = |stream: std::net::TcpStream| {
+        stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream))
+    };
+    waiting.into_iter().map(adopt).collect()
 }
 
 pub(super) struct Server {
@@ -58,13 +71,13 @@ impl Server {
             return;
         }
         self.proxy.core.state().is_stopping = true;
-        // Closing the listener would reset the connections that the system has accepted for it.
-        while let Some(Ok((stream, _))) = listener.accept().now_or_never()
-            && let Some(slot) = self.connections.take().now_or_never()
-        {
-            tokio::spawn(Arc::clone(&self).serve_one(stream, slot));
+        for stream in last_connections(listener).unwrap_or_default() {
+            let server = Arc::clone(&self);
+            tokio::spawn(async move {
+                let slot = server.connections.take().await;
+                server.serve_one(stream, slot).await;
+            });
         }
-        drop(listener);
         let finished = async {
             let mut quiet_spells = 0;
             while quiet_spells < 2 {
@@ -97,9 +110,19 @@ impl Server {
     /// The connection is spare except from when a request has been read until it is answered.
     async fn serve_one(self: Arc<Self>, stream: TcpStream, slot: Slot) {
         _ = stream.set_nodelay(true);
+        // A client whose network has gone would otherwise hold a quiet stream open for ever.
+        _ = SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(STALL));
+        slot.set_spare(true);
+        // A proxy that is stopping waits until no share of its memory is held.
+        let expected = self.proxy.upstream.memory.for_response().holding(vec![0]);
+        let mut first_byte = [0];
+        tokio::select! {
+            _ = timeout(FIRST_REQUEST, stream.peek(&mut first_byte)) => {}
+            () = slot.taken_back() => return,
+        }
+        drop(expected);
         let (mut stream, slot) = (TimeoutStream::new(stream), Arc::new(slot));
         stream.set_write_timeout(Some(STALL));
-        slot.set_spare(true);
         let connection = Arc::clone(&slot);
         let service = tower::service_fn(move |request| {
             let (server, connection) = (Arc::clone(&self), Arc::clone(&connection));

@@ -10,9 +10,10 @@ use vitni::content::sse::{Event, Reader};
 
 use super::{
     STALL, body,
-    exchange::{Exchange, NO_REPLY, Respond, TOO_LARGE, UNWANTED},
+    exchange::{Exchange, NO_REPLY, Respond, TOO_LARGE},
     memory::Share,
     upstream::Decoded,
+    waiting::UNWANTED,
 };
 use crate::frames::{Frame, Lines, as_line, as_one_line};
 

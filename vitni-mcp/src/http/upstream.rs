@@ -1,7 +1,6 @@
 //! The connections to the server.
 
 use std::{
-    collections::HashMap,
     error::Error,
     io, iter,
     net::SocketAddr,
@@ -10,9 +9,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::{
-    HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri, header, uri::PathAndQuery,
-};
+use http::{HeaderMap, HeaderValue, Method, Request, Response, Uri, header, uri::PathAndQuery};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -25,13 +22,7 @@ use rustls::crypto::CryptoProvider;
 use tower::ServiceExt;
 use tower_http::decompression::{Decompression, DecompressionBody};
 
-use super::{
-    STALL,
-    body::{Body, refusal},
-    fields,
-    memory::{self, Memory},
-    slots::Slots,
-};
+use super::{STALL, fields, memory::Memory, slots::Slots, waiting::Streams};
 
 /// How long a connection may be idle before it is dropped, until the server names its own limit. A
 /// call that is sent just as the server closes the connection fails, and must not be sent again.
@@ -46,11 +37,7 @@ type Client = legacy::Client<Connector, Full<Bytes>>;
 /// A body that is decompressed as it is read. Some servers compress although we ask them not to.
 pub(super) type Decoded = std::pin::Pin<Box<DecompressionBody<Incoming>>>;
 
-/// Clones share their connections and limits.
-#[derive(Clone)]
-pub(crate) struct Upstream(Arc<Shared>);
-
-pub(crate) struct Shared {
+pub(crate) struct Upstream {
     url: Uri,
     connector: Connector,
     /// The client, and the shortest time for which the server has said that it keeps a connection.
@@ -59,21 +46,12 @@ pub(crate) struct Shared {
     pub(crate) memory: Memory,
     /// A place for each request that is with the server.
     pub(super) calls: Slots,
-    /// For each exchange whose stream has been resumed, something that each such stream holds.
-    pub(super) resumed: Mutex<HashMap<u64, std::sync::Weak<()>>>,
-}
-
-impl std::ops::Deref for Upstream {
-    type Target = Shared;
-
-    fn deref(&self) -> &Shared {
-        &self.0
-    }
+    pub(super) streams: Streams,
 }
 
 impl Upstream {
     /// No error repeats the URL, whose query may hold a secret.
-    pub(crate) fn new(url: &str) -> io::Result<Self> {
+    pub(crate) fn new(url: &str) -> io::Result<Arc<Self>> {
         let invalid = |why: &str| io::Error::new(io::ErrorKind::InvalidInput, why);
         let url = url.parse::<Uri>().ok();
         let url = url
@@ -92,13 +70,14 @@ impl Upstream {
         };
         let mut tcp = HttpConnector::new();
         tcp.set_nodelay(true);
+        tcp.set_keepalive(Some(STALL));
         tcp.set_connect_timeout(Some(STALL));
         tcp.enforce_http(false);
         let connector = tls.https_or_http().enable_http1().wrap_connector(tcp);
         let pool = Mutex::new((client(&connector, DEFAULT_IDLE), None));
-        let (memory, resumed) = Default::default();
+        let (memory, streams) = Default::default();
         let calls = Slots::new(Duration::ZERO);
-        Ok(Self(Arc::new(Shared { url, connector, pool, memory, calls, resumed })))
+        Ok(Arc::new(Self { url, connector, pool, memory, calls, streams }))
     }
 
     /// Whether requests for the server would come back to a listener at this address.
@@ -170,7 +149,11 @@ impl Upstream {
         (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
             (method, url, headers);
         let pool = || self.pool.lock().unwrap_or_else(PoisonError::into_inner);
-        let sender = Decompression::new(pool().0.clone());
+        let sender =
+            Decompression::new(pool().0.clone().map_response(|mut response: Response<_>| {
+                fields::normalize_coding(response.headers_mut());
+                response
+            }));
         let response = sender.oneshot(request).await?;
         if let Some(limit) = fields::keep_alive(response.headers())
             && pool().1.is_none_or(|known| limit < known)
@@ -178,15 +161,6 @@ impl Upstream {
             *pool() = (client(&self.connector, limit / 2), Some(limit));
         }
         Ok(response.map(Box::pin))
-    }
-
-    /// The response to a request for which there is no room. Room is made for the next.
-    pub(super) fn refuse_for_memory(&self, full: &memory::Full) -> Response<Body> {
-        if full.is_too_large_alone {
-            return refusal(StatusCode::PAYLOAD_TOO_LARGE, &full.to_string());
-        }
-        self.calls.take_back_oldest();
-        refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("{full}; send the request again later"))
     }
 }
 
