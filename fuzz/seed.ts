@@ -63,6 +63,9 @@ for (const messages of [
   [{ jsonrpc: "2.0", id: 1, result }],
   [[{ id: "1", error: { code: -32602 } }, { method: "notifications/cancelled", params: { requestId: 1 } }]],
   [task, { method: "notifications/tasks", params: { taskId: "t", status: "completed", result } }],
+  [{ usd_micros: "7", tokens: 1e3, status: "PARTIAL", reason: "TIMEOUT", requester_id: "acme", children: ["e30.e30."] }],
+  [{ "dev.vitni/challenge": "a-_9", traceparent: `00-${"1".repeat(32)}-${"2".repeat(16)}-01` }],
+  [{ revision: 2, has_result: true, started: "e30.e30.", ext: { "dev.vitni/children": [] } }],
   [{ artifactUpdate: { artifact, append: true, lastChunk: true } }, { task: { artifacts: [artifact] } }],
 ]) {
   save("mcp", Buffer.from(messages.map((message) => JSON.stringify(message)).join("\n")));
