@@ -41,6 +41,7 @@ jobs:
       - run: |
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends nginx jq
       - run: project/scripts/test
         env:
           VITNI_SUITE: published/conformance/vectors
