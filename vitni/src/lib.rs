@@ -72,7 +72,7 @@ extern crate std;
 pub mod a2a;
 #[cfg(feature = "audit")]
 pub mod audit;
-#[cfg(all(feature = "audit", feature = "serde"))]
+#[cfg(feature = "serde")]
 #[doc(hidden)]
 pub mod bindings;
 #[cfg(feature = "contract")]

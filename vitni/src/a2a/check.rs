@@ -1,6 +1,6 @@
 //! Verifies an agent's answers against the messages that were sent to it.
 
-use alloc::{collections::BTreeSet, format, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 use core::mem;
 
 use super::{
@@ -118,19 +118,37 @@ impl Checker {
         event: impl Into<Json<'a>>,
         now: Timestamp,
     ) -> Result<Vec<Accepted>, Rejection> {
-        let accepted = self.read(sent, event.into(), now);
+        self.event_with(sent, event.into(), now, |answer, parts| {
+            let parts = serde_json::from_str(&parts);
+            let parts = parts.map_err(|error| Rejection::new(Reason::Malformed, error))?;
+            Ok(Accepted { parts, ..answer })
+        })
+    }
+
+    /// Like [`event`](Self::event), but gives `finish` each answer's parts as JSON text. The wasm
+    /// build passes that text on, and so needs no second JSON parser.
+    #[doc(hidden)]
+    pub fn event_with<T>(
+        &mut self,
+        sent: &mut Sent,
+        event: Json,
+        now: Timestamp,
+        finish: impl Fn(Accepted, String) -> Result<T, Rejection>,
+    ) -> Result<Vec<T>, Rejection> {
+        let accepted = self.read(sent, event, now, finish);
         if let Err(rejection) = &accepted {
             sent.rejection.get_or_insert_with(|| rejection.clone());
         }
         accepted
     }
 
-    fn read(
+    fn read<T>(
         &mut self,
         sent: &mut Sent,
         event: Json,
         now: Timestamp,
-    ) -> Result<Vec<Accepted>, Rejection> {
+        finish: impl Fn(Accepted, String) -> Result<T, Rejection>,
+    ) -> Result<Vec<T>, Rejection> {
         let Event { task_id, mut outputs } =
             Event::read(event).map_err(ContentError::into_rejection)?;
         if let Some(id) = task_id
@@ -155,8 +173,8 @@ impl Checker {
             }
             if is_new {
                 answer.artifact_id = artifact_id.map(Into::into);
-                answer.parts = covered_parts((&whole).into())?;
-                accepted.push(answer);
+                let parts = chunks::text(parts::covered((&whole).into()));
+                accepted.push(finish(answer, parts.map_err(ContentError::into_rejection)?)?);
             }
         }
         Ok(accepted)
@@ -189,9 +207,4 @@ impl Checker {
         sent.is_answered |= turn == sent.turn;
         Ok((accepted, is_new == Some(true)))
     }
-}
-
-fn covered_parts(whole: Json) -> Result<Vec<serde_json::Value>, Rejection> {
-    let text = chunks::text(parts::covered(whole)).map_err(ContentError::into_rejection)?;
-    serde_json::from_str(&text).map_err(|error| Rejection::new(Reason::Malformed, error))
 }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::{Given, Options, Result, invalid, options};
 use crate::{
-    encoding::json::Node,
+    encoding::{Hash, json::Node},
     receipt::{Cause, Cost, LogPolicy, Method, Parent, Receipt, Status, content::ContentHash},
     sign::Action,
 };
@@ -78,13 +78,22 @@ fn linked(action: Action, options: Options) -> Result<Action> {
     match ["parent", "finishes", "children"].map(|name| options.get(name)) {
         [None, None, None] => Ok(action),
         [Some(cause), None, None] => Ok(action.parent(parent(cause)?)),
-        [None, Some(started), children] => {
-            let children = children.map(|ids| options::items("children", ids)).transpose()?;
-            let children = children.into_iter().flatten().map(|id| options::parsed("children", id));
-            Ok(action.finishes(parent(started)?, children.collect::<Result<Vec<_>>>()?))
-        }
+        [None, Some(started), _] => Ok(action.finishes(parent(started)?, children(options)?)),
         _ => Err(invalid("give either parent, or finishes with any children")),
     }
+}
+
+/// The ids of the receipts in the option `children`.
+pub fn children(options: Options) -> Result<Vec<Hash>> {
+    let given = options.get("children").map(|it| options::items("children", it)).transpose()?;
+    let id = |child| receipt_id("children", &options::string("a child", child)?);
+    given.into_iter().flatten().map(id).collect()
+}
+
+/// The id in `text`, which is a signed receipt or the id itself. `name` is what an error calls it.
+pub fn receipt_id(name: &str, text: &str) -> Result<Hash> {
+    let id = text.parse().ok().or_else(|| Some(Receipt::read_unverified(text.trim()).ok()?.id));
+    id.ok_or_else(|| invalid(format_args!("{name} takes a signed receipt or its id")))
 }
 
 /// A signed receipt, or `{receipt_id, performer_id}`.

@@ -6,19 +6,26 @@
 mod action;
 mod expect;
 mod options;
+#[cfg(feature = "audit")]
 mod query;
 #[cfg(test)]
 mod typescript;
+#[cfg(feature = "audit")]
 mod words;
 
 use alloc::string::{String, ToString};
 use core::fmt::Display;
 
+#[cfg(feature = "host-p256")]
+pub use crate::crypto::curve::host::delegate_p256;
+pub use crate::receipt::carrier::attached_receipt;
 use crate::{encoding::json, receipt::content::ContentError, sign::SignError};
-pub use action::{ACTION_NAMES, action, status};
+pub use action::{ACTION_NAMES, action, children, receipt_id, status};
 pub use expect::{EXPECT_NAMES, expect};
 pub use options::{Given, Options, Spelling, items, parse_value, string};
+#[cfg(feature = "audit")]
 pub use query::{QUERY_NAMES, query};
+#[cfg(feature = "audit")]
 pub use words::{PlainWords, all_plain_words, note_words, reason_words};
 
 /// Why a caller's options cannot be used.

@@ -11,6 +11,8 @@ mod cache;
 mod ed25519;
 mod es256;
 mod generator;
+#[cfg(feature = "host-p256")]
+pub(crate) mod host;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -62,6 +64,10 @@ impl SignatureCheck {
 pub(crate) fn check(claims: &[Claim]) -> Vec<SignatureCheck> {
     let mut outcomes = vec![SignatureCheck::Invalid; claims.len()];
     check_on::<Ed25519>(Ed25519::cache(), claims, &mut outcomes);
+    #[cfg(feature = "host-p256")]
+    if host::check(claims, &mut outcomes) {
+        return outcomes;
+    }
     check_on::<Es256>(Es256::cache(), claims, &mut outcomes);
     outcomes
 }
@@ -80,7 +86,8 @@ fn check_on<C: Curve>(cache: &Cache<C>, claims: &[Claim], outcomes: &mut [Signat
     let with_tables = (groups().zip(&keys))
         .filter(|(_, prepared)| prepared.as_ref().is_some_and(|it| it.table.is_some()))
         .fold(0, |count, (group, _)| count + group.len());
-    let generator = (with_tables > 0).then(|| cache.generator.table(with_tables));
+    let generator =
+        (cfg!(feature = "tables") && with_tables > 0).then(|| cache.generator.table(with_tables));
 
     let mut indexes = Vec::with_capacity(by_key.len());
     let mut jobs = Vec::with_capacity(by_key.len());
@@ -123,8 +130,10 @@ impl<C: Curve> Job<'_, C> {
     /// `[a]G + [b]P`.
     fn combine(&self, a: &C::Scalar, b: &C::Scalar) -> C::Point {
         match self.generator.zip(self.prepared.table.as_ref()) {
-            Some((generator, key)) => table::sum([(generator, a), (key, b)]),
-            None => C::combine(a, b, &self.prepared.point),
+            Some((generator, key)) if cfg!(feature = "tables") => {
+                table::sum([(generator, a), (key, b)])
+            }
+            _ => C::combine(a, b, &self.prepared.point),
         }
     }
 }
