@@ -3,28 +3,77 @@
 import { execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, cpSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
+import { deflateRawSync } from "node:zlib";
 
-import { type BuildOptions, buildSync } from "esbuild";
+import { type BuildOptions, type Plugin, build, buildSync } from "esbuild";
 
-function buildPackage(): void {
-  const hex = readFileSync("js/glue/vitni_bg.wasm", "hex");
-  writeFileSync("js/glue/hex.js", `export default "${hex}";\n`);
-  writeFileSync("js/glue/hex.d.ts", "declare const hex: string;\nexport default hex;\n");
+const RUNTIMES = ["node", "browser", "workerd"];
 
+/** The names of the two wasm files. `verify` is the small one, for `vitni-wasm/verify`. */
+const WASM_NAMES = ["vitni", "verify"];
+
+/** Writes a module that exports the bytes in base64. */
+function embed(module: string, bytes: Buffer): void {
+  writeFileSync(`${module}.js`, `export default "${bytes.toString("base64")}";\n`);
+  writeFileSync(`${module}.d.ts`, "declare const base64: string;\nexport default base64;\n");
+}
+
+/** Makes `vitni-wasm/verify` of the same entry points, with its own exports and its own wasm. */
+const verifyOnly: Plugin = {
+  name: "verify-only",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(index|glue\/vitni.*)\.js$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path.replace("index.js", "verify.ts").replace("vitni", "verify")),
+    }));
+  },
+};
+
+/** One file for each runtime, since Node takes a millisecond to load each module. */
+async function buildEntries(folder: string, plugins: Plugin[]): Promise<void> {
+  const options = { bundle: true, external: ["node:*", "*.wasm"], outdir: folder, plugins };
+  const entryPoints = RUNTIMES.map((runtime) => `js/${runtime}.ts`);
+  await build({ ...options, entryPoints, format: "esm" });
+  const asCommonJs = { format: "cjs", outExtension: { ".js": ".cjs" } } as const;
+  await build({ ...options, ...asCommonJs, entryPoints: ["js/node.ts"] });
+}
+
+/** Puts a declaration beside each entry point in `folder`. `exported` is the module that it stands for. */
+function declareEntries(folder: string, exported: string): void {
+  const toDist = relative(folder, "dist") || ".";
+  for (const runtime of RUNTIMES) {
+    writeFileSync(`${folder}/${runtime}.d.ts`, `export * from "${toDist}/${exported}";\n`);
+  }
+  writeFileSync(`${folder}/node.d.cts`, `export * from "${toDist}/commonjs/${exported}";\n`);
+}
+
+function buildTypes(): void {
   execSync("npx tsc", { stdio: "inherit" });
-  // One file for each runtime, since Node takes a millisecond to load each module.
-  buildSync({
-    entryPoints: ["js/node.ts", "js/browser.ts", "js/workerd.ts", "js/bin.ts"],
-    bundle: true,
-    format: "esm",
-    external: ["node:*", "*.wasm"],
-    outdir: "dist",
-  });
-  cpSync("js/glue/vitni_bg.wasm", "dist/vitni.wasm");
-  cpSync("../LICENSE", "dist/LICENSE");
-  writeFileSync("dist/THIRD-PARTY-LICENSES", thirdPartyLicenses());
+  // TypeScript takes a declaration for CommonJS only if the nearest package.json says so.
+  const declarations = readdirSync("dist").filter((name) => name.endsWith(".d.ts"));
+  for (const name of declarations) cpSync(`dist/${name}`, `dist/commonjs/${name}`);
+  writeFileSync("dist/commonjs/package.json", '{ "type": "commonjs" }\n');
+}
+
+async function buildPackage(): Promise<void> {
+  for (const name of WASM_NAMES) {
+    const wasm = readFileSync(`js/glue/${name}_bg.wasm`);
+    embed(`js/glue/${name}-base64`, wasm);
+    embed(`js/glue/${name}-deflated`, deflateRawSync(wasm, { level: 9 }));
+  }
+  buildTypes();
+  await buildEntries("dist", []);
+  await buildEntries("dist/verify-only", [verifyOnly]);
+  declareEntries("dist", "index.js");
+  declareEntries("dist/verify-only", "verify.js");
+  const command = { entryPoints: ["js/bin.ts"], bundle: true, outdir: "dist" };
+  await build({ ...command, format: "esm", external: ["node:*"] });
   chmodSync("dist/bin.js", 0o755);
+  cpSync("js/glue/vitni_bg.wasm", "dist/vitni.wasm");
+  cpSync("js/glue/verify_bg.wasm", "dist/verify-only/vitni.wasm");
+  cpSync("../LICENSE", "dist/LICENSE");
+  const fflate = `==== fflate ====\n\n${readFileSync("../node_modules/fflate/LICENSE", "utf8")}`;
+  writeFileSync("dist/THIRD-PARTY-LICENSES", `${thirdPartyLicenses()}\n\n${fflate}`);
 }
 
 interface Crate {
@@ -97,5 +146,5 @@ function buildPage(): void {
   );
 }
 
-buildPackage();
+await buildPackage();
 buildPage();

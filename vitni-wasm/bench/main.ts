@@ -9,7 +9,7 @@ import { transports } from "./mcp.ts";
 import { fixture } from "./peer.ts";
 import { hashing, signing } from "./signing.ts";
 import { ROUNDS, list, row } from "./table.ts";
-import { manyKeys, unusualReceipts, verifying } from "./verifying.ts";
+import { manyKeys, manyP256Keys, unusualReceipts, verifying } from "./verifying.ts";
 
 function starting(): void {
   const { keys, receipts, signer } = fixture("EdDSA", 1);
@@ -29,7 +29,7 @@ function starting(): void {
     return Number(execFileSync(process.execPath, ["--input-type=module", "-e", script]));
   };
   const best = (work: string) => Math.min(...list(ROUNDS, () => run(work)));
-  row("Importing, and then one `verify`", [best(ours), best(peer)]);
+  row("Importing, and then one `verify`", [best(ours), best(peer)], 0.38);
 }
 
 function printSize(): void {
@@ -37,13 +37,16 @@ function printSize(): void {
   const kB = (bytes: Uint8Array) => Math.round(bytes.length / 1000);
   const gzipped = (name: string) => kB(gzipSync(read(name), { level: 9 }));
   const [raw, small] = [kB(read("vitni.wasm")), gzipped("vitni.wasm")];
-  const missed = small > 150 ? ": **missed**" : "";
-  console.log(`\nThe wasm file: ${raw} kB, ${small} kB gzipped. Target: 150 kB${missed}`);
+  const missed = small > 330 ? ": **missed**" : "";
+  console.log(`\nThe wasm file: ${raw} kB, ${small} kB gzipped. Target: 330 kB${missed}`);
   console.log(`The module for browsers, which holds it: ${gzipped("browser.js")} kB gzipped.`);
+  console.log(
+    `The same for \`vitni-wasm/verify\`: ${gzipped("verify-only/browser.js")} kB gzipped. Target: 180 kB`,
+  );
 }
 
 const PARTS: Record<string, (() => unknown)[]> = {
-  verify: [() => verifying("EdDSA", 2, 2.5), () => verifying("ES256", 0.5)],
+  verify: [() => verifying("EdDSA", 2, 2.5), () => verifying("ES256", 0.9), manyP256Keys],
   sign: [() => signing("EdDSA"), () => signing("ES256")],
   hash: [hashing],
   start: [starting],

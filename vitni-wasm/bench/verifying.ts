@@ -41,6 +41,20 @@ function oneByOne(work: string, given: ReturnType<typeof fixture>, validCount: n
   row(`\`Verifier.verify\`, ${work}`, [full, peer]);
 }
 
+export function manyP256Keys(): void {
+  const performers = list(2000, (n) => fixture("ES256", 1, {}, `srv-${n}`));
+  const keys: vitni.Registry = Object.assign({}, ...performers.map((it) => it.keys));
+  const verifier = new vitni.Verifier(keys);
+  const [peer = 0, bare = 0, full = 0] = race(
+    performers.length,
+    () => performers.every(({ receipts, peerVerify }) => peerVerify(receipts[0]!)),
+    () => performers.every((it) => vitni.verify({ signed_receipt: it.receipts[0], keys }).valid),
+    () => performers.every(({ receipts }) => verifier.verify(receipts[0]!).valid),
+  );
+  row("`verify`, ES256, 2,000 keys taking turns", [bare, peer], 0.9);
+  row("`Verifier.verify`, ES256, 2,000 keys taking turns", [full, peer]);
+}
+
 export function unusualReceipts(): void {
   const steps = list(1500, (n) => ({ step: n, note: `skref ${n} í röðinni`, score: n / 7 }));
   oneByOne("100 kB of `ext`", fixture("EdDSA", 20, { ext: { "com.example/trace": steps } }), 20);

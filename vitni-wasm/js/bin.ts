@@ -4,10 +4,11 @@
 import { readFileSync } from "node:fs";
 
 import { runCommand } from "./commands.js";
-import { call, setHost } from "./core.js";
+import { call } from "./core.js";
+import { setHost } from "./host.js";
+import { nodeCrypto } from "./node-crypto.js";
 
-// The commands need nothing of node:crypto, which is slow to load.
-setHost({ wasm: () => readFileSync(new URL("./vitni.wasm", import.meta.url)) });
+setHost({ ...nodeCrypto, wasm: () => readFileSync(new URL("./vitni.wasm", import.meta.url)) });
 
 const USAGE = `Usage: vitni-verify COMMAND < input.json
 

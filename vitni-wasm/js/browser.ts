@@ -1,22 +1,20 @@
 // The entry point for browsers, bundlers and any runtime that is not named.
 //
-// The wasm file is inside a module, so that it needs no fetch, no plug-in and no top-level await.
-// It is in hex, which compresses a sixth better than base64 does.
+// The wasm is inside a module, so that it needs no fetch, no plug-in and no top-level await. It is
+// compressed beforehand, because a server's gzip does a sixth worse on any text form of raw wasm.
 
-import { setHost } from "./core.js";
-import hex from "./glue/hex.js";
+import { inflateSync } from "fflate";
+
+import deflated from "./glue/vitni-deflated.js";
+import { setHost } from "./host.js";
 
 export * from "./index.js";
 
-function digit(at: number): number {
-  const code = hex.charCodeAt(at);
-  return (code & 15) + 9 * (code >> 6);
-}
-
 setHost({
   wasm() {
-    const bytes = new Uint8Array(hex.length / 2);
-    for (let at = 0; at < bytes.length; at++) bytes[at] = 16 * digit(2 * at) + digit(2 * at + 1);
-    return bytes;
+    const text = atob(deflated);
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < bytes.length; at++) bytes[at] = text.charCodeAt(at);
+    return inflateSync(bytes) as Uint8Array<ArrayBuffer>;
   },
 });

@@ -1,5 +1,6 @@
 // Inputs and outputs on their way to the core, and receipts on their way into outputs.
 
+import { partsOnTheWire } from "./a2a-sdk.js";
 import { invalid, isBytes, kindOf, requireObject, wellFormed } from "./arguments.js";
 import { NO_BYTES, hasToJson, holdsRawJson, json, wholeFile } from "./bytes.js";
 import type { Binding } from "./types.js";
@@ -48,35 +49,4 @@ export function splitContent(options: {
   };
   const [[inputs, inputBytes], [outputs, outputBytes]] = [encode("inputs"), encode("outputs")];
   return [json({ ...options, inputs, outputs }), inputBytes, outputBytes];
-}
-
-interface SdkPart {
-  content?: { $case?: string; value?: unknown };
-}
-
-/** @internal The A2A 1.0 SDK holds a part as `{content: {$case, value}}`, and sends it as `{[$case]: value}`. */
-export function partsOnTheWire(holder: unknown): unknown {
-  const parts = (holder as { parts?: unknown } | null | undefined)?.parts;
-  if (!Array.isArray(parts)) return holder;
-  const onTheWire = (part: SdkPart | null): unknown => {
-    const { content, ...rest } = part ?? {};
-    if (typeof content?.$case !== "string") return part;
-    // Otherwise one content would overwrite the other, and a reader might show the one not hashed.
-    if (content.$case in rest) return {};
-    return {
-      ...rest,
-      [content.$case]: isBytes(content.value) ? base64(content.value) : content.value,
-    };
-  };
-  return { ...(holder as object), parts: parts.map(onTheWire) };
-}
-
-function base64(bytes: Uint8Array): string {
-  // A multiple of three, so that the pieces join without padding.
-  const PIECE = 3 << 10;
-  let text = "";
-  for (let at = 0; at < bytes.length; at += PIECE) {
-    text += btoa(String.fromCharCode(...bytes.subarray(at, at + PIECE)));
-  }
-  return text;
 }

@@ -2,35 +2,23 @@
 
 import { VitniError, fromRust } from "./error.js";
 import * as glue from "./glue/vitni.js";
-import type { KeyObjectLike, PrivateJwk } from "./types.js";
+import { host } from "./host.js";
 
 export type Core = typeof glue;
 
-/** What differs between runtimes. Each entry point supplies one. */
-export interface Host {
-  wasm(): BufferSource | WebAssembly.Module;
-  /** The runtime's own SHA-256, if it has a synchronous one. The next call may overwrite the digest. */
-  sha256?(bytes: Uint8Array): Uint8Array;
-  keyObjects?: {
-    from(jwk: PrivateJwk): KeyObjectLike;
-    publicJwk(key: KeyObjectLike): object;
-    /** The signature as a JWS has it. */
-    sign(message: string, key: KeyObjectLike): string;
-  };
-}
-
-export let host: Host;
 let isLoaded = false;
 let restarts = 0;
 
-export function setHost(chosen: Host): void {
-  host = chosen;
+/** A new instance of the core has to be told what the runtime does for it. */
+function introduceHost(): void {
+  if (host.verifyP256) glue.delegate_p256();
 }
 
 /** Every use of the core goes through here. Run none of the caller's code inside. */
 export function call<T>(use: (core: Core) => T): T {
   if (!isLoaded) {
     glue.initSync({ module: host.wasm() });
+    introduceHost();
     isLoaded = true;
   }
   try {
@@ -42,6 +30,7 @@ export function call<T>(use: (core: Core) => T): T {
     restarts++;
     resident.clear();
     glue.__wbg_reset_state();
+    introduceHost();
     const detail = "the job needs more memory than WebAssembly can get; give it less at a time";
     throw new VitniError("too_large", detail, { cause });
   }

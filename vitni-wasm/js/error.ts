@@ -1,3 +1,5 @@
+import type { Rejection } from "./generated.js";
+
 /** The stable codes that a {@link VitniError} can have. */
 export type ErrorCode =
   | "invalid_input"
@@ -9,15 +11,10 @@ export type ErrorCode =
   | "async_signer"
   | "wrong_signature"
   | "unrecorded"
-  | "receipt_id_must_be_absent"
-  | "cost_must_be_string_int"
-  | "unsupported_part"
-  | "batch_too_large"
-  | "kid_required"
-  | "invalid_private_key"
-  | "invalid_seed";
+  | "rejected"
+  | "unsupported_part";
 
-/** An argument could not be used. A receipt that fails is a verdict, never this. */
+/** What the package throws. Unless it is of a class below, an argument could not be used. */
 export class VitniError extends Error {
   override readonly name = "VitniError";
   readonly code: ErrorCode;
@@ -25,6 +22,17 @@ export class VitniError extends Error {
   constructor(code: ErrorCode, detail: string, options?: { cause: unknown }) {
     super(`${code}: ${detail}`, options);
     this.code = code;
+  }
+}
+
+/** A receipt that had to be valid is not. */
+export class RejectedError extends VitniError {
+  /** A stable word, such as `bad_signature` or `outputs_mismatch`. */
+  readonly reason: string;
+
+  constructor({ reason, detail }: Pick<Rejection, "reason"> & Partial<Rejection>) {
+    super("rejected", detail ? `${reason}: ${detail}` : reason);
+    this.reason = reason;
   }
 }
 
@@ -36,6 +44,21 @@ export class UnrecordedError extends VitniError {
   constructor(receipts: string[]) {
     super("unrecorded", `these receipts are not recorded: ${receipts.join(" ")}`);
     this.receipts = receipts;
+  }
+}
+
+/** What a protocol function returns when it cannot use its input. */
+export interface Failure {
+  error: string;
+}
+
+/** @internal The protocol's functions return their errors, as its commands print them. */
+export function orFailure<T>(work: () => T): T | Failure {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof VitniError) return { error: error.code };
+    throw error;
   }
 }
 

@@ -1,17 +1,20 @@
 // Canonical JSON and hashes.
 
+import { partsOnTheWire } from "./a2a-sdk.js";
 import { requireBytes, requireObject } from "./arguments.js";
 import { holdsRawJson, json } from "./bytes.js";
-import { partsOnTheWire } from "./content.js";
-import { call, host } from "./core.js";
+import { call } from "./core.js";
+import { type Failure, orFailure } from "./error.js";
+import { host } from "./host.js";
 import type { WithParts } from "./types.js";
 
 const decoder = new TextDecoder();
 
-/** The canonical form (RFC 8785) of what `JSON.stringify` would send, as UTF-8. */
+/** The canonical form (RFC 8785) of what `JSON.stringify` would send, as UTF-8. In Node it is a `Buffer`. */
 export function jcsBytes(value: unknown): Uint8Array {
   const [bytes, hasRawJson] = [json(value), holdsRawJson(value)];
-  return call((core) => core.canonical(bytes, hasRawJson));
+  const canonical = call((core) => core.canonical(bytes, hasRawJson));
+  return host.nativeBytes?.(canonical) ?? canonical;
 }
 
 /** The canonical form (RFC 8785) of what `JSON.stringify` would send. */
@@ -48,13 +51,21 @@ export function computeOutputsHash(result: object): string {
   return hashOf(stripMeta(result));
 }
 
-/** What stands for an A2A artifact or message in its hash. */
-export function buildDescriptor(artifact: WithParts): { parts: Record<string, unknown>[] } {
+interface Descriptor {
+  parts: Record<string, unknown>[];
+}
+
+function describe(artifact: WithParts): Descriptor {
   const bytes = json(partsOnTheWire(artifact));
   return JSON.parse(call((core) => core.describe_parts(bytes)));
 }
 
+/** What stands for an A2A artifact or message in its hash. */
+export function buildDescriptor(artifact: WithParts): Descriptor | Failure {
+  return orFailure(() => describe(artifact));
+}
+
 /** The hash of an A2A artifact's or message's parts. */
 export function computeArtifactHash(parts: readonly object[]): string {
-  return hashOf(buildDescriptor({ parts }));
+  return hashOf(describe({ parts }));
 }

@@ -1,9 +1,9 @@
 // All that the package exports. Each runtime's entry point adds how to load the wasm file.
 
+export * from "./a2a.js";
+export { type AuditOptions, type ReceiptFile, Verifier } from "./audit.js";
+export type * from "./command-types.js";
 export {
-  type Policy,
-  type VerifyInput,
-  type VerifyOutput,
   a2aArtifactHash,
   costCanon,
   digest,
@@ -18,7 +18,13 @@ export {
   verifyChain,
 } from "./commands.js";
 export { RECEIPT_META_KEY, attachReceipt } from "./content.js";
-export { type ErrorCode, UnrecordedError, VitniError } from "./error.js";
+export {
+  type ErrorCode,
+  type Failure,
+  RejectedError,
+  UnrecordedError,
+  VitniError,
+} from "./error.js";
 export * from "./hashing.js";
 export type { KeyOptions, LocalKey, RemoteKey, WebCryptoKey } from "./key.js";
 export * from "./mcp.js";
@@ -35,4 +41,4 @@ export { signReceipt as sign } from "./signer.js";
 export type * from "./types.js";
 export * from "./unverified.js";
 export type * from "./verdict.js";
-export { type AuditOptions, type ReceiptFile, Verifier, type VerifierOptions } from "./verifier.js";
+export { type VerifierOptions, assertValid } from "./verifier.js";

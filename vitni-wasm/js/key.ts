@@ -2,9 +2,10 @@
 
 import { isBytes, requireObject } from "./arguments.js";
 import { json } from "./bytes.js";
-import { cached, call, hold, host, using } from "./core.js";
+import { cached, call, hold, using } from "./core.js";
 import { VitniError } from "./error.js";
 import type * as glue from "./glue/vitni.js";
+import { host } from "./host.js";
 import type { CryptoKeyLike, Jwk, KeyObjectLike, PrivateJwk } from "./types.js";
 
 interface Named {

@@ -38,7 +38,7 @@ export interface Action {
   started?: boolean;
   /** The started receipt whose outcome this is. */
   finishes?: Parent;
-  /** With `finishes`: the ids of the receipts that came back from delegated calls. */
+  /** With `finishes`: the receipts that came back from delegated calls, or their ids. */
   children?: readonly string[];
   /** The id of an earlier receipt that this one withdraws. */
   corrects?: string;

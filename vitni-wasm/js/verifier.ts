@@ -1,5 +1,6 @@
 // Full verification: the protocol's steps, and then everything that they leave to the caller.
 
+import { partsOnTheWire } from "./a2a-sdk.js";
 import {
   invalid,
   isBytes,
@@ -8,24 +9,13 @@ import {
   requireValues,
   wellFormed,
 } from "./arguments.js";
-import { NO_BYTES, fileBytes, json, wholeFile } from "./bytes.js";
-import { RECEIPT_META_KEY, partsOnTheWire, splitContent } from "./content.js";
+import { json, wholeFile } from "./bytes.js";
+import { RECEIPT_META_KEY, splitContent } from "./content.js";
 import { type Held, cached, using } from "./core.js";
+import { RejectedError } from "./error.js";
 import type * as glue from "./glue/vitni.js";
 import type { Receipt, Registry } from "./types.js";
-import type {
-  AuditReport,
-  ChainVerdict,
-  Expect,
-  Field,
-  FileVerdict,
-  Verified,
-  Verdict,
-} from "./verdict.js";
-import { hostZone } from "./zone.js";
-
-/** Receipts as people keep them: one a line, JSON Lines, results, artifacts, a bundle. */
-export type ReceiptFile = string | Uint8Array | { name: string; content: string | Uint8Array };
+import type { AuditReport, ChainVerdict, Expect, Verified, Verdict } from "./verdict.js";
 
 export interface VerifierOptions {
   /** The vkeys of the logs and witnesses to trust, one a line. */
@@ -34,33 +24,8 @@ export interface VerifierOptions {
   witnesses?: number;
 }
 
-type OneOrMore = string | readonly string[];
-
-export interface AuditOptions extends Pick<Expect, "requireLog"> {
-  /** The text of `.tlog-proof` files. Each has to be for one of the receipts. */
-  proofs?: readonly string[];
-  /** Selects receipts dated at this moment or later: a `Date`, or text such as `2026-11-01`. */
-  from?: Date | string;
-  /** Selects receipts dated before this moment. */
-  to?: Date | string;
-  /** Selects receipts that have, in each of these fields, one of its values. */
-  where?: Partial<Record<Exclude<Field, "principal" | "hour" | "day" | "month">, OneOrMore>>;
-  /** Gives the report `groups` by these fields. */
-  by?: Field | readonly Field[];
-  /** The zone of dates and of groups by time, such as `Europe/Berlin`. The default is UTC. */
-  timeZone?: string;
-  /** Whether the files are one party's share, so that missing relatives are only notes. */
-  share?: boolean;
-  /** Whether the files are whole journals, so that gaps and unlinked receipts are findings. */
-  complete?: boolean;
-  /** Whether the report lists every receipt. */
-  entries?: boolean;
-  onVerdict?(verdict: FileVerdict): void;
-  onProgress?(bytesDone: number, bytesInAll: number): void;
-}
-
-/** Files and lists go to the core in pieces, since wasm memory never shrinks. */
-const PIECE_BYTES = 256 << 10;
+/** @internal Files and lists go to the core in pieces, since wasm memory never shrinks. */
+export const PIECE_BYTES = 256 << 10;
 
 const handles = new WeakMap<Verifier, () => glue.Verifier>();
 
@@ -80,7 +45,12 @@ export class Verifier {
     for (const warning of warnings) console.warn(`vitni: ${warning}`);
   }
 
-  /** Verifies a signed receipt, and that it is the one expected. */
+  /** Gives the verdict if the receipt is valid and the one expected. Otherwise it throws a `RejectedError`. */
+  assertValid(signed: string, expect: Expect = {}): Verified {
+    return assertValid(this.verify(signed, expect));
+  }
+
+  /** Verifies a signed receipt, and that it is the one expected. Test the verdict's `valid`. */
   verify(signed: string, expect: Expect = {}): Verdict {
     return this.verifyAll([signed], expect)[0]!;
   }
@@ -91,7 +61,7 @@ export class Verifier {
     return expecting(expect, (expected) => {
       const verdicts: Verdict[] = [];
       for (const piece of batches(receipts)) {
-        const answers: Answer[] = this.#ask(expected, (verifier, it) =>
+        const answers: Answer[] = ask(this, expected, (verifier, it) =>
           verifier.verify_all(piece, it),
         );
         verdicts.push(...answers.map(verdictOf));
@@ -106,7 +76,7 @@ export class Verifier {
     const isArtifact = RECEIPT_META_KEY in Object((output as { metadata?: unknown }).metadata);
     const bytes = json(isArtifact ? partsOnTheWire(output) : output);
     return expecting(expect, (expected) =>
-      verdictOf(this.#ask(expected, (verifier, it) => verifier.verify_attached(bytes, it))),
+      verdictOf(ask(this, expected, (verifier, it) => verifier.verify_attached(bytes, it))),
     );
   }
 
@@ -114,75 +84,20 @@ export class Verifier {
   verifyChain(receipts: readonly string[], expect: Expect = {}): ChainVerdict {
     const bytes = json(receipts);
     const [verdict, path] = expecting(expect, (expected): [ChainVerdict, Answer[]] =>
-      this.#ask(expected, (verifier, it) => verifier.verify_chain(bytes, it)),
+      ask(this, expected, (verifier, it) => verifier.verify_chain(bytes, it)),
     );
     return verdict.valid ? { ...verdict, path: path.map(verdictOf) as Verified[] } : verdict;
   }
+}
 
-  /** Verifies each receipt in some files, as `vitni-verify check` does. It throws if they are empty. */
-  check(files: ReceiptFile | readonly ReceiptFile[], expect: Expect = {}): FileVerdict[] {
-    const verdicts: FileVerdict[] = [];
-    this.#read(files, expect, { onVerdict: (verdict) => verdicts.push(verdict) }, () => {});
-    // Otherwise `every(valid)` would pass an empty file.
-    if (verdicts.length === 0) throw invalid("there are no receipts");
-    return verdicts;
-  }
-
-  /** Rebuilds the trees, finds what is wrong or missing and adds up costs, as `vitni-verify audit` does. */
-  audit(files: ReceiptFile | readonly ReceiptFile[], options: AuditOptions = {}): AuditReport {
-    requireOptions("the options", options, ["onVerdict", "onProgress"]);
-    requireValues(options, ["from", "to", "where"]);
-    const conditions: Record<string, unknown> = options.where ?? {};
-    requireValues(conditions, Object.keys(conditions));
-    const { entries: withEntries = false, ...rest } = options;
-    const { onVerdict, onProgress, proofs, timeZone, ...checks } = rest;
-    const { from, to, where, by, share, complete, ...expect } = checks;
-    const query = { from, to, where, by, share, complete };
-    const reading = { onVerdict, onProgress, proofs, timeZone, query };
-    const answer = this.#read(files, expect, reading, (audit) => audit.finish(withEntries));
-    const [report, entries] = JSON.parse(answer);
-    return withEntries ? { ...report, entries } : report;
-  }
-
-  #ask<T>(
-    expected: Held<glue.Expected>,
-    ask: (verifier: glue.Verifier, expected: glue.Expected) => string,
-  ): T {
-    return JSON.parse(expected.use((it) => ask(handleOf(this), it)));
-  }
-
-  #read<T>(
-    files: ReceiptFile | readonly ReceiptFile[],
-    expect: Expect,
-    { onVerdict, onProgress, proofs = [], timeZone, query = {} }: AuditOptions & { query?: object },
-    finish: (audit: glue.Audit) => T,
-  ): T {
-    const named = [files].flat().map(nameAndBytes);
-    const total = named.reduce((sum, { bytes }) => sum + bytes.length, 0);
-    let done = 0;
-    const readAll = (expected: Held<glue.Expected>, audit: Held<glue.Audit>): T => {
-      for (const { name, bytes } of named) {
-        for (const piece of pieces(bytes)) {
-          const answers: [Answer, string | null, string | null][] = this.#ask(
-            expected,
-            (verifier, it) => audit.use((audit) => audit.push(verifier, it, name, piece)),
-          );
-          for (const [answer, signed_receipt, proof] of answers) {
-            onVerdict?.({ ...verdictOf(answer), source: answer[0].source, signed_receipt, proof });
-          }
-          onProgress?.((done += piece.length), total);
-        }
-      }
-      return audit.use(finish);
-    };
-    const [asked, zone] = [json(query).slice(), hostZone(timeZone)];
-    return expecting(expect, (expected) =>
-      using(
-        (core) => new core.Audit(onVerdict !== undefined, asked, json(proofs), zone),
-        (audit) => readAll(expected, audit),
-      ),
-    );
-  }
+/** Gives back a valid verdict or audit report, and throws a `RejectedError` for one that is not. */
+export function assertValid<T extends Verdict | ChainVerdict | AuditReport>(
+  verdict: T,
+): T & { valid: true } {
+  if (verdict?.valid === true) return verdict as T & { valid: true };
+  if (verdict?.valid !== false) throw invalid("expected one verdict, or an audit's report");
+  const nothing = { reason: "missing_receipt", detail: "there are no receipts" };
+  throw new RejectedError("findings" in verdict ? (verdict.findings[0] ?? nothing) : verdict);
 }
 
 /** @internal */
@@ -192,7 +107,17 @@ export function handleOf(verifier: Verifier): glue.Verifier {
   return handle();
 }
 
-function expecting<T>(expect: Expect, verify: (expected: Held<glue.Expected>) => T): T {
+/** @internal Puts a question to the wasm half of a verifier, which answers in JSON. */
+export function ask<T>(
+  verifier: Verifier,
+  expected: Held<glue.Expected>,
+  question: (verifier: glue.Verifier, expected: glue.Expected) => string,
+): T {
+  return JSON.parse(expected.use((it) => question(handleOf(verifier), it)));
+}
+
+/** @internal */
+export function expecting<T>(expect: Expect, verify: (expected: Held<glue.Expected>) => T): T {
   requireOptions("what is expected", expect);
   requireValues(expect, ["method", "performerId", "token", "status", "maxAgeMs", "requireLog"]);
   const content = splitContent(expect);
@@ -208,12 +133,6 @@ export function verdictOf([{ source: _source, ...verdict }, receipt]: Answer): V
   return verdict;
 }
 
-function nameAndBytes(file: ReceiptFile, index: number): { name: string; bytes: Uint8Array } {
-  const isBare = typeof file !== "object" || file === null || isBytes(file);
-  const { name, content } = isBare ? { name: `input ${index + 1}`, content: file } : file;
-  return { bytes: fileBytes("a file", content), name: wellFormed("a file's name", name) };
-}
-
 function* batches(receipts: readonly string[]): Generator<Uint8Array> {
   for (let start = 0, end = 0; start < receipts.length; start = end) {
     for (let length = 0; end < receipts.length && length < PIECE_BYTES; end++) {
@@ -221,10 +140,4 @@ function* batches(receipts: readonly string[]): Generator<Uint8Array> {
     }
     yield json(receipts.slice(start, end));
   }
-}
-
-/** The last piece is empty, which ends the file. */
-function* pieces(bytes: Uint8Array): Generator<Uint8Array> {
-  for (let at = 0; at < bytes.length; at += PIECE_BYTES) yield bytes.subarray(at, at + PIECE_BYTES);
-  yield NO_BYTES;
 }

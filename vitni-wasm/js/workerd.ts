@@ -1,6 +1,6 @@
 // The entry point for Cloudflare Workers, which run only wasm that was imported as a module.
 
-import { setHost } from "./core.js";
+import { setHost } from "./host.js";
 import module from "./vitni.wasm";
 
 export * from "./index.js";

@@ -5,23 +5,23 @@ use alloc::{
     string::{String, ToString},
     vec::Vec,
 };
-use core::{mem, time::Duration};
+use core::mem;
 
 use vitni::{
-    Keyring, Parent, Receipt, Timestamp, input,
+    Keyring, Parent, Timestamp, bindings,
     json::Document,
-    mcp::{self, Accepted, Channel, Checking, Errand, Forward, Outbox, Parcel, Relay, Signing},
+    mcp::{self, Channel, Errand, Forward, Outbox, Parcel, Relay, Signing},
     members::token_hash,
     signing::UnsignedReceipt,
-    verdict::Verdict,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
+    checking,
     fault::{Fault, Result},
     options::{self, Options, timestamp},
     performer::{Performer, Unsigned},
-    text::{array, string, string_or_null, strings, with_receipt},
+    text::{array, string, string_or_null, strings},
     verifier::Verifier,
 };
 
@@ -68,16 +68,7 @@ impl Gateway {
     pub fn checking(verifier: &Verifier, options: &[u8], seed: &[u8]) -> Result<Self> {
         let document = Document::parse(options)?;
         let options = Options::new(document.root(), &["performerId", "maxAgeMs", "requireLog"])?;
-        let id = options.string("performerId")?.ok_or_else(|| {
-            Fault::invalid("performerId is missing: name the server that you expect to answer")
-        })?;
-        let mut checking = Checking::new(verifier.0.clone(), id).already_rounded();
-        if let Some(millis) = options.parsed("maxAgeMs")? {
-            checking = checking.max_age(Duration::from_millis(millis));
-        }
-        if options.flag("requireLog")? {
-            checking = checking.require_log();
-        }
+        let checking = checking::from_options(verifier, options)?;
         let relay = Relay::checking(checking.challenge_seed(options::random(seed)?));
         Ok(Self { relay, outbox: Outbox::new(None, 1), link: Link::default(), unsigned: None })
     }
@@ -85,7 +76,9 @@ impl Gateway {
     /// Takes on another transport's performer, and the last receipt that it says its journal has.
     pub fn admit(&mut self, performer: &Performer, previous: Option<String>) -> Result<()> {
         performer.private.iter().for_each(|private| self.relay.withhold_key(private.signer()));
-        self.outbox.continue_from(previous.map(|text| receipt_id("previous", &text)).transpose()?);
+        self.outbox.continue_from(
+            previous.map(|text| bindings::receipt_id("previous", &text)).transpose()?,
+        );
         Ok(())
     }
 
@@ -158,7 +151,7 @@ impl Gateway {
             }
             Some(Errand::Write { owner, parcels }) => {
                 let verdict = if let Parcel::Accepted(it) = &*parcels[0] {
-                    verdict(it)
+                    checking::verdict(it)
                 } else {
                     "null".into()
                 };
@@ -236,22 +229,6 @@ impl Step {
     }
 }
 
-/// `[verdict, receipt]`.
-fn verdict(Accepted { verified, journal_lines, .. }: &Accepted) -> String {
-    let verdict = Verdict { line: 1, result: Ok(verified.clone()) };
-    let own_line = input::records(journal_lines.last().map_or(&[], |line| line.as_bytes()));
-    input::with_receipts(&own_line, |found| {
-        let signed = found.first().and_then(|found| found.signed.as_deref().ok());
-        with_receipt(&verdict, signed.unwrap_or_default(), "")
-    })
-}
-
-/// The id in `text`, which is a signed receipt or the id itself.
-fn receipt_id(name: &str, text: &str) -> Result<vitni::Hash> {
-    let id = text.parse().ok().or_else(|| Some(Receipt::read_unverified(text.trim()).ok()?.id));
-    id.ok_or_else(|| Fault::invalid(format_args!("{name} takes a signed receipt or its id")))
-}
-
 /// A tool call that is under way.
 #[wasm_bindgen]
 pub struct Work(vitni::signing::Work);
@@ -266,11 +243,8 @@ impl Work {
         let report = Options::new(document.root(), &names)?;
         let (tokens, usd_micros) = (report.parsed("tokens")?, report.parsed("usdMicros")?);
         let (rail_ref, requester) = (report.string("railRef")?, report.string("requesterId")?);
-        let status = vitni::bindings::status(report)?;
-        let children =
-            report.get("children").map(|it| options::items("children", it)).transpose()?;
-        let child = |item| receipt_id("children", &options::string("a child", item)?);
-        let children = children.into_iter().flatten().map(child).collect::<Result<Vec<_>>>()?;
+        let status = bindings::status(report)?;
+        let children = bindings::children(report)?;
 
         let work = self.0.add_tokens(tokens.unwrap_or(0)).add_usd_micros(usd_micros.unwrap_or(0));
         rail_ref.map(|reference| work.set_rail_ref(reference));

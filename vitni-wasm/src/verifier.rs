@@ -6,7 +6,6 @@ use core::fmt::Display;
 use vitni::{
     Expect, Keyring, Verified,
     bindings::{self, Given},
-    input,
     json::Document,
     log::Trust,
     verdict::Verdict,
@@ -61,7 +60,7 @@ impl Verifier {
         let output = Document::parse(output)?;
         let result =
             expected.with(|expect| self.0.verify_attached(&output, &expect.already_rounded()))?;
-        let signed = input::attached_receipt(&output).unwrap_or_default();
+        let signed = bindings::attached_receipt(&output).unwrap_or_default();
         Ok(with_receipt(&Verdict { line: 1, result }, &signed, ""))
     }
 

@@ -11,17 +11,41 @@ const action = { method: "local:t", inputs: "in", outputs: "out" } as const;
 const signed = srv.sign(action);
 const nested = (depth: number): unknown => JSON.parse("[".repeat(depth) + "]".repeat(depth));
 
-test("a command's error is thrown with the protocol's code", () => {
-  assert.throws(
-    () => vitni.receiptId({ receipt: { receipt_id: null } }),
-    hasCode("receipt_id_must_be_absent"),
-  );
-  assert.throws(
-    () => vitni.costCanon({ cost: { tokens: 1 } }),
-    hasCode("cost_must_be_string_int", /tokens/),
-  );
-  assert.throws(() => vitni.computeArtifactHash([{ kind: "video" }]), hasCode("unsupported_part"));
-  assert.throws(() => vitni.keygen({ seed_b64: undefined }), hasCode("invalid_seed"));
+test("a protocol function returns its error, and the other functions throw", () => {
+  const artifact = { parts: [{ kind: "video" }] };
+  for (const [returned, error] of [
+    [vitni.receiptId({ receipt: { receipt_id: null } }), "receipt_id_must_be_absent"],
+    [vitni.costCanon({ cost: { tokens: 1 } }), "cost_must_be_string_int"],
+    [vitni.keygen({ seed_b64: undefined }), "invalid_seed"],
+    [vitni.a2aArtifactHash({ artifact }), "unsupported_part"],
+    [vitni.buildDescriptor(artifact), "unsupported_part"],
+    [vitni.jcs({ value: NaN }), "invalid_input"],
+    [vitni.verify({ signed_receipt: "a\ud800" }), "invalid_input"],
+  ]) {
+    assert.deepEqual(returned, { error });
+  }
+  assert.throws(() => vitni.computeArtifactHash(artifact.parts), hasCode("unsupported_part"));
+});
+
+test("assertValid gives a valid verdict, and throws for anything else", () => {
+  assert.deepEqual(verifier.assertValid(signed, action), verifier.verify(signed, action));
+  assert.equal(vitni.assertValid(verifier.verifyChain([signed])).path.length, 1);
+  assert.equal(vitni.assertValid(verifier.audit(signed)).receipts, 1);
+
+  const forged = performer().sign(action);
+  for (const [use, reason] of [
+    [() => verifier.assertValid(forged), "bad_signature"],
+    [() => verifier.assertValid(signed, { outputs: "other" }), "outputs_mismatch"],
+    [() => vitni.assertValid(verifier.verifyAttached({ content: [] })), "missing_receipt"],
+    [() => vitni.assertValid(verifier.audit(forged)), "bad_signature"],
+    [() => vitni.assertValid(verifier.audit("")), "missing_receipt"],
+  ] as const) {
+    assert.throws(use, vitni.RejectedError);
+    assert.throws(use, { code: "rejected", reason });
+  }
+  for (const other of [[], [verifier.verify(forged)], Promise.resolve(), { valid: "yes" }]) {
+    assert.throws(() => vitni.assertValid(other as never), hasCode("invalid_input"));
+  }
 });
 
 test("values that JSON cannot hold are refused", () => {
@@ -51,7 +75,6 @@ test("an unpaired surrogate is refused wherever a string goes in", () => {
   const uses = [
     () => vitni.jcsString(lone),
     () => vitni.hashOf({ [lone]: 1 }),
-    () => vitni.verify({ signed_receipt: lone }),
     () => vitni.decodeUnverified(lone),
     () => vitni.generateKey(lone, "k"),
     () => new vitni.Verifier(`{"${lone}": {}}`),
@@ -100,8 +123,8 @@ test("any function given any junk throws only VitniError, and the module stays u
     1n,
   ];
   type Use = (...args: unknown[]) => unknown;
-  const methods = (object: object) =>
-    Object.getOwnPropertyNames(Object.getPrototypeOf(object))
+  const methods = (object: object, prototype = Object.getPrototypeOf(object)) =>
+    Object.getOwnPropertyNames(prototype)
       .filter((name) => name !== "constructor")
       .map((name): [string, Use] => [name, Reflect.get(object, name).bind(object)]);
   const uses = [
@@ -109,9 +132,12 @@ test("any function given any junk throws only VitniError, and the module stays u
       ([name, value]) => /^[a-z]/.test(name) && typeof value === "function",
     ),
     ...methods(verifier),
+    ...methods(verifier, Object.getPrototypeOf(vitni.Verifier.prototype)),
+    ...methods(new vitni.A2AChecker(verifier, { performerId: "srv" })),
     ...methods(srv),
     ["Verifier", (...args: [never]) => new vitni.Verifier(...args)],
     ["Performer", (options: never) => new vitni.Performer(options)],
+    ["A2AChecker", (...args: [never, never]) => new vitni.A2AChecker(...args)],
     ["fromKeyFile", vitni.Performer.fromKeyFile],
   ] as [string, Use][];
   assert.ok(uses.length > 35);

@@ -63,7 +63,7 @@ function runExamples(page: string, folder: string): string {
 
 test("its README's example runs there, and the files that the docs name are in it", () => {
   const installed = join(empty, "node_modules/vitni-wasm");
-  assert.equal(runExamples(join(installed, "README.md"), empty), "true\n");
+  assert.equal(runExamples(join(installed, "README.md"), empty), "OK\n");
   assert.ok(existsSync(join(installed, "dist/verify.html")));
   const licences = readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES"), "utf8");
   assert.match(licences, /curve25519-dalek[^]*Redistribution/);
@@ -71,7 +71,7 @@ test("its README's example runs there, and the files that the docs name are in i
 
 test("the manual's examples run", () => {
   mkdirSync("scratch/manual", { recursive: true });
-  assert.equal(runExamples("docs/npm.md", "scratch/manual"), "150\npong\ntrue\n");
+  assert.equal(runExamples("docs/npm.md", "scratch/manual"), "150\npong\ntrue\nHello, Ada\n");
 });
 
 test("its types need neither Node's nor the DOM's, and have no any", () => {
@@ -103,16 +103,7 @@ test("its types take the real keys, transports and artifacts", () => {
 
 test("publint and attw find nothing wrong", () => {
   succeeds(".", "npx", "publint", "--strict", tarball);
-  succeeds(
-    ".",
-    "npx",
-    "attw",
-    tarball,
-    "--profile",
-    "esm-only",
-    "--exclude-entrypoints",
-    "verify.html",
-  );
+  succeeds(".", "npx", "attw", tarball, "--exclude-entrypoints", "verify.html");
 });
 
 test("the command never exits 0 for a command line that was meant to check something else", () => {

@@ -134,3 +134,19 @@ test("a key on another curve is refused", () => {
     assert.throws(() => new Performer({ ...names, privateKey }), hasCode("invalid_key", /neither/));
   }
 });
+
+test("children are signed receipts or their ids", () => {
+  const srv = performer();
+  const action = { method: "local:t", inputs: "in", outputs: "out" } as const;
+  const started = srv.sign({ method: "local:t", inputs: "in", started: true });
+  const [first, second] = [1, 2].map(() => srv.sign({ ...action, parent: started }));
+  const children = [first!, decodeUnverified(second!).receipt_id];
+  const final = srv.sign({ ...action, finishes: started, children });
+  const verifier = new Verifier(srv.keyring());
+  assert.ok(verifier.audit([started, first, second, final].join("\n")).valid);
+  assert.ok(!verifier.audit([started, second, final].join("\n")).valid);
+  assert.throws(
+    () => srv.sign({ ...action, finishes: started, children: ["junk"] }),
+    hasCode("invalid_input", /children/),
+  );
+});

@@ -83,7 +83,7 @@ test("values are hashed as JSON.stringify sends them", () => {
   for (const value of values) {
     const expected = canonicalize(JSON.parse(JSON.stringify(value)))!;
     assert.equal(vitni.jcsString(value), expected);
-    assert.deepEqual(vitni.jcsBytes(value), new TextEncoder().encode(expected));
+    assert.deepEqual(vitni.jcsBytes(value), Buffer.from(expected));
     assert.equal(vitni.hashOf(value), hashOfBytes(expected));
   }
   assert.equal(vitni.digestBytes(Buffer.from("hi")), hashOfBytes("hi"));
@@ -164,6 +164,23 @@ test("a given time is kept as written, and every payload has a nonce of its own"
   assert.equal(new Set(payloads.map(({ nonce }) => nonce)).size, 300);
   assert.deepEqual([payloads[0]?.ts, payloads[0]?.inputs_hash], [call.ts, hashOfJson({})]);
   assert.equal(payloadOf(vitni.vitniToolResult(call)._meta[vitni.RECEIPT_META_KEY]).ts, call.ts);
+});
+
+test("the A2A functions sign the time and duration that they are given", () => {
+  const parts = [{ kind: "text", text: "hi" }];
+  const timing = { ts: "2026-05-28T00:00:00.000Z", wallMs: "41" };
+  const call = { signer, skill: "greet", requestParts: parts, ...timing };
+  for (const { ts, cost } of [
+    vitni.buildA2AReceiptPayload({ ...call, artifactParts: parts }),
+    payloadOf(vitni.vitniArtifact({ parts }, call).metadata[vitni.RECEIPT_META_KEY]),
+  ]) {
+    assert.deepEqual({ ts, wallMs: cost.wall_ms }, timing);
+  }
+});
+
+test("a test signer has the usual names by default", () => {
+  const { performerId, kid } = vitni.generateTestSigner();
+  assert.deepEqual([performerId, kid], ["srv-mcp-demo", "ed-demo-1"]);
 });
 
 test("an artifact has one hash in A2A 0.3 and 1.0", () => {

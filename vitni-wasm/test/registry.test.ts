@@ -5,7 +5,7 @@ import { test } from "node:test";
 
 import * as vitni from "vitni-wasm";
 
-import { hasCode, performer } from "./support.ts";
+import { performer } from "./support.ts";
 
 const action = { method: "local:t", inputs: "in", outputs: "out" } as const;
 const performers = ["a", "b", "c", "__proto__", "constructor", "toJSON"].map((id) => performer(id));
@@ -58,7 +58,7 @@ test("a key that is revoked or removed between calls counts as such at once", ()
 
 test("a key of the wrong type is an error, even if no receipt names it", () => {
   const question = { signed_receipt, keys: { ...registry(), z: { k1: 1 } } as never };
-  assert.throws(() => vitni.verify(question), hasCode("invalid_input", /"z"/));
+  assert.deepEqual(vitni.verify(question), { error: "invalid_input" });
   assert.deepEqual(vitni.verifyBatch({ questions: [question] }).results, [
     { error: "invalid_input" },
   ]);

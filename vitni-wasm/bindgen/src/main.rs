@@ -8,12 +8,12 @@ use std::{env, error::Error};
 use wasm_bindgen_cli_support::Bindgen;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, wasm, folder] = &env::args_os().collect::<Vec<_>>()[..] else {
-        return Err("usage: vitni-bindgen WASM_FILE OUTPUT_FOLDER".into());
+    let [_, wasm, folder, name] = &env::args_os().collect::<Vec<_>>()[..] else {
+        return Err("usage: vitni-bindgen WASM_FILE OUTPUT_FOLDER NAME".into());
     };
     Bindgen::new()
         .input_path(wasm)
-        .out_name("vitni")
+        .out_name(&name.to_string_lossy())
         .web(true)?
         .typescript(true)
         // Each runtime's entry point supplies the module, so bundlers must not look for it.
