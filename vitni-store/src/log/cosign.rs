@@ -7,7 +7,7 @@ use vitni::{
     text::Quoted,
 };
 
-use super::{COSIGNED, WitnessKey, durable, memory::Memory, tiles::Tiles, tree::Subtrees};
+use super::{COSIGNED, WitnessKey, durable, memory::WitnessState, tiles::Tiles, tree::Subtrees};
 use crate::{StoreError, files};
 
 /// What [`cosign`] did.
@@ -48,7 +48,7 @@ pub fn cosign(
             "the witness's state is inside it, where a rollback would take it too".into(),
         ));
     }
-    let memory = Memory::lock(&state)?;
+    let memory = WitnessState::lock(&state)?;
     let _locks = (durable::lock_cosigned(folder)?, durable::lock(folder)?);
     let mut tiles = Tiles::open(folder)?;
     trust.without_quorum().verify(&tiles.head).map_err(|cause| tiles.bad_head(cause))?;

@@ -23,7 +23,7 @@ use super::{
     fetch_history::HistoryFetch,
     fork,
     index::Index,
-    remote::{self, LogSource, Remote, Verified},
+    remote::{self, LogSource, Remote, VerifiedTile},
     segment,
     tile::{Layer, Tile, WIDTH},
     tiles::{self, Tiles},
@@ -189,7 +189,10 @@ impl Mirror {
         Ok(())
     }
 
-    fn write(&self, Verified { tile, file, is_stored }: Verified) -> Result<Tile, StoreError> {
+    fn write(
+        &self,
+        VerifiedTile { tile, file, is_stored }: VerifiedTile,
+    ) -> Result<Tile, StoreError> {
         if !is_stored {
             durable::write_tile(&self.tiles.path(tile), &file)?;
         }

@@ -16,13 +16,13 @@ use crate::{StoreError, files};
 
 /// A file that holds the last checkpoint that a witness co-signed. The file stays locked while this
 /// value lives, so that two threads or processes cannot each accept a different fork.
-pub(super) struct Memory {
+pub(super) struct WitnessState {
     path: PathBuf,
     last: Option<Checkpoint>,
     _lock: File,
 }
 
-impl Memory {
+impl WitnessState {
     pub(super) fn lock(path: &Path) -> Result<Self, StoreError> {
         let lock =
             files::lock_beside(path).map_err(StoreError::io("lock the witness's state", path))?;

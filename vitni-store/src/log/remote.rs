@@ -56,7 +56,7 @@ pub(super) fn download(
 }
 
 /// A tile's file that has been verified.
-pub(super) struct Verified {
+pub(super) struct VerifiedTile {
     pub(super) tile: Tile,
     pub(super) file: Vec<u8>,
     /// Whether the mirror has this very file already.
@@ -70,7 +70,7 @@ pub(super) struct Remote<'a> {
     /// The verified tiles of hashes that may vouch for others.
     trusted: HashMap<Tile, Hashes>,
     /// The files of the tiles in `trusted` that the caller has not taken yet.
-    files: Vec<Verified>,
+    files: Vec<VerifiedTile>,
 }
 
 impl<'a> Remote<'a> {
@@ -90,7 +90,7 @@ impl<'a> Remote<'a> {
             }
             let file = remote.download(tile)?;
             let is_stored = remote.stored(tile).as_ref() == Some(&file);
-            files.push(Verified { tile, file: file.clone(), is_stored });
+            files.push(VerifiedTile { tile, file: file.clone(), is_stored });
             Ok::<_, StoreError>(file)
         })?;
         if edge.root() != head.tree().1 {
@@ -101,14 +101,14 @@ impl<'a> Remote<'a> {
         Ok(remote)
     }
 
-    fn trust(&mut self, verified: Verified) {
+    fn trust(&mut self, verified: VerifiedTile) {
         self.trusted.insert(verified.tile, Hashes::from_file(&verified.file));
         self.files.push(verified);
     }
 
     /// Takes the files that have been verified so far, and forgets the full tiles at the two lowest
     /// levels, so that memory does not grow with the log.
-    pub(super) fn take_files(&mut self) -> Vec<Verified> {
+    pub(super) fn take_files(&mut self) -> Vec<VerifiedTile> {
         let is_low = |tile: &Tile| matches!(tile.layer, Layer::Hashes(0 | 1));
         self.trusted.retain(|tile, _| tile.width < WIDTH || !is_low(tile));
         std::mem::take(&mut self.files)
@@ -121,7 +121,7 @@ impl<'a> Remote<'a> {
     }
 
     /// Gets a tile of entries and the tile of their hashes, given [the root](Self::root_of) of both.
-    pub(super) fn leaves(&self, tile: Tile, root: Hash) -> Result<[Verified; 2], StoreError> {
+    pub(super) fn leaves(&self, tile: Tile, root: Hash) -> Result<[VerifiedTile; 2], StoreError> {
         let hashes = Tile { layer: Layer::Hashes(0), ..tile };
         let hashes = self.get(hashes, |file| Hashes::from_file(file).root() == root)?;
         let entries = self.get(tile, |file| {
@@ -132,16 +132,20 @@ impl<'a> Remote<'a> {
     }
 
     /// A tile that `is_right` accepts: the copy that an earlier fetch left, or else the server's.
-    fn get(&self, tile: Tile, is_right: impl Fn(&[u8]) -> bool) -> Result<Verified, StoreError> {
+    fn get(
+        &self,
+        tile: Tile,
+        is_right: impl Fn(&[u8]) -> bool,
+    ) -> Result<VerifiedTile, StoreError> {
         if let Some(file) = self.stored(tile).filter(|file| is_right(file)) {
-            return Ok(Verified { tile, file, is_stored: true });
+            return Ok(VerifiedTile { tile, file, is_stored: true });
         }
         let file = self.download(tile)?;
         if !is_right(&file) {
             let problem = "the tile differs from what the checkpoint covers";
             return Err(StoreError::bad_log(address(self.source, &tile.path()), problem));
         }
-        Ok(Verified { tile, file, is_stored: false })
+        Ok(VerifiedTile { tile, file, is_stored: false })
     }
 
     fn stored(&self, tile: Tile) -> Option<Vec<u8>> {

@@ -11,7 +11,7 @@ use vitni::{
     text::Quoted,
 };
 
-use super::{WitnessKey, durable, memory::Memory, request::AddCheckpoint};
+use super::{WitnessKey, durable, memory::WitnessState, request::AddCheckpoint};
 use crate::{StoreError, files};
 
 /// A witness for every log in a trust file. Threads may share one, and processes its folder.
@@ -116,7 +116,7 @@ impl Witness {
             let problem = "the request's old size is greater than its checkpoint's";
             return Err(WitnessRefusal::BadRequest(LogError::Malformed(problem)));
         }
-        let memory = Memory::lock(&self.folder.join(origin_hash(origin)))?;
+        let memory = WitnessState::lock(&self.folder.join(origin_hash(origin)))?;
         if old_size != memory.size() {
             return Err(WitnessRefusal::Conflict { size: memory.size() });
         }
@@ -140,7 +140,7 @@ impl Witness {
         if origin_hash.len() != 64 || !is_hex {
             return Ok(None);
         }
-        Memory::peek(&self.folder.join(origin_hash))
+        WitnessState::peek(&self.folder.join(origin_hash))
     }
 }
 

@@ -38,7 +38,8 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let url: Url = args.url.parse().context("cannot use the log's URL")?;
-    let (source, trust) = (Published { url, client: Client::default() }, read_trust(&args.trust)?);
+    let (source, trust) =
+        (PublishedLog { url, client: Client::default() }, read_trust(&args.trust)?);
     let bar = counting_bar("entries");
     let fetched = vitni_store::fetch(&source, &args.dir, &trust, &|arrived, all| {
         bar.set_length(all);
@@ -62,18 +63,18 @@ pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
 }
 
 /// A log on a static web server.
-struct Published {
+struct PublishedLog {
     url: Url,
     client: Client,
 }
 
-impl fmt::Display for Published {
+impl fmt::Display for PublishedLog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.url.fmt(f)
     }
 }
 
-impl LogSource for Published {
+impl LogSource for PublishedLog {
     fn open(&self, path: &str, offset: u64) -> io::Result<Box<dyn Read + '_>> {
         let (range, mut headers) = (format!("bytes={offset}-"), Vec::new());
         if !path.starts_with("tile/") {

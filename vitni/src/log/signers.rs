@@ -9,7 +9,7 @@ use super::{
 
 /// What a key's signature on a checkpoint counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum SignerRole {
     /// The log's statement of its tree.
     Log,
     /// The log's statement of the time.
@@ -29,7 +29,7 @@ pub(super) enum Declared {
 #[derive(Clone, Debug)]
 pub(super) struct TrustedSigner {
     pub(super) vkey: Vkey,
-    pub(super) role: Role,
+    pub(super) role: SignerRole,
 }
 
 /// Gathers the keys of a trust file, a line at a time.
@@ -80,17 +80,18 @@ impl Gathering {
         for &(line, declared, ref vkey) in &self.keys {
             let note = |problem| LogError::TrustLine { line, problem };
             let role = match (vkey.kind, logs.contains(&*vkey.name), declared) {
-                (SignatureType::Plain, ..) => Role::Log,
+                (SignatureType::Plain, ..) => SignerRole::Log,
                 (_, true, Declared::Witness) => return Err(note("the witness has a log's name")),
                 (_, false, Declared::Log) => {
                     return Err(note("it is a witness's kind of key, and no log has its name"));
                 }
-                (_, true, _) => Role::Clock,
-                (_, false, _) => Role::Witness,
+                (_, true, _) => SignerRole::Clock,
+                (_, false, _) => SignerRole::Witness,
             };
             // In a plain list, a witness's key of the plain type looks just like the key of a log
             // that signs no timestamp. The file's only log cannot be such a mistake.
-            let is_ambiguous = role == Role::Log && logs.len() > 1 && !timed.contains(&*vkey.name);
+            let is_ambiguous =
+                role == SignerRole::Log && logs.len() > 1 && !timed.contains(&*vkey.name);
             if is_ambiguous && declared == Declared::Nothing {
                 self.warnings.push(note(
                     "the key is trusted as a log's, not a witness's; to say which it is, write the file as a policy, with `log` and `witness` lines",

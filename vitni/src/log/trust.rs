@@ -6,7 +6,7 @@ use spin::mutex::SpinMutex;
 use super::{
     Checkpoint, LogError,
     policy::{self, Quorum},
-    signers::{Declared, Gathering, Role, TrustedSigner},
+    signers::{Declared, Gathering, SignerRole, TrustedSigner},
     syntax::{self, SignatureLine},
 };
 use crate::encoding::{Hash, Timestamp};
@@ -48,11 +48,11 @@ pub struct Attested {
 }
 
 /// A signature line that verified.
-struct Signed<'a> {
+struct GoodSignature<'a> {
     line: SignatureLine<'a>,
     /// The key's place among the trusted signers.
     signer: usize,
-    role: Role,
+    role: SignerRole,
     time: Option<Timestamp>,
 }
 
@@ -66,7 +66,7 @@ impl Trust {
     /// If a line is malformed, a public key appears twice, or no usable key is a log's.
     pub fn parse(file: &[u8]) -> Result<Self, LogError> {
         let trust = Self::parse_witnesses(file)?;
-        if !trust.signers.iter().any(|signer| signer.role == Role::Log) {
+        if !trust.signers.iter().any(|signer| signer.role == SignerRole::Log) {
             return Err(LogError::Malformed("it has no Ed25519 vkey of a log"));
         }
         Ok(trust)
@@ -139,7 +139,9 @@ impl Trust {
     /// Whether the file has a key of the log with this name.
     #[doc(hidden)]
     pub fn has_log(&self, origin: &str) -> bool {
-        self.signers.iter().any(|signer| signer.role == Role::Log && signer.vkey.name == origin)
+        self.signers
+            .iter()
+            .any(|signer| signer.role == SignerRole::Log && signer.vkey.name == origin)
     }
 
     /// The checkpoint's lines by trusted keys of its own log, and its lines by trusted witnesses.
@@ -149,19 +151,20 @@ impl Trust {
         checkpoint: &'a Checkpoint,
     ) -> Result<[Vec<SignatureLine<'a>>; 2], LogError> {
         let (witnessed, own): (Vec<_>, _) =
-            self.signed(checkpoint)?.into_iter().partition(|it| it.role == Role::Witness);
+            self.signed(checkpoint)?.into_iter().partition(|it| it.role == SignerRole::Witness);
         Ok([own, witnessed].map(|signed| signed.into_iter().map(|it| it.line).collect()))
     }
 
     fn attested(&self, checkpoint: &Checkpoint) -> Result<Attested, LogError> {
         let signed = self.signed(checkpoint)?;
         let by = |role| signed.iter().filter(move |it| it.role == role);
-        if by(Role::Log).next().is_none() {
+        if by(SignerRole::Log).next().is_none() {
             return Err(LogError::Untrusted { origin: checkpoint.origin().into() });
         }
         // A witness that has two keys under one name is still one witness.
         let mut names = BTreeSet::new();
-        let witnessed: Vec<_> = by(Role::Witness).filter(|it| names.insert(it.line.name)).collect();
+        let witnessed: Vec<_> =
+            by(SignerRole::Witness).filter(|it| names.insert(it.line.name)).collect();
         let (found, demanded) = (witnessed.len(), self.least_witnesses);
         if found < demanded {
             return Err(LogError::TooFewWitnesses { found, demanded });
@@ -171,13 +174,13 @@ impl Trust {
         let by_policy =
             self.policy.as_ref().map(|it| it.met_at(signed_at).ok_or(LogError::NoQuorum));
         let witnessed_at = by_count.max(by_policy.transpose()?);
-        let time = witnessed_at.or_else(|| by(Role::Clock).next()?.time);
+        let time = witnessed_at.or_else(|| by(SignerRole::Clock).next()?.time);
         Ok(Attested { time, is_witnessed: witnessed_at.is_some(), witnesses: found })
     }
 
     /// The lines by trusted witnesses and by the checkpoint's own log, the earliest first. A line
     /// that is repeated is verified and returned once.
-    fn signed<'a>(&self, checkpoint: &'a Checkpoint) -> Result<Vec<Signed<'a>>, LogError> {
+    fn signed<'a>(&self, checkpoint: &'a Checkpoint) -> Result<Vec<GoodSignature<'a>>, LogError> {
         let mut signed = Vec::new();
         for line in BTreeSet::from_iter(checkpoint.lines()) {
             let mut signers = self.signers.iter().enumerate();
@@ -186,9 +189,9 @@ impl Trust {
             };
             let time = (key.vkey.verify(&line, checkpoint))
                 .ok_or_else(|| LogError::BadSignature { name: line.name.into() })?;
-            if key.role == Role::Witness || line.name == checkpoint.origin() {
-                let place = signed.partition_point(|other: &Signed| other.time <= time);
-                signed.insert(place, Signed { line, signer, role: key.role, time });
+            if key.role == SignerRole::Witness || line.name == checkpoint.origin() {
+                let place = signed.partition_point(|other: &GoodSignature| other.time <= time);
+                signed.insert(place, GoodSignature { line, signer, role: key.role, time });
             }
         }
         Ok(signed)
