@@ -32,12 +32,13 @@ pub(crate) fn sized<T: Send>(py: Python, bytes: usize, work: impl FnOnce() -> T 
 
 /// The text of a value, which may hold whatever `vitni._values.plain` converts, such as a model.
 pub(crate) fn text(value: &Bound<PyAny>) -> PyResult<Vec<u8>> {
-    Writer { text: Vec::with_capacity(256), converts: true }.finish(value)
+    // Most values need no converting, and are written faster without allowing for it.
+    strict_text(value).or_else(|_| Writer { text: Vec::new(), converts: true }.finish(value))
 }
 
 /// The text of a value that is made of JSON's own types alone.
 pub(crate) fn strict_text(value: &Bound<PyAny>) -> PyResult<Vec<u8>> {
-    Writer { text: Vec::with_capacity(4096), converts: false }.finish(value)
+    Writer { text: Vec::with_capacity(1000), converts: false }.finish(value)
 }
 
 pub(crate) fn parse(text: &[u8]) -> PyResult<Document<'_>> {
@@ -76,7 +77,8 @@ impl Writer {
             self.integer(integer)?;
         } else if let Ok(dict) = value.cast::<PyDict>() {
             // Converting a value runs Python code, which might change the dict under its iterator.
-            self.enclosed(*b"{}", dict.copy()?, |writer, (name, member)| {
+            let dict = if self.converts { dict.copy()? } else { dict.clone() };
+            self.enclosed(*b"{}", dict, |writer, (name, member)| {
                 writer.name(&name)?;
                 writer.value(&member, depth + 1)
             })?;

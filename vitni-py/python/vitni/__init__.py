@@ -4,34 +4,21 @@ A receipt proves what its performer said, never that the result was right. `vitn
 those protocols, and `vitni.protocol` has the commands that every implementation has.
 """
 
-from . import protocol
-from ._call import Call, current_call
-from ._journal import Journal
-from ._keyring import Keyring
-from ._native import VERSION as __version__
-from ._native import canonical, hash_of
-from ._performer import Performer
-from ._receipted import receipted
-from ._report import Finding, Group, Report
-from ._verdict import Cost, Rejected, Verified
-from ._verifier import Verifier
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Call",
-    "Cost",
-    "Finding",
-    "Group",
-    "Journal",
-    "Keyring",
-    "Performer",
-    "Rejected",
-    "Report",
-    "Verified",
-    "Verifier",
-    "__version__",
-    "canonical",
-    "current_call",
-    "hash_of",
-    "protocol",
-    "receipted",
-]
+if TYPE_CHECKING:
+    from ._api import *
+else:
+    # Importing asyncio and the rest would more than double the time that `python -m vitni` takes.
+    def __getattr__(name: str) -> object:
+        if name in ("_native", "protocol"):
+            return import_module(f".{name}", __name__)
+        api = import_module("._api", __name__)
+        globals().update({public: getattr(api, public) for public in api.__all__}, __all__=api.__all__)
+        if name not in globals():
+            raise AttributeError(f"module 'vitni' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted(import_module("._api", __name__).__all__)

@@ -106,7 +106,7 @@ class Performer:
 
     def sign(self, method: str, **action: Unpack[Action]) -> str:
         """Signs a receipt for an action, such as one of `mcp:add` or `local:build`, and returns its compact JWS."""
-        native = _native.Action({"method": method, **action})
+        native = _read(method, action)
         if self._has_journal:
             return run_now(self._record(native, self._blocking()))
         if not self._is_external:
@@ -117,7 +117,7 @@ class Performer:
 
     async def sign_async(self, method: str, **action: Unpack[Action]) -> str:
         """Like `sign`, but awaits the journal and an async signer."""
-        native = _native.Action({"method": method, **action})
+        native = _read(method, action)
         if self._has_journal:
             return await self._record(native, self._awaiting())
         if not self._is_external:
@@ -152,3 +152,11 @@ class Performer:
     def __repr__(self) -> str:
         # An error reporter may ask for this after the key could not be read.
         return f"<Performer {self.id!r} with the key {self.kid!r}>" if hasattr(self, "_native") else "<Performer>"
+
+
+def _read(method: str, action: Action) -> _native.Action:
+    keywords = {"method": method, **action}
+    # A dict is read several times as fast as a dataclass.
+    if isinstance(cost := keywords.get("cost"), Cost):
+        keywords["cost"] = vars(cost)
+    return _native.Action(keywords)

@@ -4,6 +4,7 @@ Each takes what its command reads, and returns what its command prints, which ma
 the protocol's own steps. `vitni.Verifier` also checks the schema, the content and the keys' dates.
 """
 
+import functools
 import json
 from typing import Any
 
@@ -27,6 +28,9 @@ COMMANDS = (
 
 Object = dict[str, Any]
 
+# `verify` has only a few different answers.
+_read_verdict = functools.cache(json.loads)
+
 
 def _run(command: str, request: Object) -> Object:
     answer: Object = json.loads(_native.answer(command, request))
@@ -36,9 +40,10 @@ def _run(command: str, request: Object) -> Object:
 def verify(signed_receipt: object, keys: object = None, policy: object = None) -> Object:
     """`{"reason": …, "valid": …}`, or `{"error": "invalid_input"}` for an argument of the wrong type. It never raises."""
     try:
-        return _run("verify", {"signed_receipt": signed_receipt, "keys": keys, "policy": policy})
+        line = _native.answer("verify", {"signed_receipt": signed_receipt, "keys": keys, "policy": policy})
     except (TypeError, ValueError):
         return {"error": "invalid_input"}
+    return dict(_read_verdict(line))
 
 
 def jcs(request: Object) -> Object:
