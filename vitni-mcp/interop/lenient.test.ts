@@ -52,6 +52,14 @@ test("a reply's coding may be misspelt or no coding at all, and an empty body ma
   assert.equal((await post(url, { "x-coding": "gzip", "x-empty": "1" }, { body })).status, 202);
 });
 
+test("a stream's last event needs no blank line, but one that is cut short is no result", async (t) => {
+  const streams = [`data: ${REPLY}\n`, `data: ${REPLY}`, `data: ${REPLY.slice(0, -2)}`];
+  const { s, url } = await throughBoth(t, (_, response) => void response.writeHead(200, SSE).end(streams.shift()));
+  while (streams.length > 1) await s.verify("add", {}, dataOf(await (await post(url)).text()).result);
+  assert.match(dataOf(await (await post(url)).text()).error.message, /no reply/);
+  assert.equal((await s.outcomes())[2], "mcp:add FAILED DELIVERY_FAIL");
+});
+
 test("a compressed stream is not held back", async (t) => {
   const { s, url } = await throughBoth(t, (_, response) => {
     const stream = zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH });

@@ -6,7 +6,10 @@ use bytes::Bytes;
 use http::{Response, response::Parts};
 use http_body_util::{BodyExt, StreamBody};
 use tokio::sync::mpsc;
-use vitni::content::sse::{Event, Reader};
+use vitni::{
+    content::sse::{Event, Reader},
+    json::Document,
+};
 
 use super::{
     STALL, body,
@@ -40,6 +43,11 @@ fn respond_with_stream(head: Parts, respond: Respond) -> ToClient {
     client
 }
 
+fn has_whole_message(event: &Event<Frame>, share: &mut Share) -> bool {
+    let Some(message @ Frame::Whole(bytes)) = &event.data else { return false };
+    share.fit_parsed(message).is_ok() && Document::parse(bytes).is_ok()
+}
+
 impl Exchange {
     pub(super) async fn stream_events(&mut self, head: Parts, body: Decoded, respond: Respond) {
         let (client, mut resumption) = (respond_with_stream(head, respond), Resumption::default());
@@ -67,8 +75,16 @@ impl Exchange {
     ) -> Result<(), String> {
         let (mut events, mut share) =
             (Reader::<Frame>::default(), self.upstream.memory.for_response());
-        while let Some(piece) = self.next_piece(&mut body, client).await {
-            let mut bytes = &piece[..];
+        let mut is_over = false;
+        while !is_over {
+            let piece = self.next_piece(&mut body, client).await;
+            is_over = piece.is_none();
+            let mut bytes = match &piece {
+                Some(piece) => &piece[..],
+                // A server may end its stream without the blank line that ends its last event.
+                None if has_whole_message(events.unfinished(), &mut share) => b"\n\n",
+                None => break,
+            };
             while let Some(event) = events.next_event(&mut bytes) {
                 self.channel.event = event.field("id").map(String::from);
                 if self.channel.event.is_some() {

@@ -184,7 +184,7 @@ impl Relay {
         call.store_request(step);
         let (mut state, known) = (call.state(), call.work.known());
         let Some(task) = &mut state.task else { return };
-        task.revision += 1;
+        task.revision = task.revision.saturating_add(1);
         let Task { key: (session, name), expires, revision } = *task;
         let cost = Cost::new(known.tokens, known.usd_micros.unwrap_or(0), 0);
         let action = Action::from_hashes(call.work.method().clone(), call.work.inputs(), name);

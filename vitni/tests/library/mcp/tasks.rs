@@ -147,6 +147,22 @@ fn a_task_that_later_ones_push_out_of_memory_is_read_from_its_record() {
 }
 
 #[test]
+fn a_record_with_the_greatest_revision_can_still_be_saved() {
+    let folder = Folder::default();
+    let mut signer = folder.another_signer(&Rig::signer());
+    signer.client(&begin());
+    signer.server(&handle());
+    folder.save(&mut signer);
+    for record in folder.0.lock().unwrap().values_mut() {
+        *record = record.replace(r#""revision":1"#, &format!(r#""revision":{}"#, u64::MAX));
+    }
+    signer.client(&fetch().0);
+    signer.server(&fetch().1);
+    folder.save(&mut signer);
+    assert!(folder.records()[0].contains(r#""has_result":true"#));
+}
+
+#[test]
 fn a_task_that_nobody_fetches_is_given_up_after_a_week() {
     let (folder, first) = (Folder::default(), Rig::signer());
     let [mut before, mut after] = [(); 2].map(|()| folder.another_signer(&first));
