@@ -10,8 +10,8 @@ import { JSON_BODY, SSE, bodyOf, serve } from "./mock-http.ts";
 import { Process, RECEIPT, Scratch, call, listening, mock } from "./support.ts";
 
 const CALLS = Number(process.env.CALLS ?? 1_000_000);
-const [ROUNDS, AT_ONCE] = [20, 50];
-const options = { timeout: 14 * 60_000 };
+const [ROUNDS, BATCH, CONNECTIONS] = [20, 1000, 50];
+const options = { timeout: 30 * 60_000 };
 
 function proxies(t: TestContext) {
   const [s, folder] = [new Scratch(t), mkdtempSync("/dev/shm/vitni-")];
@@ -21,7 +21,9 @@ function proxies(t: TestContext) {
 }
 
 function usage(pid: number | string) {
-  const kiB = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
+  // The program's own code is left out, since the system pages it in and out as it likes.
+  const sizes = readFileSync(`/proc/${pid}/status`, "utf8").matchAll(/(?:RssAnon|VmSwap):\s*(\d+)/g);
+  const kiB = [...sizes].reduce((sum, [, size]) => sum + Number(size), 0);
   return { MiB: Math.round(kiB / 102.4) / 10, descriptors: readdirSync(`/proc/${pid}/fd`).length };
 }
 
@@ -29,7 +31,7 @@ function usage(pid: number | string) {
 async function expectLevel(t: TestContext, pids: object, journals: string[], makeCalls: (first: number) => Promise<unknown>) {
   const [perRound, samples] = [CALLS / ROUNDS, []];
   for (let round = 0; round < ROUNDS; round++) {
-    for (let made = 0; made < perRound; made += AT_ONCE) await makeCalls(round * perRound + made);
+    for (let made = 0; made < perRound; made += BATCH) await makeCalls(round * perRound + made);
     samples.push(Object.values(pids).map(usage));
     // Rotating the journals keeps them small.
     for (const journal of journals) {
@@ -42,11 +44,11 @@ async function expectLevel(t: TestContext, pids: object, journals: string[], mak
     t.diagnostic(`${name}: ${memory.join(" ")} MiB; ${descriptors.join(" ")} descriptors`);
     assert.ok(Math.max(...memory) < memory[0] + 8, `the ${name}'s memory grew: ${memory}`);
     // Over HTTP, how many connections are kept for reuse varies from moment to moment.
-    assert.ok(Math.max(...descriptors) <= descriptors[0] + AT_ONCE, `the ${name}'s descriptors grew: ${descriptors}`);
+    assert.ok(Math.max(...descriptors) <= descriptors[0] + CONNECTIONS, `the ${name}'s descriptors grew: ${descriptors}`);
   }
 }
 
-const idsFrom = (first: number) => Array.from({ length: AT_ONCE }, (_, index) => first + index);
+const idsFrom = (first: number) => Array.from({ length: BATCH }, (_, index) => first + index);
 
 test("over stdio", options, async (t) => {
   const { check, sign, journals } = proxies(t);
@@ -57,7 +59,7 @@ test("over stdio", options, async (t) => {
   const signer = children.find((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("--key\0"));
   await expectLevel(t, { checker, signer }, journals, async (first) => {
     proxy.child.stdin.write(idsFrom(first).map((id) => JSON.stringify(call(id, "echo", { id })) + "\n").join(""));
-    for (let count = 0; count < AT_ONCE; count++) assert.ok((await proxy.line()).includes(RECEIPT));
+    for (let count = 0; count < BATCH; count++) assert.ok((await proxy.line()).includes(RECEIPT));
   });
 });
 
@@ -72,12 +74,12 @@ test("over HTTP", options, async (t) => {
   }));
   const signer = listening(t, sign, `http://${upstream}`);
   const checker = listening(t, check, await signer.url());
-  const [url, agent] = [new URL(await checker.url()), new http.Agent({ keepAlive: true })];
+  const [url, agent] = [new URL(await checker.url()), new http.Agent({ keepAlive: true, maxSockets: CONNECTIONS })];
   t.after(() => agent.destroy());
   const pids = { checker: checker.child.pid, signer: signer.child.pid };
   await expectLevel(t, pids, journals, (first) => Promise.all(idsFrom(first).map(async (id) => {
     // Some clients make one call and go.
-    const headers = { ...JSON_BODY, ...(id % 2 && { "mcp-session-id": `s${first}` }), ...(id === first && { connection: "close" }) };
+    const headers = { ...JSON_BODY, ...(id % 2 && { "mcp-session-id": `s${first}` }), ...(id % 50 === 0 && { connection: "close" }) };
     const [response] = await once(http.request(url, { method: "POST", headers, agent }).end(JSON.stringify(call(id, "add", { id }))), "response");
     assert.ok((await bodyOf(response)).includes(RECEIPT));
   })));
