@@ -43,10 +43,11 @@ impl SideFile {
         path.into()
     }
 
-    /// The kind of side file that `path` names, if any, also once the file has been compressed.
+    /// The kind of side file that `path` names, if any, also once the file has been rotated or compressed.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy();
         let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+        let name = name.trim_end_matches(|c| matches!(c, '0'..='9' | '.' | '-'));
         Self::ALL.into_iter().find(|side| name.ends_with(side.ending()))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use vitni::{
-    Hash, Receipt, Rejection,
+    Cause, Hash, Receipt, Rejection,
     audit::{Field, Glance, Query, Survey},
     bundle::BundleError,
     input::{Found, MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
@@ -11,8 +11,9 @@ use vitni::{
 };
 
 use crate::{
-    exit::advise,
+    exit::{advise, tell},
     input::{Input, report_fault},
+    output::count,
     selection,
 };
 
@@ -21,6 +22,8 @@ pub(super) struct Item {
     pub(super) entry: Entry,
     pub(super) signed: String,
     pub(super) proof: Option<String>,
+    /// If not, the receipt takes something back, and is bundled only if that is a selected receipt.
+    is_selected: bool,
 }
 
 /// An item; or a faulty line, with the hash of its text.
@@ -35,18 +38,27 @@ pub(super) fn read(
     marks_faults: bool,
     is_final: bool,
 ) -> anyhow::Result<(Vec<Line>, usize)> {
-    let survey = query.needs_trees().then(|| selection::survey(&mut input, query)).transpose()?;
+    let mut survey =
+        query.needs_trees().then(|| selection::survey(&mut input, query)).transpose()?;
     survey.iter().try_for_each(|survey| require_one_tree_each(survey, query))?;
+    for root in survey.iter_mut().flat_map(Survey::leave_out_disputed) {
+        tell(format_args!(
+            "Left out a tree whose finished receipts name different requesters. To bundle it, give only --tree {root}"
+        ));
+    }
     let is_in_tree = survey.map(|survey| survey.finish(query));
     let read_one = |found: &Found| {
         let signed = found.signed.as_deref().map_err(Rejection::clone)?;
-        if is_in_tree.as_ref().is_some_and(|is_in_tree| !is_in_tree(signed)) {
-            return Ok(None);
-        }
-        select(found, signed, query)
+        select(
+            found,
+            signed,
+            query,
+            is_in_tree.as_ref().is_none_or(|is_in_tree| is_in_tree(signed)),
+        )
     };
 
     let (mut lines, mut places, mut faults, mut bytes) = (Vec::<Line>::new(), HashMap::new(), 0, 0);
+    let mut unselected = Vec::new();
     input.for_each(
         |_, found| {
             let with_hash = |found: &Found| {
@@ -61,6 +73,10 @@ pub(super) fn read(
                     lines.extend(marks_faults.then_some(Err(text_hash)));
                     continue;
                 };
+                if !item.is_selected {
+                    unselected.push(item);
+                    continue;
+                }
                 let place = *places.entry(item.entry.signed_hash).or_insert(lines.len());
                 if let Some(Ok(first)) = lines.get_mut(place) {
                     first.proof = first.proof.take().or(item.proof);
@@ -73,18 +89,57 @@ pub(super) fn read(
             if is_final && is_full { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
         },
     )?;
+    let withdrawals = taking_back(lines.iter().flatten(), unselected);
+    if !withdrawals.is_empty() {
+        let receipts = count(withdrawals.len(), "receipt");
+        tell(format_args!(
+            "Added {receipts} by which a selected receipt is withdrawn or reversed."
+        ));
+    }
+    lines.extend(withdrawals.into_iter().map(Ok));
     Ok((lines, faults))
 }
 
+/// Those of `others` that withdraw or reverse one of `selected`, which would mislead without them.
+fn taking_back<'a>(selected: impl Iterator<Item = &'a Item>, mut others: Vec<Item>) -> Vec<Item> {
+    if others.is_empty() {
+        return others;
+    }
+    let read = |item: &Item| Receipt::read_unverified(&item.signed).ok();
+    let (mut ids, mut payments, mut seen) = (HashSet::new(), HashSet::new(), HashSet::new());
+    for (item, receipt) in selected.filter_map(|item| Some((item, read(item)?))) {
+        ids.insert((receipt.performer_id.clone(), item.entry.receipt_id));
+        let rail_ref = receipt.cost.rail_ref.filter(|it| !it.is_empty());
+        payments.extend(rail_ref.map(|rail_ref| (receipt.performer_id, rail_ref)));
+    }
+    let concerns_selection = |Receipt { performer_id, ext, cost, status, .. }| {
+        let reversed = cost.rail_ref.filter(|_| status.cause() == Some(Cause::PaymentReversed));
+        ext.corrects.is_some_and(|id| ids.contains(&(performer_id.clone(), id)))
+            || reversed.is_some_and(|rail_ref| payments.contains(&(performer_id, rail_ref)))
+    };
+    others
+        .retain(|it| read(it).is_some_and(concerns_selection) && seen.insert(it.entry.signed_hash));
+    others
+}
+
 /// The item for a receipt, unless the query passes over it.
-fn select(found: &Found, signed: &str, query: &Query) -> Result<Option<Item>, Rejection> {
+fn select(
+    found: &Found,
+    signed: &str,
+    query: &Query,
+    is_in_tree: bool,
+) -> Result<Option<Item>, Rejection> {
     // A receipt too damaged to be judged may be someone else's, so it is not handed over.
-    if !query.selects_all() && !Glance::try_at(signed, |glance| glance.meets(query))? {
+    let look = |glance: &Glance| (is_in_tree && glance.meets(query), glance.takes_back());
+    let (is_selected, takes_back) =
+        if query.selects_all() { (true, false) } else { Glance::try_at(signed, look)? };
+    if !(is_selected || takes_back) {
         return Ok(None);
     }
     let entry = Entry::of(signed)?;
     found.compare_unverified()?;
-    Ok(Some(Item { entry, signed: signed.into(), proof: found.proof.as_deref().map(String::from) }))
+    let proof = found.proof.as_deref().map(String::from);
+    Ok(Some(Item { entry, signed: signed.into(), proof, is_selected }))
 }
 
 /// An id that is too short would hand over other people's trees.

@@ -5,7 +5,7 @@ use std::mem;
 
 use vitni::{input::Found, text::Printable};
 
-use super::sources::Source;
+use super::sources::{Source, first_few};
 use crate::exit::{advise, tell};
 
 /// How many lines of no known form may come before a file's first receipt.
@@ -87,7 +87,8 @@ impl<T> Forms<T> {
         if !mem::take(&mut self.has_receipts) {
             let name = self.with_cause(source);
             // Not every file of a log has a receipt in it.
-            let is_excused = (is_empty && source.may_be_empty) || self.is_extracting;
+            let is_excused =
+                (is_empty && source.may_be_empty) || (self.is_extracting && self.cause.is_none());
             if is_excused { &mut self.empty } else { &mut self.unread }.push(name);
         }
         self.held.clear();
@@ -119,6 +120,6 @@ impl<T> Forms<T> {
             "Give files with a signed receipt on each line, or JSON results or artifacts that carry theirs.\n  \
              To take receipts from anywhere in a line, as in CSV or a log, add --extract."
         };
-        advise(format_args!("there are no receipts in {}", names.join(", ")), advice)
+        advise(format_args!("there are no receipts in {}", first_few(names)), advice)
     }
 }

@@ -7,7 +7,10 @@ mod reader;
 mod sources;
 mod whole;
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use anyhow::Context;
 use vitni::input::{Found, PassedOver, with_extracted, with_receipts};
@@ -82,11 +85,15 @@ impl Input {
         let mut reader = Reader::new(sources, is_again);
         let progress = reader.progress();
         let (mut forms, mut passed_over) = (Forms::new(is_extracting), PassedOver::default());
+        let has_foreign_lines = AtomicBool::new(false);
         let result = pipeline::in_order(
             || reader.next_batch(),
             |Batch { file, records, ends_empty }| {
                 let source = &sources[file];
                 let run = |found: &[Found], others| {
+                    if found.iter().any(|found| found.is_foreign) {
+                        has_foreign_lines.store(true, Ordering::Relaxed);
+                    }
                     (source, ends_empty, others, Sign::of(found), work(&source.name, found))
                 };
                 match is_extracting {
@@ -111,6 +118,12 @@ impl Input {
             let (lines, tokens) = (count(lines, "line"), count(tokens, "other JWT"));
             tell(format_args!("Passed over {lines} with no receipt, and {tokens}."));
         }
-        forms.finish(!is_again)
+        forms.finish(!is_again)?;
+        if has_foreign_lines.into_inner() && !is_extracting && !is_again {
+            tell(
+                "hint: if the input is an export or a log, with other lines among the receipts, add --extract.",
+            );
+        }
+        Ok(())
     }
 }

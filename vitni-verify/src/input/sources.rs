@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::{exit::tell, output};
 
-/// How many of the files that are left out are named.
+/// How many files a message names.
 const NAMES_SHOWN: usize = 5;
 
 /// One file to read.
@@ -52,12 +52,16 @@ pub(super) fn find(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
     }
     sources.extend(paths.is_empty().then(stdin));
     if !left_out.is_empty() {
-        let more = if left_out.len() > NAMES_SHOWN { ", ..." } else { "" };
-        let names = left_out[..left_out.len().min(NAMES_SHOWN)].join(", ");
         let files = output::count(left_out.len(), "side file");
-        tell(format_args!("Left out {files} by name: {}{more}", Printable(&names)));
+        tell(format_args!("Left out {files} by name: {}", Printable(&first_few(&left_out))));
     }
     Ok(sources)
+}
+
+/// The names as a list that is short enough for a message.
+pub(super) fn first_few(names: &[String]) -> String {
+    let more = if names.len() > NAMES_SHOWN { ", ..." } else { "" };
+    names[..names.len().min(NAMES_SHOWN)].join(", ") + more
 }
 
 /// Adds every file beneath `folder`, in order of name.
@@ -71,7 +75,8 @@ fn add_folder(
     while let Some(entry) = entries.next() {
         let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
         let (path, kind) = (entry.path(), entry.file_type());
-        if SideFile::of(path).is_some() {
+        let is_side = SideFile::of(path).is_some_and(|it| kind.is_dir() == (it == SideFile::Tasks));
+        if is_side || entry.file_name() == ".DS_Store" {
             left_out.push(path.display().to_string());
             if kind.is_dir() {
                 entries.skip_current_dir();

@@ -47,19 +47,22 @@ fn compression_and_encoding_make_no_difference_even_to_the_line_numbers() {
 #[test]
 fn a_folder_is_read_to_any_depth_without_its_side_files() {
     let (folder, [a, b, c]) = three();
-    for name in ["in/11/old", "in/j.tasks"] {
+    for name in ["in/11/old", "in/x.keys", "in/j.tasks"] {
         fs::create_dir_all(folder.path(name)).unwrap();
     }
     folder.write("in/j", a);
     folder.write("in/11/old/j.1.gz", gzip(b));
-    folder.write("in/11/j.zst", zstd(c));
+    folder.write("in/x.keys/j.zst", zstd(c));
     folder.write("in/11/idle.gz", gzip(""));
-    for side in ["torn", "lock", "refused", "tasks/1", "keys", "errors", "torn.gz"] {
+    for side in
+        ["torn", "lock", "refused", "tasks/1", "keys", "errors", "torn.1.gz", "refused-20261101"]
+    {
         folder.write(&format!("in/j.{side}"), "eyJhbGciOiJF");
     }
+    folder.write("in/.DS_Store", "Bud1");
     let ran = folder.run("audit in").expect(0, "3 receipts counted");
     assert!(
-        ran.stderr.contains("Left out 7 side files by name")
+        ran.stderr.contains("Left out 9 side files by name")
             && ran.stderr.contains("idle.gz is empty"),
         "{ran:?}"
     );
@@ -95,7 +98,8 @@ fn a_form_that_is_not_read_is_never_a_rejection() {
         }
     }
     folder.write("file", format!("starting\n{a}"));
-    folder.run("check file").expect(1, "REJECTED file:1").expect(1, "valid    file:2");
+    let ran = folder.run("check file").expect(1, "REJECTED file:1").expect(1, "valid    file:2");
+    assert!(ran.stderr.contains("add --extract"), "{ran:?}");
 }
 
 #[test]
@@ -130,4 +134,20 @@ fn a_proof_in_an_audit_has_to_fit_one_receipt_and_not_all() {
     audit("a b --require-log").expect(1, "b:1  proof_required");
     folder.write("proof", "no proof");
     audit("a").expect(1, "proof:1  bad_proof");
+}
+
+#[test]
+fn extracting_passes_over_no_receipt_in_silence() {
+    let (folder, [a, b, c]) = three();
+    folder.write(
+        "envelope",
+        json!({"jws": a.trim(), "others": [b.trim()], "last": c.trim()}).to_string(),
+    );
+    folder.run("audit envelope --extract").expect(0, "3 receipts counted");
+
+    let wide: Vec<_> = b.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    folder.write("wide", &wide);
+    folder.run("audit envelope wide --extract").expect(2, "UTF-16");
+    folder.write("mixed", [a.as_bytes(), &wide].concat());
+    folder.run("audit mixed --extract").expect(1, "UTF-16");
 }

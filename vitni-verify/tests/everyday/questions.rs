@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use vitni::{Action, Cost, Hash, Stamp, signing::SignedReceipt};
+use vitni::{Action, Cause, Cost, Hash, Stamp, Status, signing::SignedReceipt};
 
 use crate::{Folder, HOSTILE, Ran, audit::csv_rows};
 
@@ -263,4 +263,43 @@ fn a_line_deleted_from_a_journal_fails_only_a_complete_audit() {
     folder.run("audit journal --complete").expect(1, "journal:2  gap");
     folder.issue("loose", "");
     folder.run("audit loose --complete").expect(1, "loose:1  unlinked");
+}
+
+#[test]
+fn a_bundle_brings_what_withdraws_or_reverses_its_receipts_and_nothing_else() {
+    let folder = Folder::new();
+    let paid = |usd, rail_ref: &str| {
+        call(0).cost(Cost { rail_ref: Some(rail_ref.into()), ..Cost::new(0, usd, 0) })
+    };
+    for (requester, usd) in [("acme", 1), ("globex", 4)] {
+        let wrong = folder.sign_on("11-01T00:00:00", call(usd).requester(requester));
+        folder.sign_on("11-02T00:00:00", paid(2 * usd, requester).requester(requester));
+        folder.sign_on("12-01T00:00:00", call(0).corrects(wrong.id()));
+        folder.sign_on(
+            "12-02T00:00:00",
+            paid(0, requester).status(Status::Failed(Cause::PaymentReversed)),
+        );
+    }
+    for field in ["requester", "root_requester"] {
+        folder.write("bundle", folder.ok(&format!("bundle journal --where {field}=acme")));
+        let report = &folder.run("audit bundle --format json").expect(0, "").json_lines()[0];
+        let figures =
+            ["receipts", "withdrawn_usd_micros", "reversed_usd_micros"].map(|it| &report[it]);
+        assert_eq!(figures, [&json!(4), &json!("1"), &json!("2")]);
+    }
+}
+
+#[test]
+fn a_second_finish_cannot_put_a_tree_in_another_customers_bundle() {
+    let folder = Folder::new();
+    let start =
+        folder.sign_on("11-01T00:00:00", Action::started("mcp:add".parse().unwrap(), Hash::of("")));
+    folder.sign_on("11-01T00:00:01", call(1).requester("acme").finishes(&start, []));
+    folder.sign_on("11-01T00:00:02", call(1).requester("globex").finishes(&start, []));
+    folder.sign_on("11-02T00:00:00", call(2).requester("globex"));
+    let said = folder.run("bundle journal --where root_requester=globex").expect(0, "").stderr;
+    assert!(
+        said.contains("Bundled 1 receipt,") && said.contains(&format!("--tree {}", start.id())),
+        "{said}"
+    );
 }

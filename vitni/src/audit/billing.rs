@@ -1,6 +1,10 @@
 //! Finds what may inflate a bill although every receipt is genuine.
 
-use alloc::{vec, vec::Vec};
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    vec,
+    vec::Vec,
+};
 
 use super::{
     Audit, Report,
@@ -9,7 +13,7 @@ use super::{
 };
 use crate::{
     encoding::sort,
-    receipt::{Amount, Cause, Status},
+    receipt::{Amount, Cause, Phase, Status},
 };
 
 /// What is doubtful about each rooted row, selected or not.
@@ -29,6 +33,18 @@ pub(super) struct Doubts {
     pub(super) paid_before: Option<u32>,
 }
 
+impl Doubts {
+    /// A withdrawn receipt is no charge, since the one that replaces it may well repeat its payment.
+    fn is_charge(self, facts: &Facts) -> bool {
+        !(is_zero(facts.usd_micros()) || self.is_withdrawn || self.is_reversed)
+    }
+
+    fn has_cost(self, facts: &Facts) -> bool {
+        let [tokens, usd_micros, _] = &facts.cost;
+        !(self.is_withdrawn || (is_zero(tokens) && is_zero(usd_micros)))
+    }
+}
+
 impl Billing {
     pub(super) fn new(audit: &Audit, trees: &Trees) -> Self {
         let mut billing = Self(vec![Doubts::default(); audit.rows.len()]);
@@ -39,6 +55,7 @@ impl Billing {
         }
         billing.follow_payments(audit, trees);
         billing.follow_delegations(audit, trees);
+        billing.follow_detached_finishes(audit, trees);
         billing
     }
 
@@ -54,21 +71,45 @@ impl Billing {
         for (row, facts) in by_time() {
             let doubts = &mut self.0[row as usize];
             doubts.is_reversed = is_reversal(facts);
-            // A receipt that replaces a withdrawn one may well repeat its payment.
             if let Some(rail_ref) = facts.rail_ref
-                && !(is_zero(facts.usd_micros()) || doubts.is_withdrawn || doubts.is_reversed)
+                && doubts.is_charge(facts)
             {
                 let first = *first_charges[rail_ref.index()].get_or_insert(row);
                 doubts.paid_before = (first != row).then_some(first);
             }
         }
-        // A reversal with no amount of its own is about the charge with its `rail_ref`.
-        for (_, reversal) in by_time().filter(|(_, it)| is_reversal(it) && is_zero(it.usd_micros()))
-        {
-            if let Some(charge) = reversal.rail_ref.and_then(|name| first_charges[name.index()])
-                && audit.valid(charge).is_some_and(|it| it.performer == reversal.performer)
+        // Each reversal with no amount of its own takes back one of its performer's charges with
+        // the same `rail_ref`, beginning with the latest.
+        let payment = |facts: &Facts| Some((facts.performer, facts.rail_ref?));
+        let mut reversals = BTreeMap::<_, usize>::new();
+        let amountless = by_time().filter(|(_, it)| is_reversal(it) && is_zero(it.usd_micros()));
+        for payment in amountless.filter_map(|(_, facts)| payment(facts)) {
+            *reversals.entry(payment).or_default() += 1;
+        }
+        if reversals.is_empty() {
+            return;
+        }
+        for (row, facts) in by_time().rev() {
+            if self.0[row as usize].is_charge(facts)
+                && let Some(left @ 1..) = payment(facts).and_then(|it| reversals.get_mut(&it))
             {
-                self.0[charge as usize].is_reversed = true;
+                *left -= 1;
+                self.0[row as usize].is_reversed = true;
+            }
+        }
+    }
+
+    /// In a share, receipts may finish a started receipt that is itself absent.
+    fn follow_detached_finishes(&mut self, audit: &Audit, trees: &Trees) {
+        let mut charged = BTreeSet::new();
+        for &row in trees.timeline.iter().filter(|&&it| trees.links[it as usize] == Link::Detached)
+        {
+            let doubts = &mut self.0[row as usize];
+            if let Some(facts) = audit.valid(row).filter(|it| it.phase == Some(Phase::Finished))
+                && doubts.has_cost(facts)
+            {
+                let started = facts.parent.map(|parent| audit.id_of(parent));
+                doubts.finishes_again = !charged.insert((started, facts.performer, facts.method));
             }
         }
     }
@@ -79,9 +120,8 @@ impl Billing {
         for started in audit.all_rows() {
             let mut has_charged = false;
             for (row, facts) in trees.finishes(audit, started) {
-                let [tokens, usd_micros, _] = &facts.cost;
                 let doubts = &mut self.0[row as usize];
-                let charges = !(doubts.is_withdrawn || (is_zero(tokens) && is_zero(usd_micros)));
+                let charges = doubts.has_cost(facts);
                 doubts.finishes_again = charges && has_charged;
                 has_charged |= charges;
                 is_finish[row as usize] = true;

@@ -14,8 +14,8 @@ use crate::{
         json::{Document, Node},
     },
     receipt::{
-        Amount, MAX_RECEIPT_BYTES, Phase, Reason, Receipt, Rejection,
-        ext::{PHASE, TRACEPARENT, is_traceparent},
+        Amount, Cause, MAX_RECEIPT_BYTES, Phase, Reason, Receipt, Rejection,
+        ext::{CORRECTS, PHASE, TRACEPARENT, is_traceparent},
     },
 };
 
@@ -86,6 +86,13 @@ impl Glance<'_> {
     /// Whether the receipt meets the query's period, and every condition but those about its tree.
     pub fn meets(&self, query: &Query) -> bool {
         query.admits(self)
+    }
+
+    /// Whether the receipt withdraws another, or reverses a payment.
+    pub fn takes_back(&self) -> bool {
+        let [ext, reason] = self.payload.root().get_each(["ext", "reason"]);
+        ext.is_some_and(|ext| ext.get(CORRECTS).is_some())
+            || reason.and_then(Node::as_str).is_some_and(|it| it == Cause::PaymentReversed.as_str())
     }
 
     pub(super) fn parent(&self) -> Option<Hash> {

@@ -85,8 +85,8 @@ impl Report {
     }
 
     fn finished_again(&self, row: u32) -> Option<Note<'_>> {
-        let started = self.billing.of(row).finishes_again.then(|| self.parent(row))??;
-        let started = self.audit.id(started);
+        let finish = self.billing.of(row).finishes_again.then(|| self.audit.valid(row))??;
+        let started = self.audit.id_of(finish.parent?);
         let detail = format!("an earlier receipt also finishes {started}, and both have a cost");
         self.costing(row, NoteKind::FinishedTwice, detail)
     }

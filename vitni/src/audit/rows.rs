@@ -127,7 +127,7 @@ impl Audit {
             kid: kid.map(|kid| self.names.add(kid)),
             method: self.names.add(receipt.method.as_str()),
             requester: receipt.requester_id.as_ref().map(|id| self.names.add(id)),
-            rail_ref: cost.rail_ref.as_ref().map(|rail_ref| self.names.add(rail_ref)),
+            rail_ref: cost.rail_ref.iter().find(|it| !it.is_empty()).map(|it| self.names.add(it)),
             parent: parent.as_ref().map(|parent| self.relative(parent.receipt_id)),
             parent_performer: parent_performer.map(|id| self.names.add(id)),
             action_ref: receipt.action_ref.map(|hash| self.tokens.insert_full(hash).0 as u32),

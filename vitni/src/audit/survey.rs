@@ -70,18 +70,32 @@ impl Survey {
         self.families().named(self.kin.keys(), prefix).collect::<BTreeSet<_>>().len()
     }
 
+    /// Deselects each tree whose root is finished for a wanted requester and also for another, since
+    /// only verifying could show whose tree it is. Returns the ids of those roots.
+    pub fn leave_out_disputed(&mut self) -> BTreeSet<Hash> {
+        let naming = |is_wanted| {
+            let kin = &self.kin;
+            self.finishes_of_roots()
+                .filter(move |&(_, it)| kin[it].is_wanted_requester == Some(is_wanted))
+        };
+        let for_others: BTreeSet<_> = naming(false).map(|(root, _)| root).collect();
+        let finishes: Vec<_> = naming(true).filter(|(root, _)| for_others.contains(root)).collect();
+        let mut disputed = BTreeSet::new();
+        for (root, finish) in finishes {
+            self.kin[finish].is_wanted_requester = Some(false);
+            disputed.insert(self.kin.keys()[root]);
+        }
+        disputed
+    }
+
     /// A test of whether a signed receipt is in a selected tree, or too damaged to tell.
     pub fn finish(self, query: &Query) -> impl Fn(&str) -> bool + use<> {
         let families = self.families();
         let wanted = families.wanted(self.kin.keys(), query.conditions.get(&Field::Tree));
         // By root: whether the query wants the requester that a receipt finishing the root names.
         let mut by_finish = vec![None; self.kin.len()];
-        for kin in self.kin.values().filter(|kin| kin.phase == Some(Phase::Finished)) {
-            if let Some((place, _, started)) = kin.parent.and_then(|id| self.kin.get_full(&id))
-                && (started.phase, started.action) == (Some(Phase::Started), kin.action)
-            {
-                by_finish[place] = by_finish[place].max(kin.is_wanted_requester);
-            }
+        for (root, finish) in self.finishes_of_roots() {
+            by_finish[root] = by_finish[root].max(self.kin[finish].is_wanted_requester);
         }
         let wants_nobody = query.allows(Field::RootRequester, None);
         let is_selected = |place: u32| {
@@ -93,6 +107,17 @@ impl Survey {
         let texts = self.texts.iter().filter(|(_, place)| place.is_none_or(is_selected));
         let texts: IndexSet<_, RandomState> = texts.map(|(text, _)| *text).collect();
         move |signed| texts.contains(&fingerprint(signed))
+    }
+
+    /// The places of each started root and of each receipt that finishes it.
+    fn finishes_of_roots(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.kin.values().enumerate().filter_map(|(place, kin)| {
+            let parent = kin.parent.filter(|_| kin.phase == Some(Phase::Finished))?;
+            let (root, _, started) = self.kin.get_full(&parent)?;
+            let is_its_root = (started.parent, started.phase, started.action)
+                == (None, Some(Phase::Started), kin.action);
+            is_its_root.then_some((root, place))
+        })
     }
 
     fn families(&self) -> Families {

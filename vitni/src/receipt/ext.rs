@@ -13,7 +13,7 @@ use crate::{
 const ANSWERS: &str = "dev.vitni/answers";
 pub(crate) const CHALLENGE: &str = "dev.vitni/challenge";
 const CHILDREN: &str = "dev.vitni/children";
-const CORRECTS: &str = "dev.vitni/corrects";
+pub(crate) const CORRECTS: &str = "dev.vitni/corrects";
 const EXACT: &str = "dev.vitni/exact";
 pub(crate) const PHASE: &str = "dev.vitni/phase";
 const PREVIOUS: &str = "dev.vitni/previous";

@@ -46,6 +46,11 @@ pub(super) fn has_trace_of_receipt(text: &[u8]) -> bool {
     memmem::find(text, JWT_START).is_some()
 }
 
+/// Whether `text` has the beginning of a JWT in UTF-16, which [`tokens`] would pass over.
+pub(super) fn has_wide_token(text: &[u8]) -> bool {
+    memmem::find(text, b"e\0y\0J").is_some()
+}
+
 /// The tokens in `text`, each with the place where it begins.
 pub(super) fn tokens(text: &[u8]) -> impl Iterator<Item = (usize, Token<'_>)> {
     let mut at = 0;

@@ -24,6 +24,9 @@ use crate::{
 const MESSAGE_MEMBERS: [&str; 7] =
     ["jsonrpc", "_meta", "taskId", "contextId", "task", "artifacts", "artifactUpdate"];
 
+/// An envelope's other members are notes.
+const ENVELOPE_MEMBERS: [&str; 3] = ["signed_receipt", "jws", "proof"];
+
 /// What has been found in some records.
 #[derive(Default)]
 pub(super) struct Search<'a> {
@@ -60,7 +63,9 @@ impl<'a> Search<'a> {
         self.full = before + MAX_RECORD_RECEIPTS + 1;
         match body {
             Body::Json(document) => self.top_level(document.root()),
-            Body::Jws(_) | Body::Foreign(_) if self.is_extracting => {
+            Body::Jws(_) | Body::Foreign(_)
+                if self.is_extracting && !extract::has_wide_token(self.text) =>
+            {
                 self.extract(0..self.text.len())
             }
             Body::Jws(text) => _ = self.push_at(0, Ok((*text).into())),
@@ -123,17 +128,22 @@ impl<'a> Search<'a> {
 
     /// Takes the receipts from anywhere in part of the record.
     fn extract(&mut self, span: core::ops::Range<usize>) {
-        let (before, start, text) = (self.found.len(), span.start, self.text);
+        let (before, start) = (self.found.len(), span.start);
+        self.take_tokens(span);
+        let line = (self.found.len() == before).then(|| self.line_at(start));
+        if line.is_some() && line.as_ref() != self.other_lines.last() {
+            self.other_lines.extend(line);
+        }
+    }
+
+    fn take_tokens(&mut self, span: core::ops::Range<usize>) {
+        let (start, text) = (span.start, self.text);
         for (at, token) in extract::tokens(&text[span]) {
             match token {
                 Token::Receipt(signed) => _ = self.push_at(start + at, Ok(signed.into())),
                 Token::CutShort => _ = self.push_at(start + at, Err(extract::cut_short())),
                 Token::OtherJwt => self.other_tokens += 1,
             }
-        }
-        let line = (self.found.len() == before).then(|| self.line_at(start));
-        if line.is_some() && line.as_ref() != self.other_lines.last() {
-            self.other_lines.extend(line);
         }
     }
 
@@ -154,14 +164,19 @@ impl<'a> Search<'a> {
 
     /// Says whether `value` is an envelope.
     fn envelope(&mut self, value: Node<'a>) -> bool {
-        let [receipts @ .., proof] = value.get_each(["signed_receipt", "jws", "proof"]);
+        let [receipts @ .., proof] = value.get_each(ENVELOPE_MEMBERS);
         let proof = proof.filter(|proof| !proof.is_null()).map(|proof| as_proof(proof.into()));
         for signed in receipts.into_iter().flatten() {
             let text =
                 require_only_notes(value, &["proof"]).and_then(|()| as_signed(signed.into()));
             self.push(signed, text).proof.clone_from(&proof);
         }
-        receipts.iter().any(Option::is_some)
+        let is_envelope = receipts.iter().any(Option::is_some);
+        if self.is_extracting && is_envelope && require_only_notes(value, &["proof"]).is_ok() {
+            let notes = value.members().filter(|(name, _)| !ENVELOPE_MEMBERS.contains(&&**name));
+            notes.for_each(|(_, note)| self.take_tokens(note.span()));
+        }
+        is_envelope
     }
 
     fn bundle(&mut self, value: Node<'a>) -> Result<(), Rejection> {

@@ -70,3 +70,29 @@ fn an_unlisted_child_is_noted_with_the_money_beneath_it_once() {
     let report = audit(&[&start, &listed, &listed_end, &extra, &inner, &extra_end, &end]);
     assert_eq!(money(&report), [("unlisted_child", 4, 40), ("unlisted_child", 5, 20)]);
 }
+
+#[test]
+fn each_reversal_takes_back_one_charge_of_its_own_performer() {
+    let reversal = || paid(0, "x").status(Status::Failed(Cause::PaymentReversed));
+    let charges = [("01", "a", 1), ("02", "a", 2), ("03", "b", 4)];
+    let mut receipts = charges.map(|(day, by, usd)| sign_on(day, by, paid(usd, "x"))).to_vec();
+    for (day, by, reversed) in [("04", "b", 4), ("05", "a", 6), ("06", "a", 7), ("07", "a", 7)] {
+        receipts.push(sign_on(day, by, reversal()));
+        assert_eq!(audit(&receipts).reversed(), reversed.into());
+    }
+}
+
+#[test]
+fn an_empty_rail_ref_names_no_payment() {
+    assert_eq!(money(&audit(&["01", "02"].map(|day| sign_on(day, "a", paid(5, ""))))), []);
+}
+
+#[test]
+fn a_second_finish_is_noted_in_a_share_that_lacks_the_start() {
+    let starts = ["01", "02"].map(|day| sign_on(day, "a", started()));
+    let end = |day, start| sign_on(day, "a", costing(1).finishes(start, []));
+    let ends = [end("03", &starts[0]), end("04", &starts[1]), end("05", &starts[0])];
+    let report = ask(&ends, Query::new().share());
+    let twice = report.notes().filter(|note| note.reason.as_str() == "finished_twice");
+    assert_eq!(twice.map(|note| note.source.line).collect::<Vec<_>>(), [3]);
+}
