@@ -205,7 +205,15 @@ export type LogSummary = {
 /**
  * How many of the log's entries are for no receipt among the input.
  */
-absent: number, origin: string, size: number, source: string, time: Timestamp | null, };
+absent: number, 
+/**
+ * The size of the checkpoint after which entries were compared, if only a period was.
+ */
+after?: number, 
+/**
+ * The size of the checkpoint up to which entries were compared, if only a period was.
+ */
+until?: number, origin: string, size: number, source: string, time: Timestamp | null, };
 
 /**
  * A distinct receipt, or a line that is not one.
