@@ -40,7 +40,10 @@ impl Project {
         add_line(&folder.join(".gitattributes"), &format!("{FOLDER}/{JOURNAL} merge=union"))?;
         let store = folder.join(FOLDER);
         fs::create_dir_all(&store).map_err(GateError::io("create", &store))?;
-        add_line(&store.join(".gitignore"), LOCK)?;
+        // The journal has to be committed, even in a project that ignores `*.jsonl`.
+        for line in [LOCK, &format!("!{JOURNAL}")] {
+            add_line(&store.join(".gitignore"), line)?;
+        }
         (File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())))
             .map_err(GateError::io("write", &path))?;
         Ok((Self::open(path)?, files))

@@ -108,8 +108,24 @@ impl Project {
             Some(verifier) => History::verify(found, verifier, &Expect::any()),
             None => History::of_signer(found, signer),
         });
-        let manifests = Worktree::open(&self.root)?.manifests(slice::from_ref(check), None)?;
-        Ok(Gate::new(&history).judge_runs(&manifests[0]).state)
+        let tree = Worktree::open(&self.root)?;
+        let manifest = tree.manifests(slice::from_ref(check), None)?.remove(0);
+        Ok(Gate::new(&history).judge_runs(&self.with_fixed_files(&tree, manifest)?).state)
+    }
+
+    /// Adds the project's files to a manifest whose inputs may leave out some of the fixed ones.
+    pub(crate) fn with_fixed_files<'a>(
+        &self,
+        tree: &Worktree,
+        manifest: Manifest<'a>,
+    ) -> Result<Manifest<'a>, GateError> {
+        let check = manifest.definition();
+        if !check.fixes_more_than_inputs() {
+            return Ok(manifest);
+        }
+        let all = tree.hash_project(slice::from_ref(check))?;
+        let files = tree.project_files(check, all, manifest.files(), self.config_name())?;
+        Ok(manifest.in_project(files))
     }
 }
 

@@ -38,6 +38,7 @@ impl IgnoreFile {
         let failed = GateError::io("read the ignore file", file);
         let bytes = vitni_store::read_limited(file, MAX_RECORD_BYTES).map_err(&failed)?;
         let mut rules = GitignoreBuilder::new(folder);
+        rules.allow_unclosed_class(false);
         _ = rules.case_insensitive(checkout.is_some_and(|checkout| checkout.ignores_case));
         for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
             // To git, braces are plain characters. The matcher would take them for a choice.

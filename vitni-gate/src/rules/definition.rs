@@ -125,6 +125,11 @@ impl Definition {
         self.editable.is_some() || self.inputs.is_none()
     }
 
+    /// Whether some fixed files may be no inputs, so that a run has to sign those apart.
+    pub(crate) fn fixes_more_than_inputs(&self) -> bool {
+        self.fixes_files() && self.inputs().is_some()
+    }
+
     /// Whether this performer's runs count.
     pub fn is_run_by(&self, performer: &str) -> bool {
         self.performers.iter().any(|id| id == performer)

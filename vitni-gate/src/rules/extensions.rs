@@ -38,12 +38,14 @@ impl Accepted {
     }
 }
 
-/// The git checkout in which a check ran.
+/// The checkout in which a check ran.
 #[derive(Default, PartialEq)]
 pub(super) struct RanIn {
     pub(super) commit: Option<String>,
     /// How many paths the run's outputs list as hidden.
     pub(super) hidden: usize,
+    /// The hash of the files that are not editable, if the inputs may leave some of those out.
+    pub(super) fixed: Option<Hash>,
 }
 
 impl RanIn {
@@ -52,12 +54,13 @@ impl RanIn {
     pub(super) fn of(receipt: &Receipt) -> Self {
         let signed = read(receipt, Self::NAME, |value| {
             let hidden = value.get("hidden")?.raw().parse().ok()?;
-            Some(Self { commit: value.get_str("commit").map(Into::into), hidden })
+            let fixed = value.get_str("fixed").and_then(|hash| hash.parse().ok());
+            Some(Self { commit: value.get_str("commit").map(Into::into), hidden, fixed })
         });
         signed.unwrap_or_default()
     }
 
     pub(super) fn to_json(&self) -> Value {
-        json!({"commit": self.commit, "hidden": self.hidden})
+        json!({"commit": self.commit, "fixed": self.fixed, "hidden": self.hidden})
     }
 }

@@ -22,7 +22,7 @@ use super::{
 #[must_use]
 pub struct Gate<'a> {
     pub(super) history: &'a History,
-    approver: Option<&'a str>,
+    pub(super) approver: Option<&'a str>,
     store: Option<&'a dyn ContentStore>,
     bundled: &'a [Found<'a>],
     has_log: bool,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use vitni::{Status, text::Quoted};
+use vitni::{Hash, Status, text::Quoted};
 
 use super::{
-    CheckReport, CheckState, Gate, Manifest, SignedBy,
-    extensions::RanIn,
+    CheckReport, CheckState, Gate, Manifest, SignedBy, acceptance,
+    extensions::{Accepted, RanIn},
     history::{Latest, Record},
     order::{RecordKind, Subject},
     outcome::KeptOutcome,
@@ -20,8 +20,14 @@ impl Gate<'_> {
         let runs: Vec<_> = (history.all_about(&subject))
             .filter(|run| check.is_run_by(&run.receipt.performer_id))
             .collect();
-        let fresh: Vec<_> =
-            runs.iter().copied().filter(|run| run.receipt.inputs_hash == manifest.hash).collect();
+        let allowed = self.allowed_fixed_files(manifest);
+        let is_fresh = |run: &&Record| {
+            let ran_among = |allowed: &BTreeSet<_>| {
+                RanIn::of(&run.receipt).fixed.is_some_and(|it| allowed.contains(&it))
+            };
+            run.receipt.inputs_hash == manifest.hash && allowed.as_ref().is_none_or(ran_among)
+        };
+        let fresh: Vec<_> = runs.iter().copied().filter(is_fresh).collect();
         if fresh.is_empty() {
             return self.without_fresh_run(manifest, &subject, runs);
         }
@@ -56,6 +62,20 @@ impl Gate<'_> {
             doubts.push(format!("{failures} of the earlier runs on these same inputs failed"));
         }
         self.report(manifest, state, latest.records.last().copied(), doubts)
+    }
+
+    /// The hashes that the fixed files may have had during a run: their present hash, and any that
+    /// was accepted. Otherwise a file could disable the tests for one run, and then be deleted.
+    /// None if the inputs' hash settles that.
+    fn allowed_fixed_files(&self, manifest: &Manifest) -> Option<BTreeSet<Hash>> {
+        let check = manifest.definition;
+        let project = manifest.project.as_ref().filter(|_| check.fixes_more_than_inputs())?;
+        let subject = acceptance::subject(check.name());
+        let approvers = [check.approver.as_deref(), self.approver];
+        let accepted = (self.history.all_about(&subject))
+            .filter(|it| it.kid.is_some() && approvers.contains(&Some(&it.receipt.performer_id)))
+            .filter_map(|it| Accepted::of(&it.receipt).fixed);
+        Some(accepted.chain([project.fixed_hash()]).collect())
     }
 
     /// The latest run of each performer. A failure by any of them counts, but a run that is no
@@ -107,6 +127,9 @@ impl Gate<'_> {
         };
         let since = self.read_kept(&run.receipt.inputs_hash, |kept| manifest.since(kept));
         let detail = match since {
+            _ if run.receipt.inputs_hash == manifest.hash => {
+                "the latest run was among other fixed files, which nobody accepted"
+            }
             None => "the latest run was on other inputs, and its manifest is missing or damaged",
             Some((true, _)) => "the definition has changed since the latest run",
             Some((false, _)) => "the inputs have changed since the latest run",

@@ -39,7 +39,8 @@ impl History {
         let subject = Subject { kind: RecordKind::Run, check: manifest.definition.name().into() };
         let draft = self.draft(performer, subject, [manifest.text.clone(), outcome.document()])?;
         let mut action = draft.action.status(outcome.status());
-        let ran_in = RanIn { commit: outcome.commit.clone(), hidden: outcome.hidden.len() };
+        let fixed = manifest.project.as_ref().map(ProjectFiles::fixed_hash);
+        let ran_in = RanIn { commit: outcome.commit.clone(), hidden: outcome.hidden.len(), fixed };
         if ran_in != RanIn::default() {
             action = action.ext(RanIn::NAME, &ran_in.to_json())?;
         }

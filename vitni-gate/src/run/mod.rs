@@ -57,6 +57,7 @@ impl Project {
         let (tree, store) = (Worktree::open(&self.root)?, self.store());
         let before = Snapshot::take(&tree, check)?;
         let (commit, hidden) = (tree.commit(), hidden_paths(&tree, check, &before)?);
+        let manifest = self.with_fixed_files(&tree, before.manifest.clone())?;
         // Trouble with the journal should show now, and not at the end of a long run.
         store.create()?;
         store.read()?;
@@ -75,7 +76,7 @@ impl Project {
         outcome.last_lines = last_lines.map(|lines| without_key(lines, signer));
 
         let receipt = store.append(signer, |history| {
-            let mut next = history.run(signer.id(), &before.manifest, &outcome)?;
+            let mut next = history.run(signer.id(), &manifest, &outcome)?;
             next.action = next.action.cost(cost);
             Ok(next)
         })?;

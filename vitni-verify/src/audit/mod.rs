@@ -42,7 +42,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     verification: VerificationFlags,
     /// The input is only part of the log, so count the receipts that it lacks in a note
-    #[arg(long, requires = "log")]
+    #[arg(long, requires = "log", conflicts_with = "after")]
     partial: bool,
     #[command(flatten)]
     since: SinceFlag,

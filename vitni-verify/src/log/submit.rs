@@ -38,7 +38,9 @@ pub(crate) struct Args {
     witness: Vec<String>,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
+pub(super) fn run(mut args: Args) -> anyhow::Result<Exit> {
+    args.witness.sort();
+    args.witness.dedup();
     let witnesses = Witnesses::new(&args.witness, &args.trust)?;
     let submitted = witnesses.submit(&args.dir)?;
     let failures = witnesses.failures(&submitted);

@@ -41,6 +41,17 @@ fn only_editable_files_may_be_added_changed_or_removed() {
 }
 
 #[test]
+fn a_run_counts_only_if_the_fixed_files_then_were_accepted_ones() {
+    let folder = accepted("editable = ['src/**']\ninputs = ['src/**']");
+    let gate_after = |edit: &str| folder.shell("app", &format!("{edit}; vitni-verify gate"));
+    gate_after(&format!("touch README; {ACCEPT}")).expect(0, "READY");
+
+    after(&folder, "echo broken > src/code; touch pytest.ini").expect(3, "not accepted");
+    gate_after("rm pytest.ini").expect(3, "test: stale").expect(3, "which nobody accepted");
+    after(&folder, "true").expect(0, "READY");
+}
+
+#[test]
 fn with_neither_inputs_nor_editable_nothing_is_editable() {
     let folder = accepted("");
     after(&folder, "echo new > src/code").expect(3, "changed      src/code (since the acceptance)");
