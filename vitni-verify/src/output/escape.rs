@@ -44,12 +44,6 @@ pub(crate) fn html(text: &str) -> String {
     })
 }
 
-/// A cell that no spreadsheet takes for a formula.
-pub(crate) fn csv(text: &str) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("{guard}{}", Printable(text))
-}
-
 /// Text for a Markdown paragraph or table cell, with no markup, HTML, link or mention in it.
 ///
 /// It is set as code, because renderers link bare addresses even when their punctuation is escaped.

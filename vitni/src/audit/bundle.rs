@@ -162,7 +162,8 @@ fn listed<'a>(lines: impl Iterator<Item = &'a String>) -> impl Iterator<Item = &
 
 /// For the inputs, and any outputs and answers, the names under which they may be kept, in the
 /// order in which a verifier tries them.
-fn content_names(receipt: &Receipt) -> impl Iterator<Item = [Option<Hash>; 2]> {
+#[doc(hidden)]
+pub fn content_names(receipt: &Receipt) -> impl Iterator<Item = [Option<Hash>; 2]> {
     let inputs = [receipt.ext.exact_inputs, Some(receipt.inputs_hash)];
     let outputs = [receipt.ext.exact_outputs, Some(receipt.outputs_hash)];
     let answers = [None, receipt.ext.answers];

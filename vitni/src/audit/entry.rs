@@ -156,7 +156,9 @@ fn fault(source: Source, id: Option<Hash>, reason: Reason) -> AuditEntry {
 }
 
 impl Report {
-    fn entry(&self, row: u32) -> AuditEntry<'_> {
+    /// The distinct receipt with this number, from 0, in the order read.
+    #[doc(hidden)]
+    pub fn entry(&self, row: u32) -> AuditEntry<'_> {
         let (stored, link) = (self.audit.row(row), self.trees.links[row as usize]);
         let position = self.trees.visit(row).map(|Visit { depth, root, end, .. }| {
             let root = self.trees.visits[root as usize].row;

@@ -138,16 +138,35 @@ impl Logs {
         self.proofs.get(row as usize).copied().flatten()
     }
 
-    pub(super) fn count(&mut self, row: u32, verified: &Verified) {
-        if let Some(logged) = verified.logged() {
-            self.proofs.resize(self.proofs.len().max(row as usize + 1), None);
-            let time = self.proofs[row as usize].get_or_insert(logged.time);
-            *time = time.iter().copied().chain(logged.time).min();
-            for caveat in verified.caveats() {
-                self.rests_on_log_clock |= caveat == Caveat::SavedByLogClock;
-                self.has_late_receipt |= caveat == Caveat::LoggedAfterWindow;
-            }
-        }
+    pub(super) fn count(&mut self, row: u32, proved: Option<Proved>) {
+        let Some(proved) = proved else { return };
+        let logged_at = proved.unix_millis.and_then(Timestamp::from_unix_millis);
+        self.proofs.resize(self.proofs.len().max(row as usize + 1), None);
+        let time = self.proofs[row as usize].get_or_insert(logged_at);
+        *time = time.iter().copied().chain(logged_at).min();
+        self.rests_on_log_clock |= proved.rests_on_log_clock;
+        self.has_late_receipt |= proved.is_late;
+    }
+}
+
+/// What an audit needs to know of a receipt's good proof.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Proved {
+    /// The time of record, which logs give in whole seconds.
+    unix_millis: Option<i64>,
+    rests_on_log_clock: bool,
+    is_late: bool,
+}
+
+impl Proved {
+    pub(super) fn of(verified: &Verified) -> Option<Self> {
+        let has = |wanted| verified.caveats().any(|caveat| caveat == wanted);
+        Some(Self {
+            unix_millis: verified.logged()?.time.map(Timestamp::unix_millis),
+            rests_on_log_clock: has(Caveat::SavedByLogClock),
+            is_late: has(Caveat::LoggedAfterWindow),
+        })
     }
 }
 

@@ -35,12 +35,15 @@ pub mod input;
 pub(crate) mod json;
 mod logs;
 mod notes;
+#[cfg(feature = "serde")]
+mod outcome;
 mod proofs;
 mod query;
 mod report;
 mod rows;
 mod scope;
 mod survey;
+mod table;
 mod totals;
 mod trees;
 mod zone;
@@ -51,13 +54,17 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::{
     encoding::Hash,
-    receipt::{Reason, Rejection},
-    verify::{Verdict, Verified},
+    receipt::{Reason, Receipt, Rejection},
+    verify::Verdict,
 };
 pub use continuity::Continuity;
 pub use findings::{Finding, Source};
 pub use groups::Group;
+use logs::Proved;
 pub use notes::{Note, NoteKind};
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub use outcome::Outcome;
 pub use query::{Field, Query};
 pub use report::Report;
 use rows::{Name, Names, Place, Rejected, Relative, Row};
@@ -119,22 +126,25 @@ impl Audit {
     fn add_verdict(&mut self, file: &str, verdict: &Verdict, is_context: bool) {
         let place = Place { file: self.names.add(file), line: verdict.line };
         match &verdict.result {
-            Ok(verified) => self.add_valid(place, verified, is_context),
+            Ok(verified) => {
+                let row = self.add_valid(place, verified, verified.kid(), is_context);
+                self.logs.count(row, Proved::of(verified));
+            }
             Err(rejection) => self.add_rejected(place, rejection),
         }
     }
 
-    fn add_valid(&mut self, place: Place, receipt: &Verified, is_context: bool) {
+    /// Gives the receipt's row.
+    fn add_valid(&mut self, place: Place, receipt: &Receipt, kid: &str, is_context: bool) -> u32 {
         if let Some((row, _, copy)) = self.rows.get_full_mut(&receipt.id)
             && copy.rejected.is_none()
         {
             copy.is_context &= is_context;
-            return self.logs.count(row as u32, receipt);
+            return row as u32;
         }
-        let facts = Some(self.facts_of(receipt, Some(receipt.kid())));
+        let facts = Some(self.facts_of(receipt, Some(kid)));
         let row = Row { place, rejected: None, is_context, facts };
         let row = self.rows.insert_full(receipt.id, row).0 as u32;
-        self.logs.count(row, receipt);
         for child in &receipt.ext.children {
             let child = self.relative(*child);
             self.children.push((row, child));
@@ -142,6 +152,7 @@ impl Audit {
         if let Some(withdrawn) = receipt.ext.corrects.map(|id| self.relative(id)) {
             self.corrections.push((row, withdrawn));
         }
+        row
     }
 
     fn add_rejected(&mut self, place: Place, rejection: &Rejection) {

@@ -28,6 +28,11 @@ impl LooseProof {
         let proof = Proof::parse(text).map_err(|error| alloc::format!("{error}"));
         Self { file: file.into(), proof, has_fitted: AtomicBool::new(false) }
     }
+
+    /// Whether the proof was for one of the receipts that were verified with it.
+    pub fn has_fitted(&self) -> bool {
+        self.has_fitted.load(Relaxed)
+    }
 }
 
 impl ProofStore for LooseProof {
@@ -49,7 +54,7 @@ impl Audit {
     /// Makes a finding of a proof that fitted none of the receipts that were verified with it.
     #[doc(hidden)]
     pub fn add_proof(&mut self, proof: &LooseProof) {
-        if !proof.has_fitted.load(Relaxed) {
+        if !proof.has_fitted() {
             let unfit = "the proof is for none of the receipts, or was changed";
             let detail =
                 self.names.add(proof.proof.as_ref().map_or_else(String::as_str, |_| unfit));

@@ -29,9 +29,24 @@ pub struct Report {
 impl Report {
     pub(super) fn new(audit: Audit, query: Query) -> Self {
         let trees = Trees::new(&audit, query.is_share);
-        let scope = scope::select(&audit, &trees, &query);
+        let scope = scope::select(&audit, &trees, &query, &|_| true);
         let (chains, billing) = (Chains::new(&audit, &scope, &query), Billing::new(&audit, &trees));
         Self { audit, query, trees, scope, chains, billing }
+    }
+
+    /// Answers another query, and selects only the [rows](Self::entry) that `is_wanted` too. The
+    /// trees are not built again, so the input stays one party's share if it was before.
+    #[doc(hidden)]
+    pub fn select(&mut self, query: Query, is_wanted: &dyn Fn(u32) -> bool) {
+        self.query = Query { is_share: self.query.is_share, ..query };
+        self.scope = scope::select(&self.audit, &self.trees, &self.query, is_wanted);
+        self.chains = Chains::new(&self.audit, &self.scope, &self.query);
+    }
+
+    /// Whether a [row](Self::entry) is selected, whether or not its receipt verifies.
+    #[doc(hidden)]
+    pub fn is_selected(&self, row: u32) -> bool {
+        self.scope[row as usize].is_selected
     }
 
     /// Whether some receipts are counted, and there are no [findings](Self::findings).

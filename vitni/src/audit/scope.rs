@@ -20,7 +20,12 @@ pub(super) struct Scope {
 }
 
 /// The scope of each row.
-pub(super) fn select(audit: &Audit, trees: &Trees, query: &Query) -> Vec<Scope> {
+pub(super) fn select(
+    audit: &Audit,
+    trees: &Trees,
+    query: &Query,
+    is_wanted: &dyn Fn(u32) -> bool,
+) -> Vec<Scope> {
     let count = audit.rows.len();
     // A rejected receipt's parent is still the one that its children's ids vouch for.
     let parent = |row| Some(audit.resolve(audit.row(row).facts.as_ref()?.parent?));
@@ -36,7 +41,8 @@ pub(super) fn select(audit: &Audit, trees: &Trees, query: &Query) -> Vec<Scope> 
         let is_selected = !stored.is_context
             && wanted[head]
             && query.allows(Field::RootRequester, root_requester.map(|name| audit.names.get(name)))
-            && stored.facts.as_ref().is_none_or(|facts| query.admits(&(audit, row, facts)));
+            && stored.facts.as_ref().is_none_or(|facts| query.admits(&(audit, row, facts)))
+            && is_wanted(row);
         has_selected[head] |= is_selected && stored.facts.is_some();
         Scope { is_selected, is_near_selection: false, root_requester }
     };

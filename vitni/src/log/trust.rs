@@ -98,6 +98,12 @@ impl Trust {
         &self.warnings
     }
 
+    /// How many keys of logs and witnesses are trusted.
+    #[doc(hidden)]
+    pub fn key_count(&self) -> usize {
+        self.signers.len()
+    }
+
     /// Demands that this many distinct witnesses co-signed, as well as any quorum of a policy file,
     /// and takes the time of record from them. A verifier that demands any witness also demands a
     /// proof of every receipt.

@@ -16,6 +16,7 @@ mod array;
 mod extract;
 mod find;
 mod record;
+mod saved;
 mod split;
 mod verify;
 
@@ -23,12 +24,14 @@ use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 
 pub use crate::receipt::carrier::{STARTED_MEMBER, attach, attached_receipt};
 use crate::{
-    encoding::Hash,
+    encoding::{Hash, json::Json},
     receipt::{Rejection, carrier::Carrier},
     verify::Contents,
 };
 use find::Search;
 pub use record::Record;
+#[doc(hidden)]
+pub use saved::{Comparison, Saved};
 pub use split::Splitter;
 
 /// The longest line or JSON document that is read. In a file that is one array, it is for each item.
@@ -38,6 +41,20 @@ pub const MAX_RECORD_BYTES: usize = 256 << 20;
 pub const MAX_RECORD_RECEIPTS: usize = 500_000;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// How the names of the files end that are kept beside a journal and are not part of its record.
+#[doc(hidden)]
+pub const SIDE_FILE_ENDINGS: [&str; 6] =
+    [".torn", ".lock", ".refused", ".tasks", ".keys", ".errors"];
+
+/// The place in [`SIDE_FILE_ENDINGS`] of a name's ending, also once the file has been rotated or
+/// compressed.
+#[doc(hidden)]
+pub fn side_file_kind(name: &str) -> Option<usize> {
+    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    let name = name.trim_end_matches(|c| matches!(c, '0'..='9' | '.' | '-'));
+    SIDE_FILE_ENDINGS.iter().position(|ending| name.ends_with(ending))
+}
 
 /// The records of a file that is all in memory.
 pub fn records(file: &[u8]) -> Vec<Record> {
@@ -122,6 +139,15 @@ impl<'a> Found<'a> {
     /// bundle's word.
     pub fn text_hash(&self) -> Option<Hash> {
         self.signed.as_ref().ok().map(|signed| Hash::of(signed.as_bytes())).or(self.marked_hash)
+    }
+
+    /// The result or artifact that the receipt came in. Only verifying the receipt compares the two.
+    #[doc(hidden)]
+    pub fn unverified_carrier(&self) -> Option<&'a str> {
+        match self.carrier?.content {
+            Json::Node(node) => Some(node.raw()),
+            Json::Value(_) => None,
+        }
     }
 
     /// What the receipt's bundle holds under this hash. Only verifying the receipt compares the two.

@@ -1,6 +1,7 @@
 //! Trees, findings and totals.
 
 mod billing;
+mod page;
 mod questions;
 
 use proptest::prelude::*;
