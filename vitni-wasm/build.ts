@@ -1,12 +1,11 @@
-// The JavaScript half of scripts/build-wasm: turns js/, the generated glue and page/ into dist/.
+// The JavaScript half of scripts/build-wasm: turns js/ and the generated glue into dist/.
 
 import { execSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { chmodSync, cpSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { deflateRawSync } from "node:zlib";
 
-import { type BuildOptions, type Plugin, build, buildSync } from "esbuild";
+import { type Plugin, build } from "esbuild";
 
 const RUNTIMES = ["node", "browser", "workerd"];
 
@@ -113,38 +112,4 @@ function thirdPartyLicenses(): string {
     .join("\n\n");
 }
 
-function bundle(entry: string, options: BuildOptions = {}): string {
-  const built = buildSync({
-    entryPoints: [entry],
-    bundle: true,
-    minify: true,
-    ...options,
-    write: false,
-  });
-  return built.outputFiles.map((file) => file.text).join("");
-}
-
-function buildPage(): void {
-  const worker = bundle("page/worker.ts");
-  const script = bundle("page/main.ts", { define: { WORKER_SOURCE: JSON.stringify(worker) } });
-  const style = bundle("page/style.css");
-  const hash = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
-  const policy = [
-    "default-src 'none'",
-    `script-src ${hash(script)} 'wasm-unsafe-eval'`,
-    `style-src ${hash(style)}`,
-    "worker-src blob:",
-    "img-src data:",
-    "base-uri 'none'",
-    "form-action 'none'",
-  ];
-  const parts: Record<string, string> = { policy: policy.join("; "), style, script };
-  const template = readFileSync("page/index.html", "utf8");
-  writeFileSync(
-    "dist/verify.html",
-    template.replace(/\{\{(\w+)\}\}/g, (_, name) => parts[name]!),
-  );
-}
-
 await buildPackage();
-buildPage();

@@ -1,162 +1,136 @@
-// One receipt: what is wrong with it, its checks, its fields, and comparing files with it.
+// The panel for one receipt: what is wrong with it, its checks, its content and its fields.
 
-import type { Receipt, Unverified, Verified } from "../js/index.js";
-import { ask } from "./ask.js";
-import { type Child, element, fill, onFiles } from "./dom.js";
-import type { Detail, ReceiptKey, Side } from "./model.js";
-import { count, dollars, explain, grouped } from "./words.js";
+import type { LogPlace, ValidVerdict } from "../js/generated.js";
+import { type Compared, comparison } from "./compare.js";
+import { contents } from "./content.js";
+import { type Child, element, fill, find, narrow } from "./dom.js";
+import { fields } from "./fields.js";
+import type { Detail, Remark } from "./model.js";
+import type { Thread } from "./thread.js";
+import { HINTS, dollars, explain, grouped, headline } from "./words.js";
 
-const LABELS = new Map([
-  ["performer_id", "Performer"],
-  ["method", "Method"],
-  ["status", "Status"],
-  ["reason", "Reason"],
-  ["ts", "Time"],
-  ["cost", "Cost"],
-  ["requester_id", "Requester"],
-  ["inputs_hash", "Input hash"],
-  ["outputs_hash", "Output hash"],
-  ["parent_receipt_hash", "Parent"],
-  ["parent_performer_id", "Parent’s performer"],
-  ["action_ref", "Token hash"],
-]);
+const MAX_CAVEATS = 100;
+const panel = find("#detail");
+/** On a narrow screen, this leads back to the list that the receipt was opened from. */
+const back = element("button.back", "↑ Back");
 
-const MAX_FIELDS = 100;
+export class DetailPanel {
+  readonly #keeper: Thread;
+  /** By row and side: how the last file that was compared came out. */
+  readonly #compared = new Map<string, Compared>();
+  #row: number | undefined;
 
-export function drawDetail(key: ReceiptKey, detail: Detail): Child[] {
-  const { verdict, decoded, state, source } = detail;
-  const method = decoded?.payload["method"];
-  const states = {
-    valid: "Verified",
-    invalid: verdict.valid ? "Not counted" : "Rejected",
-    left: "Not counted",
-  };
-  const heading = element(
-    "h2",
-    element("bdi", typeof method === "string" ? method : "Not a receipt"),
-  );
-  const isComparable = verdict.valid || verdict.reason === "outputs_mismatch";
-  return [
-    element("div.title", heading, element(`span.badge.${state}`, states[state])),
-    element("p.note", source),
-    ...problems(detail),
-    verdict.valid && element("h3", "Checks"),
-    verdict.valid &&
-      element(
-        "ul.checks",
-        ...verdict.checks_performed.map((check) => element("li.passed", explain(check).title)),
-        verdict.log && element("li.passed", logged(verdict.log)),
-        ...verdict.caveats.slice(0, MAX_FIELDS).map((code) => element("li", explain(code).title)),
-      ),
-    isComparable &&
-      element("div.comparisons", comparison(key, "inputs"), comparison(key, "outputs")),
-    decoded &&
-      element("h3", verdict.valid ? "What the performer signed" : "What it says, unverified"),
-    decoded && fields(decoded, detail),
-  ];
-}
-
-function problems({ findings, state, verdict }: Detail): HTMLElement[] {
-  const boxes = findings.map(({ isNote, reason, detail }) => {
-    const { title, meaning } = explain(reason);
-    const particulars = element("p.particulars", `${reason}: ${detail}`);
-    return element(
-      `div.problem.${isNote ? "left" : "invalid"}`,
-      element("b", title),
-      element("p", meaning),
-      particulars,
-    );
-  });
-  if (state === "left" && verdict.valid) {
-    const why =
-      "This receipt verifies, but one above it in its tree does not, so its cost is in no total.";
-    boxes.push(element("div.problem.left", element("b", "Not counted"), element("p", why)));
+  constructor(keeper: Thread) {
+    this.#keeper = keeper;
   }
-  return boxes;
+
+  async showReceipt(row: number, isOpened: boolean): Promise<void> {
+    this.#row = row;
+    await this.#draw(row);
+    if (this.#row === row) bringIntoSight(isOpened);
+  }
+
+  /** Shows a finding that is about no receipt that could be read. */
+  showRemark(remark: Remark, isOpened: boolean): void {
+    this.#row = undefined;
+    fill(panel, back, problem(remark));
+    bringIntoSight(isOpened);
+  }
+
+  async #draw(row: number): Promise<void> {
+    const detail = await this.#keeper.ask("detail", row);
+    if (this.#row !== row) return;
+    const { entry, verdict, decoded } = detail;
+    const sides = (["inputs", "outputs"] as const).map((side) => {
+      const [key, receipt] = [`${row} ${side}`, { keeper: this.#keeper, row, verdict: verdict! }];
+      const onCompared = async (compared: Compared) => {
+        this.#compared.set(key, compared);
+        await this.#draw(row);
+        const zone = panel.querySelector(`.comparison.${side}`);
+        zone?.querySelector("button")!.focus();
+        zone?.scrollIntoView({ block: "nearest" });
+      };
+      const compared = this.#compared.get(key);
+      return { side, compared, zone: verdict && comparison(receipt, side, compared, onCompared) };
+    });
+    const differing = sides.filter((it) => it.compared?.tone === "invalid").map((it) => it.side);
+    fill(
+      panel,
+      back,
+      element("div.title", title(detail), standing(detail)),
+      element("p.note", entry.source),
+      ...detail.remarks.map(problem),
+      verdict && !entry.reason && !detail.is_rooted && uncounted(),
+      ...contents(detail.contents),
+      verdict && element("h3", "Checks"),
+      verdict && checks(verdict, detail.remarks, differing),
+      verdict && element("div.comparisons", ...sides.map(({ zone }) => zone)),
+      decoded && element("h3", verdict ? "What the performer signed" : "What it says, unverified"),
+      decoded && fields(decoded, verdict),
+    );
+  }
 }
 
-function fields({ receipt_id, header, payload }: Unverified, { verdict }: Detail): HTMLElement {
-  const selfReported = verdict.valid ? verdict.self_reported_fields : [];
-  const shown = (value: unknown) =>
-    typeof value === "string" ? value : JSON.stringify(value ?? null);
-  const field = (label: string, value: string, mark?: Child) => [
-    element("dt", label),
-    element(
-      value.startsWith("uEi") || value.startsWith("{") ? "dd.code" : "dd",
-      element("bdi", value),
-      mark,
-    ),
-  ];
-  const member = (label: string, name: string) => {
-    let value = shown(payload[name]);
-    if (name === "cost" && isCost(payload[name])) value = cost(payload[name]);
-    if (verdict.valid && name === "status") value = verdict.status;
-    return field(
-      label,
-      value,
-      selfReported.includes(name) && element("span.badge.own", "self-reported"),
-    );
-  };
-  const main = [...LABELS].filter(([name]) => (payload[name] ?? null) !== null);
-  const others = Object.keys(payload).filter((name) => !main.some(([listed]) => listed === name));
-  const more = others.slice(0, MAX_FIELDS).flatMap((name) => member(name, name));
+/** On a narrow screen the panel is below the lists, so opening a receipt goes to the panel's top. */
+function bringIntoSight(isOpened: boolean): void {
+  panel.scrollTop = 0;
+  const list = document.activeElement?.closest<HTMLElement>(".list") ?? find("#filter-search");
+  back.onclick = () => list.focus();
+  if (!isOpened || !narrow.matches) return;
+  panel.focus({ preventScroll: true });
+  panel.scrollIntoView({ block: "start" });
+}
+
+function title({ entry }: Detail): HTMLElement {
+  return element("h2", element("bdi", entry.statement?.method ?? "Not a receipt"));
+}
+
+function standing({ entry, verdict, is_rooted }: Detail): HTMLElement {
+  if (verdict && is_rooted) return element("span.badge.valid", `Verified, ${verdict.level}`);
   return element(
-    "div",
-    element(
-      "dl.fields",
-      ...main.flatMap(([name, label]) => member(label, name)),
-      ...field("Key", `${shown(header["kid"])} (${shown(header["alg"])})`),
-      ...field("Receipt id", receipt_id),
-    ),
-    element(
-      "details",
-      element("summary", count(others.length, "more field")),
-      element("dl.fields", ...more),
-    ),
+    `span.badge.${entry.reason ? "invalid" : "left"}`,
+    verdict ? "Not counted" : "Rejected",
   );
 }
 
-function logged({ origin, index, time, witnesses }: NonNullable<Verified["log"]>): string {
+function problem(remark: Remark): HTMLElement {
+  const { is_note, reason, detail, source, usd_micros, hint } = remark;
+  const money = usd_micros && ` This concerns ${dollars(usd_micros)}.`;
+  return element(
+    `div.problem.${is_note ? "left" : "invalid"}`,
+    element("b", headline(remark)),
+    element("p", explain(reason).meaning, money),
+    hint && element("p", HINTS[hint]),
+    element("p.particulars", `${source}: ${reason}: ${detail}`),
+  );
+}
+
+function uncounted(): HTMLElement {
+  const why =
+    "This receipt verifies, but one above it in its tree does not, so its cost is in no total.";
+  return element("div.problem.left", element("b", "Not counted"), element("p", why));
+}
+
+/** `differing` has the sides on which a file was compared and differs. */
+function checks(verdict: ValidVerdict, remarks: Remark[], differing: string[]): HTMLElement {
+  const failed = ["inputs", "outputs"].filter(
+    (side) => differing.includes(side) || remarks.some((it) => it.reason === `${side}_mismatch`),
+  );
+  const caveats = verdict.caveats.filter(
+    (code) => !failed.some((side) => code === `${side}_not_compared`),
+  );
+  const items: Child[] = [
+    ...verdict.checks_performed.map((check) => element("li.passed", explain(check).title)),
+    verdict.log && element("li.passed", logged(verdict.log)),
+    ...failed.map((side) =>
+      element("li.failed", `${explain(`${side}_mismatch`).title} in one copy`),
+    ),
+    ...caveats.slice(0, MAX_CAVEATS).map((code) => element("li", explain(code).title)),
+  ];
+  return element("ul.checks", ...items);
+}
+
+function logged({ origin, index, time, witnesses }: LogPlace): string {
   const details = [`Entry ${grouped(index)} of the log ${origin}`, time && `logged by ${time}`];
   return [...details, witnesses > 0 && `witnesses: ${witnesses}`].filter(Boolean).join(", ");
-}
-
-/** A rejected receipt can hold anything. */
-function isCost(value: unknown): value is Receipt["cost"] {
-  const { tokens, usd_micros, wall_ms, rail_ref } = Object(value);
-  const isAmount = (amount: unknown) => typeof amount === "string" && /^\d+$/.test(amount);
-  return (
-    [tokens, usd_micros, wall_ms].every(isAmount) &&
-    (rail_ref === null || typeof rail_ref === "string")
-  );
-}
-
-function cost({ usd_micros, tokens, wall_ms, rail_ref }: Receipt["cost"]): string {
-  const parts = [dollars(usd_micros), count(tokens, "token"), `${grouped(wall_ms)} ms`];
-  return (rail_ref === null ? parts : [...parts, `payment ${rail_ref}`]).join(" · ");
-}
-
-function comparison(key: ReceiptKey, side: Side): HTMLElement {
-  const noun = side === "inputs" ? "input" : "output";
-  const outcome = Object.assign(element("p", "or drop it here"), { role: "status" });
-  const input = Object.assign(element("input"), { type: "file", hidden: true });
-  const zone = element(
-    `div.comparison.${side}`,
-    element("button", `Compare an ${noun} file…`),
-    input,
-    outcome,
-  );
-  const show = (state: string, text: string) => (fill(outcome, text).className = state);
-  onFiles(zone, async ([file]) => {
-    if (!file) return;
-    try {
-      const verdict = await ask("compare", key, side, file);
-      if (verdict.valid) show("valid", `✓ ${file.name} is the ${noun} that was signed for.`);
-      else
-        show("invalid", `✕ ${file.name}: ${explain(verdict.reason).meaning} (${verdict.detail})`);
-    } catch (error) {
-      show("invalid", `${file.name} could not be compared: ${(error as Error).message}`);
-    }
-  });
-  return zone;
 }

@@ -1,141 +1,72 @@
-// Verifies off the page's thread, and keeps the outcome.
+// A worker: it passes the page's requests to the wasm. Most only verify, and one keeps the outcome.
 
-import { type FileVerdict, Verifier, decodeUnverified } from "../js/browser.js";
-import { costRows, findingRows, receiptKey, timeRows, treeRows } from "./layout.js";
-import type {
-  Detail,
-  FindingRow,
-  Inputs,
-  ReceiptKey,
-  Reply,
-  Requests,
-  Row,
-  State,
-  Summary,
-  View,
-} from "./model.js";
-import { sample } from "./sample.js";
+import * as wasm from "../js/glue/page.js";
+import type { Reply, Requests, Settings } from "./model.js";
 
-interface Kept {
-  source: string;
-  signed: string | null;
-  proof: string | null;
-  verdict: Detail["verdict"];
-}
+/** Every worker has to cut a file into the same pieces, so that all count the same batches. */
+const PIECE_BYTES = 1 << 20;
+const OUT_OF_MEMORY = "That is more than this browser can hold. Use the command line for it.";
 
-let verifier = new Verifier({});
-let proofs: string[] = [];
-let kept = new Map<ReceiptKey, Kept>();
-let rowsById = new Map<string, ReceiptKey>();
-let states = new Map<ReceiptKey, State>();
-let views: Record<View, Row[]> = { findings: [], trees: [], timeline: [], costs: [] };
+let intake: wasm.Intake;
+let inquiry: wasm.Inquiry;
 
-const isProof = (file: File) => file.name.toLowerCase().endsWith(".tlog-proof");
 const reply = (message: Reply) => postMessage(message);
-const bytesOf = async (file: File) => new Uint8Array(await file.arrayBuffer());
+const bytesOf = async (blob: Blob) => new Uint8Array(await blob.arrayBuffer());
 
-function keep(found: FileVerdict): void {
-  // The payload is decoded again when it is shown, rather than kept 100,000 times.
-  const {
-    source,
-    signed_receipt,
-    proof,
-    receipt: _receipt,
-    ...verdict
-  } = { receipt: null, ...found };
-  const key = found.valid ? rowOf(found) : receiptKey(found);
-  const earlier = kept.get(key)?.verdict;
-  if (!earlier?.valid || shown(verdict) > shown(earlier))
-    kept.set(key, { source, signed: signed_receipt, proof, verdict });
-}
-
-/** The valid copies of a receipt share the row of the first. */
-function rowOf(found: { source: string; receipt_id: string }): ReceiptKey {
-  const key = rowsById.get(found.receipt_id) ?? receiptKey(found);
-  rowsById.set(found.receipt_id, key);
-  return key;
-}
-
-/** How much a copy of a receipt shows. One that came with its result shows more. */
-function shown(verdict: Kept["verdict"]): number {
-  return verdict.valid ? 2 * Number(!!verdict.outputs_matched) + Number(!!verdict.log) : -1;
-}
-
-async function audit(inputs: Inputs): Promise<Summary> {
-  const keyring = await bytesOf(inputs.keyring);
-  const files = await Promise.all(
-    inputs.receipts
-      .filter((file) => !isProof(file))
-      .map(async (file) => ({ name: file.name, content: await bytesOf(file) })),
-  );
-  verifier = new Verifier(keyring, {
-    trust: await inputs.trust?.text(),
-    witnesses: inputs.witnesses,
-  });
-  proofs = await Promise.all(inputs.receipts.filter(isProof).map((file) => file.text()));
-  [kept, rowsById] = [new Map(), new Map()];
-  const { entries = [], ...report } = verifier.audit(files, {
-    proofs,
-    requireLog: inputs.requireLog,
-    entries: true,
-    onVerdict: keep,
-    onProgress: (done, total) => reply({ progress: done / (total || 1) }),
-  });
-  const trees = treeRows(entries);
-  views = {
-    findings: findingRows(report),
-    trees,
-    timeline: timeRows(entries),
-    costs: costRows(report),
-  };
-  states = new Map(trees.map((row) => [row.key, row.state]));
-
-  const counted = trees.flatMap(({ key, state }) => {
-    const verdict = kept.get(key)?.verdict;
-    return state === "valid" && verdict?.valid ? [verdict] : [];
-  });
-  const { valid, receipts, left_out, proved, totals, caveats } = report;
-  const lengths = Object.entries(views).map(([view, rows]) => [view, rows.length]);
-  return {
-    ...{ valid, receipts, left_out, proved, totals, caveats },
-    findings: report.findings.length,
-    trees: report.trees.length,
-    outputsCompared: counted.filter((verdict) => verdict.outputs_matched).length,
-    notOk: counted.filter(({ status }) => status !== "OK" && status !== "started").length,
-    rows: Object.fromEntries(lengths),
-  };
-}
-
-function detail(key: ReceiptKey): Detail | undefined {
-  const found = kept.get(key);
-  if (!found) return undefined;
-  const { source, signed, verdict } = found;
-  const findings = (views.findings as FindingRow[]).filter((finding) => finding.key === key);
-  const isReadable =
-    signed !== null && verdict.receipt_id !== undefined && verdict.reason !== "malformed";
-  return {
-    source,
-    verdict,
-    state: verdict.valid ? (states.get(key) ?? "valid") : "invalid",
-    findings: findings.slice(0, 20),
-    decoded: isReadable ? decodeUnverified(signed) : undefined,
-  };
+async function setUp({ keyring, trust, proofs, ...demands }: Settings): Promise<wasm.Setup> {
+  const setup = new wasm.Setup(keyring.name, await bytesOf(keyring.blob), demands.requireLog);
+  if (trust) setup.trust(trust.name, await bytesOf(trust.blob), demands.witnesses);
+  for (const { name, blob } of proofs) setup.add_proof(name, await bytesOf(blob));
+  return setup;
 }
 
 const requests: Requests = {
-  audit,
-  detail,
-  sample,
-  rows: (view, from, to) => views[view].slice(from, to),
-  async compare(key, side, file) {
-    const content = await bytesOf(file);
-    const { signed, proof, verdict } = kept.get(key) ?? {};
-    return verifier.verify(signed ?? "", {
-      [side]: content,
-      // A proof that came along while no log was trusted was not checked, and is not asked for now.
-      proofs: proof && verdict?.valid && verdict.log ? [proof, ...proofs] : proofs,
-    });
+  start: (module) => void wasm.initSync({ module }),
+  areSideFiles: (paths) => paths.map(wasm.is_side_file),
+  roleOf: async (blob) => wasm.role_of(await bytesOf(blob)),
+
+  async verify(settings, files, turn, workers) {
+    const checker = new wasm.Checker(await setUp(settings), turn, workers);
+    // A bundle gives no receipts until its last piece, and then gives them all.
+    let [read, verified] = [0, 0];
+    const sink = {
+      send: (number: number, batch: Uint8Array, done: number) =>
+        reply({ number, batch, done: verified + done * (read - verified) }),
+    };
+    for (const [file, blob] of files.entries()) {
+      for (let at = 0, isLast = false; !isLast; at += PIECE_BYTES) {
+        const [piece, before] = [
+          await bytesOf(blob.slice(at, at + PIECE_BYTES)),
+          checker.batches(),
+        ];
+        [read, isLast] = [read + piece.length, piece.length === 0];
+        checker.push(file, piece, sink);
+        if (checker.batches() > before) verified = read;
+      }
+    }
+    return { batches: checker.batches(), fittedProofs: [...checker.fitted_proofs()] };
   },
+
+  async open(settings, names) {
+    intake = new wasm.Intake(await setUp(settings), names);
+  },
+  add: (number, batch) => intake.add(number, batch),
+  finish({ isShare, isComplete }, shares) {
+    const batches = Math.max(...shares.map((share) => share.batches));
+    const fitted = Uint32Array.from(shares.flatMap((share) => share.fittedProofs));
+    inquiry = intake.finish(batches, fitted, isShare, isComplete);
+    return JSON.parse(inquiry.summary());
+  },
+
+  select: (query, search) => JSON.parse(inquiry.select(JSON.stringify(query), search)),
+  rows: (view, from, to) => JSON.parse(inquiry.rows(view, from, to)),
+  place: (view, row) => inquiry.place(view, row),
+  remarks: (from, to) => JSON.parse(inquiry.remarks(from, to)),
+  groups: (field, limit) => JSON.parse(inquiry.groups(field, limit)),
+  detail: (row) => JSON.parse(inquiry.detail(row)),
+  compare: async (row, isOutputs, file) =>
+    JSON.parse(inquiry.compare(row, isOutputs, await bytesOf(file))),
+  csv: () => new Blob([inquiry.csv() as BlobPart], { type: "text/csv" }),
 };
 
 async function answer(data: { id: number; name: keyof Requests; args: never[] }): Promise<void> {
@@ -143,10 +74,11 @@ async function answer(data: { id: number; name: keyof Requests; args: never[] })
     const request: (...args: never[]) => unknown = requests[data.name];
     reply({ id: data.id, value: await request(...data.args) });
   } catch (error) {
-    reply({ id: data.id, error: error instanceof Error ? error.message : String(error) });
+    const isOutOfMemory = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
+    reply({ id: data.id, error: isOutOfMemory ? OUT_OF_MEMORY : String(error) });
   }
 }
 
-// One at a time. An audit whose files were slow to read would otherwise replace a later one's rows.
+// One request at a time, so that answers come in the order of the questions.
 let answered = Promise.resolve();
 onmessage = ({ data }) => (answered = answered.then(() => answer(data)));
