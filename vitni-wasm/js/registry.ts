@@ -1,8 +1,8 @@
 // Keeps a large registry from being sent to the core whole with each question.
 
 import { isPlain } from "./arguments.js";
-import { hasToJson } from "./bytes.js";
-import { decodeUnverified } from "./unverified.js";
+import { bounded, hasToJson } from "./bytes.js";
+import { call } from "./core.js";
 
 /** Up to this many keys cost less to send than to choose among. */
 const FEW_KEYS = 4;
@@ -55,13 +55,8 @@ function hasFewKeys(registry: Members): boolean {
   return true;
 }
 
-function keyNamedBy(signed: string): [performerId: string, kid: string][] {
-  try {
-    const { header, payload } = decodeUnverified(signed);
-    const [performerId, kid] = [payload["performer_id"], header["kid"]];
-    return typeof performerId === "string" && typeof kid === "string" ? [[performerId, kid]] : [];
-  } catch {
-    // The command will say what is wrong with it, before it looks for a key.
-    return [];
-  }
+/** For a receipt that cannot be read, the command will say what is wrong before it looks for a key. */
+function keyNamedBy(signed: unknown): [performerId: string, kid: string][] {
+  if (typeof signed !== "string") return [];
+  return JSON.parse(call((core) => core.key_named_by(bounded("the signed receipt", signed))));
 }

@@ -17,7 +17,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use crate::{
     fault::{Fault, Result},
     options::{make_room_for_keys, parse_value},
-    text::string,
+    text::{array, string},
 };
 
 /// Runs a protocol command. Answers with its line and, if that is an error, a second with the cause.
@@ -91,4 +91,13 @@ pub fn decode(signed: &str) -> Result<String> {
     let decoded = Decoded::new(signed).map_err(|fault| Fault::new("malformed", &fault.detail()))?;
     let id = string(&decoded.id());
     Ok(format!("[{id},{},{}]", decoded.header().raw(), decoded.payload().raw()))
+}
+
+/// `[[performer_id, kid]]` as a receipt claims them, or `[]` if it cannot be read.
+#[wasm_bindgen]
+pub fn key_named_by(signed: &str) -> String {
+    array(Decoded::new(signed).ok().and_then(|decoded| {
+        let performer_id = decoded.payload().get_str("performer_id")?;
+        Some(array([json::quote(&performer_id), json::quote(&decoded.header().get_str("kid")?)]))
+    }))
 }

@@ -55,6 +55,7 @@
 //! - `serde` (default) implements `Serialize` for receipts, verdicts and reports.
 //! - `aws-lc` signs faster, and checks a new P-256 key's signatures four times as fast. It builds
 //!   the C library aws-lc, whose ES256 signatures are randomized.
+//! - `host-p256` is only for the npm package, in which Node checks P-256 signatures.
 //! - `parallel` spreads bulk verification over every core.
 // The tests generate TypeScript with a macro that needs the standard prelude.
 #![cfg_attr(not(test), no_std)]
