@@ -142,8 +142,9 @@ impl Walk<'_> {
         let from_top = [&folder.prefix, &*name.to_string_lossy()].concat();
         let (path, checkout) = (folder.path.join(name), folder.checkout.as_deref());
         let is_folder = kind.is_dir() || (kind.is_symlink() && path.is_dir());
-        let is_rules =
-            name == IGNORE_FILE && !is_folder && !self.tree.is_above_project(&folder.prefix);
+        let is_rules = name == Path::new(IGNORE_FILE)
+            && !is_folder
+            && !self.tree.is_above_project(&folder.prefix);
         let matches = if kind.is_dir() { Vec::new() } else { self.patterns.matches(&from_top) };
         if !(is_rules
             || !matches.is_empty()
