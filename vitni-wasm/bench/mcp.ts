@@ -42,6 +42,8 @@ export async function transports(): Promise<void> {
         best[index] = Math.min(best[index]!, (user + system) / calls);
       }
     }
-    row(`Both MCP transports, ${size} (peer: the SDK without them)`, best);
+    // A small call may take 80 µs longer than without receipts, which the table shows as a ratio.
+    const target = size === "small call" ? Number((best[1]! / (best[1]! + 80)).toFixed(2)) : undefined;
+    row(`Both MCP transports, ${size} (peer: the SDK without them)`, best, target);
   }
 }
