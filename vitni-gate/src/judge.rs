@@ -1,6 +1,6 @@
 //! Reads a project's files and receipts, and hands them to the rules.
 
-use std::{path::Path, slice};
+use std::{path::Path, slice, sync::Arc};
 
 use vitni::{
     Expect, Performer, Verifier, input,
@@ -11,7 +11,7 @@ use vitni_store::{ContentDir, Log};
 use crate::{
     CheckState, Definition, GateError, GateReport, Project,
     files::Worktree,
-    rules::{Gate, History, Manifest},
+    rules::{Files, Gate, History, Manifest},
     store::JournalFile,
 };
 
@@ -84,12 +84,20 @@ impl Project {
             return tree.manifests(self.checks(), None);
         }
         let all = tree.hash_project(self.checks())?;
-        let manifests = tree.manifests(self.checks(), Some(&all))?.into_iter().map(|manifest| {
-            let (check, inputs) = (manifest.definition(), manifest.files());
-            let files = tree.project_files(check, all.clone(), inputs, self.config_name())?;
-            Ok(manifest.in_project(files))
-        });
-        manifests.collect()
+        let manifests = tree.manifests(self.checks(), Some(&all))?.into_iter();
+        manifests.map(|manifest| self.with_files(tree, manifest, all.clone())).collect()
+    }
+
+    /// Adds `all` the project's files to a manifest, as its check sees them.
+    fn with_files<'a>(
+        &self,
+        tree: &Worktree,
+        manifest: Manifest<'a>,
+        all: Arc<Files>,
+    ) -> Result<Manifest<'a>, GateError> {
+        let (check, inputs) = (manifest.definition(), manifest.files());
+        let files = tree.project_files(check, all, inputs, self.config_name())?;
+        Ok(manifest.in_project(files))
     }
 
     /// Where a check stands by its runs alone, which tells `signer` whether to run it. Without a
@@ -123,9 +131,7 @@ impl Project {
         if !check.fixes_more_than_inputs() {
             return Ok(manifest);
         }
-        let all = tree.hash_project(slice::from_ref(check))?;
-        let files = tree.project_files(check, all, manifest.files(), self.config_name())?;
-        Ok(manifest.in_project(files))
+        self.with_files(tree, manifest, tree.hash_project(slice::from_ref(check))?)
     }
 }
 
