@@ -165,18 +165,20 @@ impl<'a> Search<'a> {
     /// Says whether `value` is an envelope.
     fn envelope(&mut self, value: Node<'a>) -> bool {
         let [receipts @ .., proof] = value.get_each(ENVELOPE_MEMBERS);
+        if receipts.iter().all(Option::is_none) {
+            return false;
+        }
         let proof = proof.filter(|proof| !proof.is_null()).map(|proof| as_proof(proof.into()));
+        let only_notes = require_only_notes(value, &["proof"]);
         for signed in receipts.into_iter().flatten() {
-            let text =
-                require_only_notes(value, &["proof"]).and_then(|()| as_signed(signed.into()));
+            let text = only_notes.clone().and_then(|()| as_signed(signed.into()));
             self.push(signed, text).proof.clone_from(&proof);
         }
-        let is_envelope = receipts.iter().any(Option::is_some);
-        if self.is_extracting && is_envelope && require_only_notes(value, &["proof"]).is_ok() {
+        if self.is_extracting && only_notes.is_ok() {
             let notes = value.members().filter(|(name, _)| !ENVELOPE_MEMBERS.contains(&&**name));
             notes.for_each(|(_, note)| self.take_tokens(note.span()));
         }
-        is_envelope
+        true
     }
 
     fn bundle(&mut self, value: Node<'a>) -> Result<(), Rejection> {
