@@ -25,7 +25,7 @@ use crate::{
     whole_message::{refuse_request, refuse_response},
 };
 
-pub(crate) const EXAMPLE: &str =
+const EXAMPLE: &str =
     "vitni-verify check receipt.jws --keys keys.json --performer srv --output result.json";
 
 #[derive(clap::Args)]

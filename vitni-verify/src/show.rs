@@ -14,7 +14,7 @@ use crate::{
     output::{self, escape, faint, notable},
 };
 
-pub(crate) const EXAMPLE: &str = "vitni-verify show receipt.jws";
+const EXAMPLE: &str = "vitni-verify show receipt.jws";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]

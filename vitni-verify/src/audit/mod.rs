@@ -32,7 +32,7 @@ use crate::{
 use sections::Sections;
 use summary::Summary;
 
-pub(crate) const EXAMPLE: &str = "vitni-verify audit receipts/ --keys keys.json --from 2026-11-01 --to 2026-12-01 --by day,method";
+const EXAMPLE: &str = "vitni-verify audit receipts/ --keys keys.json --from 2026-11-01 --to 2026-12-01 --by day,method";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]

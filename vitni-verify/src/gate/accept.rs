@@ -16,7 +16,7 @@ use crate::{
     output::{self, notable, strong},
 };
 
-pub(crate) const EXAMPLE: &str = "vitni-verify accept unit --key lead.key";
+const EXAMPLE: &str = "vitni-verify accept unit --key lead.key";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]

@@ -22,7 +22,7 @@ use crate::{
 };
 use project::{ConfigFlag, explain};
 
-pub(crate) const EXAMPLE: &str = "vitni-verify gate --keys keys.json --approver lead";
+const EXAMPLE: &str = "vitni-verify gate --keys keys.json --approver lead";
 
 const EXIT_STATUS: &str = "Exit status: 0 READY; 1 REJECTED; 3 BLOCKED; 2 it could not be checked.";
 

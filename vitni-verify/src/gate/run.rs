@@ -15,7 +15,7 @@ use crate::{
     output::count,
 };
 
-pub(crate) const EXAMPLE: &str = "vitni-verify run unit --key ci.key";
+const EXAMPLE: &str = "vitni-verify run unit --key ci.key";
 
 const EXIT_STATUS: &str = "\
 Exit status: the command's own; 3 if that is 0 but the run is not evidence; 2 if it could not be run.";

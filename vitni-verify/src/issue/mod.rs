@@ -26,7 +26,7 @@ use links::LinkFlags;
 use records::RecordFlags;
 pub(crate) use records::keep_content;
 
-pub(crate) const EXAMPLE: &str = "vitni-verify issue --key srv.key --method mcp:add --input arguments.json --output result.json > receipt.jws";
+const EXAMPLE: &str = "vitni-verify issue --key srv.key --method mcp:add --input arguments.json --output result.json > receipt.jws";
 
 #[derive(clap::Args)]
 #[command(after_help = example(EXAMPLE))]

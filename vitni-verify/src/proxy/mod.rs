@@ -9,8 +9,7 @@ mod watch;
 
 use crate::{cli::example, exit::Exit};
 
-pub(crate) const EXAMPLE: &str =
-    "vitni-verify proxy sign --key srv.key --journal srv.jsonl -- ./mcp-server";
+const EXAMPLE: &str = "vitni-verify proxy sign --key srv.key --journal srv.jsonl -- ./mcp-server";
 const CHECK_EXAMPLE: &str = "vitni-verify proxy check --keys keys.json --performer srv --listen 8081 --upstream https://example.com/mcp";
 
 #[derive(clap::Subcommand)]
