@@ -56,6 +56,23 @@ for (const { signed_receipt: jws } of JSON.parse(readFileSync(evidence, "utf8"))
 }
 save("files", readFileSync(evidence));
 
+// The first line of these says which of the hook's and the gate's readers takes the rest.
+const event = { session_id: "s", hook_event_name: "PostToolUse", tool_name: "t", tool_input: { a: 1.5 }, duration: 4 };
+const handler = { type: "command", command: "v hook --key vitni-hook.key" };
+for (const seed of [
+  `event\n${JSON.stringify({ ...event, tool_response: { exitCode: 1, isError: false, interrupted: true } })}`,
+  `event\n${JSON.stringify({ ...event, error_message: "no", failure_type: "timeout", is_interrupt: true })}`,
+  `settings\n${JSON.stringify({ hooks: { AfterTool: [{ hooks: [handler, {}] }], postToolUse: [handler] } }, null, 1)}`,
+  'settings\n{"version": 1, /* a */ "hooks": {"PostToolUse": [{"matcher": "x"},], // b\n}}',
+  'config\n[check."a.b"]\ncommand = ["sh", "src/a.c"]\neditable = ["*"]\nperformer = ["x", "y"]\nlimits = """\n."""',
+  'config\n[check.a]\ncommand = ["make"]\ninputs = ["**"]\nperformer = "x"\napprover = "y"\nestablishes = "\\u007f"',
+  "pattern\n./{src/**/*.[a-c],t?p}",
+  "pattern\nsrc/*/\\{b\\}/**",
+  "ignore\n*.c\r\n!/src/a.[a-c]\n# a\n**/{b}/\n",
+]) {
+  save("agent", Buffer.from(seed));
+}
+
 const result = { content: [], _meta: { "dev.vitni/receipt": "e30.e30." } };
 const task = { id: 1, result: { resultType: "task", taskId: "t" } };
 const artifact = { artifactId: "a", parts: [{ text: "hi" }], metadata: result._meta };

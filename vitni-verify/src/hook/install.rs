@@ -2,6 +2,7 @@
 
 use std::{
     env, fs,
+    io::ErrorKind,
     path::{self, MAIN_SEPARATOR, Path, PathBuf},
 };
 
@@ -17,6 +18,8 @@ use crate::{
     cli::example,
     output::{self, escape::shell_word},
 };
+
+const MAX_SETTINGS_BYTES: usize = 16 << 20;
 
 #[derive(clap::Args)]
 pub(super) struct Target {
@@ -63,8 +66,7 @@ pub(super) fn install(InstallArgs { target, keep, dir }: InstallArgs) -> anyhow:
         list += &format!(" --content {}", word(&content)?);
     }
     // The settings are edited first and saved last, so that a failure leaves no hook without a key.
-    let settings = Settings::read(&file)?;
-    settings.add(agent, &command)?;
+    let edited = edit(&file, |settings| settings.add(agent, &command))?;
 
     let parent = folder.parent().unwrap_or(&folder);
     fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
@@ -73,9 +75,9 @@ pub(super) fn install(InstallArgs { target, keep, dir }: InstallArgs) -> anyhow:
     trust_key(&agent.name(), &key, &keys)?;
     Journal::open(&journal)?;
     keep.then(|| ContentDir::create(&content)).transpose()?;
-    settings.save()?;
+    edited.iter().try_for_each(|text| save(&file, text))?;
 
-    let state = if settings.is_changed() { "is now" } else { "was already" };
+    let state = if edited.is_some() { "is now" } else { "was already" };
     let kept = match keep {
         true => "What each tool was asked and returned is kept there too, secrets included.",
         false => {
@@ -99,15 +101,42 @@ To see what the agent did yesterday and today:
 
 pub(super) fn remove(target: &Target) -> anyhow::Result<()> {
     let file = target.settings_file()?;
-    let settings = Settings::read(&file)?;
-    settings.remove();
-    settings.save()?;
-    output::print(match settings.is_changed() {
-        true => {
-            format!("Removed the hook from {}. The key and the journal stay.\n", file.display())
-        }
-        false => format!("There is no hook of ours in {}.\n", file.display()),
-    })
+    let edited = edit(&file, |settings| {
+        settings.remove();
+        Ok(())
+    })?;
+    let Some(text) = edited else {
+        return output::print(format_args!("There is no hook of ours in {}.\n", file.display()));
+    };
+    save(&file, &text)?;
+    let file = file.display();
+    output::print(format_args!("Removed the hook from {file}. The key and the journal stay.\n"))
+}
+
+/// The text of a settings file after `change`, or None if that is the text that the file has.
+fn edit(
+    file: &Path,
+    change: impl FnOnce(&Settings) -> anyhow::Result<()>,
+) -> anyhow::Result<Option<String>> {
+    let edit = || {
+        let original = match vitni_store::read_text(file, MAX_SETTINGS_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            text => String::from_utf8(text?.to_vec())?,
+        };
+        let settings = Settings::parse(&original)?;
+        change(&settings)?;
+        anyhow::Ok(Some(settings.to_string()).filter(|text| *text != original))
+    };
+    edit().with_context(|| format!("cannot edit the settings {}", file.display()))
+}
+
+/// Replaces a settings file in one step.
+fn save(file: &Path, text: &str) -> anyhow::Result<()> {
+    // People link their settings to a repository of dotfiles, and the link has to survive.
+    let file = fs::canonicalize(file).unwrap_or_else(|_| file.into());
+    (file.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| vitni_store::replace_file(&file, text.as_bytes()))
+        .with_context(|| format!("cannot write the settings {}", file.display()))
 }
 
 /// Makes the key unless an earlier install did, and sees that the keyring lists it.

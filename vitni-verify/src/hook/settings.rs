@@ -1,58 +1,44 @@
 //! Edits our own entry in an agent's settings, and leaves every other byte as it is.
 
-use std::{
-    fs,
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, fmt};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use jsonc_parser::{
     ParseOptions,
     cst::{CstArray, CstObject, CstRootNode},
     json,
 };
+use vitni::text::Quoted;
 
 use super::agents::CodingAgent;
 
 /// Our entry is known by its key file's name, so that a hook that the user wrote is left alone.
 pub(super) const KEY_FILE: &str = "vitni-hook.key";
 
-const MAX_BYTES: usize = 16 << 20;
-
-pub(super) struct Settings {
-    path: PathBuf,
-    /// The text as it was read, which is empty if there is no file.
-    original: String,
-    root: CstRootNode,
-}
+/// The text of a settings file: JSON, which may have comments.
+pub(super) struct Settings(CstRootNode);
 
 impl Settings {
-    pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
-        // People link their settings to a repository of dotfiles, and the link has to survive.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let read = || {
-            let original = match vitni_store::read_text(&path, MAX_BYTES) {
-                Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-                text => String::from_utf8(text?.to_vec())?,
-            };
-            anyhow::Ok((CstRootNode::parse(&original, &ParseOptions::default())?, original))
-        };
-        let (root, original) =
-            read().with_context(|| format!("cannot read the settings {}", path.display()))?;
-        Ok(Self { path, original, root })
+    pub(super) fn parse(text: &str) -> anyhow::Result<Self> {
+        let root = CstRootNode::parse(text, &ParseOptions::default())?;
+        // Of two members with one name, we would edit the first, and the agent would read the last.
+        let top = root.object_value();
+        let hooks = top.as_ref().and_then(|top| top.object_value("hooks"));
+        for object in top.iter().chain(&hooks) {
+            let mut names = BTreeSet::new();
+            for name in object.properties().iter().filter_map(|it| it.name()?.decoded_value().ok())
+            {
+                ensure!(names.insert(name.clone()), "the name {} is there twice", Quoted(&name));
+            }
+        }
+        Ok(Self(root))
     }
 
     /// Has the agent run `command` after every tool call. An earlier entry of ours is updated where
     /// it stands.
     pub(super) fn add(&self, agent: CodingAgent, command: &str) -> anyhow::Result<()> {
-        let unexpected = |what: &str| {
-            format!(
-                "in {}, {what} is not what the agent's documentation describes",
-                self.path.display()
-            )
-        };
-        let top = self.root.object_value_or_create().with_context(|| unexpected("the JSON"))?;
+        let unexpected = |what| format!("{what} is not what the agent's documentation describes");
+        let top = self.0.object_value_or_create().with_context(|| unexpected("the JSON"))?;
         if agent == CodingAgent::Cursor && top.get("version").is_none() {
             top.insert(0, "version", json!(1));
         }
@@ -75,11 +61,12 @@ impl Settings {
 
     /// Takes out our entries, and the lists and objects that held nothing else.
     pub(super) fn remove(&self) {
-        let hooks = self.root.object_value().and_then(|top| top.get("hooks"));
+        let hooks = self.0.object_value().and_then(|top| top.get("hooks"));
         let Some((events, hooks)) = hooks.as_ref().and_then(|it| it.object_value()).zip(hooks)
         else {
             return;
         };
+        let had_events = !events.properties().is_empty();
         for event in events.properties() {
             let Some(entries) = event.array_value().filter(|it| !own_handlers(it).is_empty())
             else {
@@ -98,23 +85,15 @@ impl Settings {
                 event.remove();
             }
         }
-        if self.is_changed() && events.properties().is_empty() {
+        if had_events && events.properties().is_empty() {
             hooks.remove();
         }
     }
+}
 
-    pub(super) fn is_changed(&self) -> bool {
-        self.root.to_string() != self.original
-    }
-
-    /// Replaces the file in one step, if anything has changed.
-    pub(super) fn save(&self) -> anyhow::Result<()> {
-        if !self.is_changed() {
-            return Ok(());
-        }
-        (self.path.parent().map_or(Ok(()), fs::create_dir_all))
-            .and_then(|()| vitni_store::replace_file(&self.path, self.root.to_string().as_bytes()))
-            .with_context(|| format!("cannot write the settings {}", self.path.display()))
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

@@ -102,7 +102,15 @@ fn only_our_own_entry_changes_and_repeating_changes_nothing() {
 #[test]
 fn settings_that_are_not_understood_are_left_alone() {
     let folder = Folder::new();
-    for text in [r#"{"hooks": "#, "[]", r#"{"hooks": []}"#, r#"{"hooks": {"PostToolUse": {}}}"#] {
+    let (twice, deep) = (r#"{"hooks": {}, "hooks": {}}"#, "[".repeat(100_000));
+    for text in [
+        twice,
+        &deep,
+        r#"{"hooks": "#,
+        "[]",
+        r#"{"hooks": []}"#,
+        r#"{"hooks": {"PostToolUse": {}}}"#,
+    ] {
         folder.write("odd", text);
         hook(&folder, "install codex --settings odd").expect(2, "odd");
         assert_eq!(folder.read("odd"), text);
