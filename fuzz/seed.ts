@@ -73,6 +73,20 @@ for (const seed of [
   save("agent", Buffer.from(seed));
 }
 
+// What operators hand over, and what auditors ask.
+const receipt = readFileSync(new URL("../vitni-verify/tests/fixtures/0.1.0/log/receipt.jws", import.meta.url), "utf8").trim();
+for (const text of [
+  `: hello\nevent: message\nid: 1\ndata: {"jsonrpc":"2.0","id":1,\ndata: "result":{"content":[],"_meta":{"dev.vitni/receipt":"${receipt}"}}}\n\n`,
+  `uEiB\n[INFO] ${receipt}\n"a","${receipt}"\n{"log":{"jws":"${receipt.slice(0, -9)}"}}`,
+  `{"jsonrpc":"2.0","method":"tools/call","params":{"name":"add","arguments":{},"message":{"parts":[]}}}`,
+  `00-${"1".repeat(32)}-${"2".repeat(16)}-01`,
+  "2026-11",
+  "1969-12-31 23:30",
+  "2026-11-01T09:30:15.5+01:00",
+]) {
+  save("files", Buffer.from(text));
+}
+
 const result = { content: [], _meta: { "dev.vitni/receipt": "e30.e30." } };
 const task = { id: 1, result: { resultType: "task", taskId: "t" } };
 const artifact = { artifactId: "a", parts: [{ text: "hi" }], metadata: result._meta };
