@@ -1,6 +1,6 @@
 // Writes each fuzz target's first inputs to fuzz/corpus, from our own conformance vectors.
 
-import { createHash } from "node:crypto";
+import { createHash, createPrivateKey, createPublicKey } from "node:crypto";
 import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 
 const VECTORS = new URL("../conformance/vectors/", import.meta.url);
@@ -45,6 +45,47 @@ const LOG_SEEDS = {
 for (const [target, files] of Object.entries(LOG_SEEDS)) {
   for (const file of files) {
     save(target, readFileSync(new URL(`../vitni-verify/tests/fixtures/0.1.0/log/${file}`, import.meta.url)));
+  }
+}
+
+const fixture = (name: string) => readFileSync(new URL(`../vitni-verify/tests/fixtures/0.1.0/${name}`, import.meta.url));
+for (const name of ["checkpoint", "history", "cosigned", "tile/0/000.p/2", "tile/entries/000.p/2"]) {
+  save("folder", Buffer.from(name), LINE_FEED, fixture(`log/log/${name}`));
+}
+save("folder", Buffer.from("index\n\0\0\0\0"));
+save("folder", Buffer.from("bookmark\n100 uEiA\n"));
+
+// Each form of key that `key import` reads.
+const sshStrings = (...strings: (string | Buffer)[]) =>
+  Buffer.concat(strings.flatMap((string) => [Buffer.of(0, 0, 0, string.length), Buffer.from(string)]));
+for (const name of ["ed.key", "ec.key"]) {
+  const { d, ...jwk } = JSON.parse(String(fixture(`keys/${name}`)));
+  const secret = createPrivateKey({ key: { ...jwk, d }, format: "jwk" });
+  const spki = createPublicKey(secret).export({ type: "spki", format: "der" });
+  const pem = createPublicKey(secret).export({ type: "spki", format: "pem" });
+  const [kind, ...fields] = jwk.y ? ["ecdsa-sha2-nistp256", "nistp256", spki.subarray(-65)] : ["ssh-ed25519", spki.subarray(-32)];
+  const ssh = sshStrings(kind, ...fields);
+  const sshSecret = Buffer.concat([Buffer.alloc(8), ssh, sshStrings(Buffer.from(d, "base64url"))]);
+  const advertised = JSON.stringify({ jsonrpc: "2.0", result: { vitni_keys: { srv: { k: jwk } } } });
+  for (const file of [
+    d,
+    pem,
+    spki,
+    spki.toString("hex"),
+    secret.export({ type: "pkcs8", format: "der" }),
+    secret.export({ type: jwk.y ? "sec1" : "pkcs8", format: "pem" }),
+    `${kind} ${ssh.toString("base64")}`,
+    Buffer.concat([Buffer.from("openssh-key-v1\0"), sshStrings("none", "none", ""), Buffer.of(0, 0, 0, 1), sshStrings(ssh, sshSecret)]),
+    `data: ${advertised}\n\n`,
+    ...[
+      { ...jwk, d },
+      { keys: [{ ...jwk, use: "sig", key_ops: ["verify"], exp: 1 }] },
+      { PublicKey: spki.toString("base64"), KeyUsage: "SIGN_VERIFY" },
+      { key: jwk, attributes: { enabled: true, nbf: 1 } },
+      { data: { type: "t", supports_signing: true, keys: { 1: { public_key: pem } } } },
+    ].map((reply) => JSON.stringify(reply)),
+  ]) {
+    save("files", Buffer.from(file));
   }
 }
 

@@ -71,7 +71,12 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         let saved = keyring.to_json();
         assert_eq!(Keyring::parse(saved.as_bytes()).unwrap().to_json(), saved);
     }
-    _ = ImportedKey::read_all(file, "srv");
-    _ = Performer::from_key_file(file);
+    match ImportedKey::read_all(file, "srv") {
+        Ok(keys) => keys.iter().for_each(|key| {
+            assert!(key.signing_key.iter().all(|private| private.public_key() == key.public_key));
+        }),
+        Err(error) => assert!(!error.to_string().contains(char::is_control)),
+    }
+    _ = (Performer::from_key_file(file), Performer::from_public_key_file(file));
     _ = Signature::from_der(file);
 });

@@ -1,5 +1,5 @@
-//! The log that the command line's tests keep as a fixture. The fuzzer has none of its private keys,
-//! so whatever verifies has to be something that they signed.
+//! The log that the command line's tests keep as a fixture. The fuzzer's inputs have none of its
+//! private keys, so whatever verifies has to be something that those keys signed.
 
 use std::sync::LazyLock;
 
@@ -11,6 +11,23 @@ macro_rules! fixture {
     };
 }
 
+macro_rules! log_files {
+    ($($name:literal),*) => {
+        &[$(($name, include_bytes!(concat!("../../vitni-verify/tests/fixtures/0.1.0/log/log/", $name)))),*]
+    };
+}
+
+/// The name and bytes of each file in the log's folder.
+pub const FILES: &[(&str, &[u8])] = log_files!(
+    "checkpoint",
+    "history",
+    "cosigned",
+    "tile/0/000.p/1",
+    "tile/0/000.p/2",
+    "tile/entries/000.p/1",
+    "tile/entries/000.p/2"
+);
+pub const KEY: &str = fixture!("log.key");
 pub const KEYRING: &str = fixture!("keys.json");
 pub const RECEIPT: &str = fixture!("receipt.jws");
 pub const BUNDLE: &str = fixture!("bundle.json");
