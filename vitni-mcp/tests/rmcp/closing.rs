@@ -140,6 +140,8 @@ async fn a_failed_write_is_retried_unasked_and_closing_gives_back_what_stayed_un
     fs::File::options().append(true).create(true).open(&path).unwrap();
     rig.first_receipt().await;
     assert_eq!(fs::read_to_string(&path).unwrap(), first + "\n");
+    // The line shows before its sync has ended, and a close waits for that.
+    assert!(signer.close().await.is_empty());
 
     let second = call_with_no_journal().await;
     assert_eq!(signer.close().await, [second]);

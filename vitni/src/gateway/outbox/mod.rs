@@ -29,7 +29,7 @@ use signing::{Drafted, SigningQueue};
 /// How long after a failure the signer or the disk is tried again.
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
-/// How long a new call waits to learn whether another try works.
+/// For how long after another try began a new call waits to learn whether that try works.
 const CALL_WAITS: Duration = Duration::from_secs(2);
 
 /// The lanes. Each is written in order, and a fault in one does not hold up the others.
@@ -58,6 +58,8 @@ pub struct Outbox {
     warnings: VecDeque<String>,
     /// Whether the operator has been told that calls are refused.
     is_fault_told: bool,
+    /// When the signer or the disk was last given an errand.
+    tried_at: Option<Timestamp>,
     calls_wait_until: Option<Timestamp>,
     /// How many closes are under way.
     drains: usize,
@@ -78,6 +80,7 @@ impl Outbox {
             arrivals: 0,
             warnings: VecDeque::new(),
             is_fault_told: false,
+            tried_at: None,
             calls_wait_until: None,
             drains: 0,
         }
@@ -150,9 +153,13 @@ impl Outbox {
         let delayed = self.signing.delayed.drain(..);
         self.warnings.extend(delayed.map(|payload| format!("not signed: {payload}")));
         self.tell_of_fault();
-        (self.warnings.pop_front().map(Errand::Warn))
-            .or_else(|| self.signing.next(now))
-            .or_else(|| may_write.then(|| self.next_write(now))?)
+        if let Some(warning) = self.warnings.pop_front() {
+            return Some(Errand::Warn(warning));
+        }
+        let errand =
+            self.signing.next(now).or_else(|| may_write.then(|| self.next_write(now))?)?;
+        self.tried_at = Some(now);
+        Some(errand)
     }
 
     fn record(&mut self, Drafted { draft, owner, is_journalled, .. }: Drafted, signed: String) {
@@ -261,14 +268,19 @@ impl Outbox {
         self.signing.len() + self.lanes.iter().map(|lane| lane.items.len()).sum::<usize>()
     }
 
-    /// Has what is failing tried again at once, since a call has arrived. If this says that
-    /// something is failing, show the call to the relay when [`is_retrying`](Self::is_retrying) no
-    /// longer holds.
+    /// Has what is failing tried again at once, since a call has arrived, unless a try is under way.
+    /// If this says that something is failing, show the call to the relay when
+    /// [`is_retrying`](Self::is_retrying) no longer holds.
     pub fn retry(&mut self, now: Timestamp) -> bool {
-        if self.fault().is_some() && self.drains == 0 && !self.is_busy(None) {
-            self.signing.retry_at = None;
-            self.lanes.iter_mut().for_each(|lane| lane.retry_at = None);
-            self.calls_wait_until = now.checked_add(CALL_WAITS);
+        if self.fault().is_some() && self.drains == 0 {
+            if !self.is_busy(None) {
+                self.signing.retry_at = None;
+                self.lanes.iter_mut().for_each(|lane| lane.retry_at = None);
+                (self.tried_at, self.calls_wait_until) = (Some(now), None);
+            }
+            // Later calls do not put the end off, or the first could wait for ever.
+            let until = self.tried_at.and_then(|began| began.checked_add(CALL_WAITS));
+            self.calls_wait_until = self.calls_wait_until.or(until).filter(|until| *until > now);
         }
         self.fault().is_some()
     }

@@ -296,6 +296,21 @@ fn a_failed_write_releases_the_result_prints_the_receipt_and_is_retried_on_a_tim
 }
 
 #[test]
+fn a_call_waits_for_a_try_that_the_timer_began_but_not_for_one_that_hangs() {
+    let mut host = Host::new(false, 1);
+    host.answered_calls(1);
+    host.sign(0, true);
+    host.write(false);
+    host.wait(1000);
+    host.wait(1999);
+    assert!(host.writing.is_some() && host.outbox.retry(host.rig.now) && host.outbox.is_retrying());
+    host.wait(1);
+    assert!(host.outbox.retry(host.rig.now) && !host.outbox.is_retrying());
+    host.write(true);
+    assert!(!host.outbox.retry(host.rig.now) && host.call());
+}
+
+#[test]
 fn a_receipt_that_the_signer_never_takes_holds_up_neither_the_journal_nor_new_calls() {
     let mut host = Host::new(false, 1);
     host.answered_calls(1);
