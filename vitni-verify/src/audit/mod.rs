@@ -91,10 +91,13 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let proofs = verification.logs.take_proofs();
     let expect = verification.apply(Expect::any());
     let expect = proofs.iter().fold(expect, |expect, proof| expect.proofs_in(proof));
-    let logs = Comparison::new(args.since.load(&verification.logs)?, &args.period, args.partial)?;
+    let checks = args.since.load(&verification.logs)?;
+    let logs = Comparison::new(&verification.verifier, checks, &args.period, args.partial)?;
     let (mut audit, mut compared) = (Audit::new(), [0, 0]);
-    args.files.open_journals()?.for_each(
-        |_, found| verification.verifier.verify_found(found, &expect),
+    let open =
+        if logs.demands_receipts() { Files::open_perhaps_empty } else { Files::open_journals };
+    open(&args.files)?.for_each(
+        |_, found| logs.verify(found, &expect),
         |file, verdicts| {
             verdicts.iter().for_each(|verdict| logs.add(&mut audit, file, verdict));
             for receipt in verdicts.iter().flat_map(|verdict| &verdict.result) {

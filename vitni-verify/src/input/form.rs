@@ -96,10 +96,10 @@ impl<T> Forms<T> {
     }
 
     /// Fails if some file held no receipts. With `warns`, tells of those that were allowed to.
-    pub(super) fn finish(self, warns: bool) -> anyhow::Result<()> {
+    pub(super) fn finish(self, needs_receipts: bool, warns: bool) -> anyhow::Result<()> {
         if !self.unread.is_empty() {
             return Err(self.no_receipts(&self.unread));
-        } else if !self.any_has_receipts {
+        } else if needs_receipts && !self.any_has_receipts {
             return Err(self.no_receipts(&self.empty));
         }
         let state = if self.is_extracting { "has no receipts" } else { "is empty" };

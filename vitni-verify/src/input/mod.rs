@@ -37,6 +37,7 @@ pub(crate) struct Input {
     sources: Vec<Source>,
     is_extracting: bool,
     has_been_read: bool,
+    needs_receipts: bool,
 }
 
 impl Files {
@@ -45,19 +46,31 @@ impl Files {
     }
 
     pub(crate) fn open(&self) -> anyhow::Result<Input> {
-        let sources = sources::find(&self.paths)?;
-        Ok(Input { sources, is_extracting: self.extract, has_been_read: false })
+        self.find(true)
     }
 
     /// For a command about the receipts as a whole, to which an empty file among others is no fault.
     pub(crate) fn open_journals(&self) -> anyhow::Result<Input> {
-        let mut input = self.open()?;
-        input.sources.iter_mut().for_each(|source| source.may_be_empty = true);
-        Ok(input)
+        self.open().map(Input::with_empty_files)
+    }
+
+    /// For a command that has a verdict on an input with nothing in it.
+    pub(crate) fn open_perhaps_empty(&self) -> anyhow::Result<Input> {
+        self.find(false).map(Input::with_empty_files)
+    }
+
+    fn find(&self, needs_receipts: bool) -> anyhow::Result<Input> {
+        let sources = sources::find(&self.paths, needs_receipts)?;
+        Ok(Input { sources, is_extracting: self.extract, has_been_read: false, needs_receipts })
     }
 }
 
 impl Input {
+    fn with_empty_files(mut self) -> Self {
+        self.sources.iter_mut().for_each(|source| source.may_be_empty = true);
+        self
+    }
+
     /// Whether the input can be read twice, as a pipe cannot.
     pub(crate) fn is_rereadable(&self) -> bool {
         self.sources.iter().all(|source| source.length.is_some() || source.copy.is_some())
@@ -118,7 +131,7 @@ impl Input {
             let (lines, tokens) = (count(lines, "line"), count(tokens, "other JWT"));
             tell(format_args!("Passed over {lines} with no receipt, and {tokens}."));
         }
-        forms.finish(!is_again)?;
+        forms.finish(self.needs_receipts, !is_again)?;
         if has_foreign_lines.into_inner() && !is_extracting && !is_again {
             tell(
                 "hint: if the input is an export or a log, with other lines among the receipts, add --extract.",

@@ -30,7 +30,7 @@ pub(super) struct Source {
 }
 
 /// A file that is not there is an error now, before anything is printed.
-pub(super) fn find(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+pub(super) fn find(paths: &[PathBuf], needs_receipts: bool) -> anyhow::Result<Vec<Source>> {
     let stdin = || Source {
         name: "stdin".into(),
         path: None,
@@ -45,7 +45,8 @@ pub(super) fn find(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         } else if path.is_dir() {
             let before = sources.len();
             add_folder(path, &mut sources, &mut left_out)?;
-            anyhow::ensure!(sources.len() > before, "there are no receipts in {}", path.display());
+            let is_usable = sources.len() > before || !needs_receipts;
+            anyhow::ensure!(is_usable, "there are no receipts in {}", path.display());
         } else {
             sources.push(file(path)?);
         }

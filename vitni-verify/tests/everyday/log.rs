@@ -153,6 +153,55 @@ fn a_period_demands_and_counts_only_what_was_logged_in_it() {
 }
 
 #[test]
+fn an_empty_input_is_valid_if_nothing_was_logged_and_otherwise_withholds() {
+    let folder = with_log();
+    folder.write("empty", "");
+    fs::create_dir(folder.path("none")).unwrap();
+    let audit = |words: &str| folder.run(&format!("audit --trust trust --log log {words}"));
+    audit("empty").expect(0, "VALID  0 receipts counted");
+    journal(&folder, "day", 2);
+    folder.ok("log add log day --key log.key");
+    for input in ["empty", "none"] {
+        audit(input).expect(1, "2 withheld");
+        audit(&format!("{input} --partial")).expect(2, "no receipts");
+    }
+    for input in ["empty", "none", "day"] {
+        for format in ["text", "json", "html", "markdown", "csv"] {
+            let words = format!("{input} --after log/checkpoint --by day --format {format}");
+            audit(&words).expect(0, "");
+        }
+    }
+    audit("day --where performer=nobody").expect(2, "no receipt is selected");
+    folder.write("other", "not a receipt\n");
+    audit("other --after log/checkpoint").expect(2, "no receipts");
+}
+
+#[test]
+fn only_a_receipt_that_was_logged_after_the_period_needs_no_witness() {
+    let folder = with_log();
+    folder
+        .write("trust", folder.read("trust") + &folder.ok("log witness-key --name w --out w.key"));
+    ["1", "2", "3"].into_iter().for_each(|day| _ = journal(&folder, day, 1));
+    copy(&folder.path("log"), &folder.path("fork"));
+    folder.ok("log add fork 1 3 2 --key log.key");
+    for day in ["1", "2", "3"] {
+        folder.ok(&format!("log add log {day} --key log.key"));
+        folder.write(&format!("end{day}"), folder.read("log/checkpoint"));
+        if day == "1" {
+            folder.ok("log cosign log --key w.key --trust trust --state state");
+        }
+    }
+    let audit = "audit 1 2 3 --trust trust --log log --witnesses 1 --until end1";
+    folder.run(audit).expect(0, "1 receipt counted");
+    assert_eq!(findings(&folder, "1 2 3 --log log --witnesses 1 --until end2"), ["bad_proof"]);
+    assert_eq!(findings(&folder, "1 2 3 --log log --witnesses 1"), ["bad_proof"; 2]);
+
+    // In the log's second history, the unwitnessed receipt comes after the period.
+    folder.write("late", folder.ok("bundle 2 --log fork"));
+    assert_eq!(findings(&folder, "1 late --log log --witnesses 1 --until end2"), ["withheld"]);
+}
+
+#[test]
 fn a_rolled_back_or_forked_log_fails_since_and_the_witness_refuses_it() {
     let folder = with_log();
     ["a", "b", "c"].into_iter().for_each(|name| _ = journal(&folder, name, 2));

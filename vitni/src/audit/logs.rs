@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::ops::Range;
 use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Audit, CAVEATS, Continuity, Finding, Note, NoteKind, Report, Source};
 use crate::{
@@ -70,14 +70,21 @@ impl ComparedLog {
             && receipt.logged().is_some_and(|logged| logged.origin == self.origin)
     }
 
+    /// Whether only a period is compared, and a receipt's proof puts the receipt after that period.
+    pub fn ends_before(&self, receipt: &Verified) -> bool {
+        let logged = receipt.logged().filter(|logged| logged.origin == self.origin);
+        logged.zip(self.period()).is_some_and(|(logged, period)| logged.index >= period.end)
+    }
+
     /// Looks for the receipt of the log's entry `index` in an audit that has all its input.
     pub fn compare(&mut self, audit: &mut Audit, index: u64, entry: &Entry) {
-        match audit.rows.get_mut(&entry.receipt_id) {
+        let id = &entry.receipt_id;
+        match audit.rows.get_mut(id).filter(|_| !audit.logs.unwitnessed.contains(id)) {
             Some(row) => row.is_context = false,
             None => {
                 self.absent += 1;
                 if !self.is_partial {
-                    self.withheld.entry(entry.receipt_id).or_insert(index);
+                    self.withheld.entry(*id).or_insert(index);
                 }
             }
         }
@@ -121,11 +128,18 @@ pub(super) struct Logs {
     pub(super) compared: Vec<ComparedLog>,
     /// By row: whether some copy came with a good proof, and the earliest time of record of any.
     proofs: Vec<Option<Option<Timestamp>>>,
+    /// The receipts that were excused the demanded witnesses, and so belong to no period.
+    unwitnessed: IndexSet<Hash, RandomState>,
     rests_on_log_clock: bool,
     has_late_receipt: bool,
 }
 
 impl Logs {
+    /// Whether some log's receipts are demanded, and not only noted.
+    fn has_whole(&self) -> bool {
+        self.compared.iter().any(|log| !log.is_partial)
+    }
+
     /// Whether a receipt that the input lacks may well have been logged before the period began.
     pub(super) fn may_precede_period(&self, id: &Hash) -> bool {
         let has_earlier = |log: &ComparedLog| log.after > Some(0) && !log.is_partial;
@@ -171,6 +185,20 @@ impl Proved {
 }
 
 impl Audit {
+    /// Keeps every log's period from claiming a receipt whose proof has no witnesses. Otherwise a log
+    /// could evade its witnesses with a false proof that puts the receipt after the period.
+    #[doc(hidden)]
+    pub fn keep_out_unless_witnessed(&mut self, receipt: &Verified) {
+        if !receipt.logged().is_some_and(|logged| logged.is_witnessed) {
+            self.logs.unwitnessed.insert(receipt.id);
+        }
+    }
+
+    /// Whether a log was compared in full, or for a period, and left no receipt to count.
+    pub(super) fn is_empty_by_log(&self) -> bool {
+        self.logs.has_whole() && self.rows.values().all(|row| row.is_context)
+    }
+
     /// Adds the outcome of comparing the input with a log.
     #[doc(hidden)]
     pub fn add_log(&mut self, log: ComparedLog) {
@@ -195,7 +223,7 @@ impl Report {
     pub fn caveats(&self) -> impl Iterator<Item = &'static str> + use<> {
         let logs = &self.audit.logs;
         let [always @ .., without_log] = CAVEATS;
-        let is_whole = logs.compared.iter().any(|log| !log.is_partial);
+        let is_whole = logs.has_whole();
         let Continuity { chains, gaps, unlinked } = self.continuity();
         let of_input = [
             (

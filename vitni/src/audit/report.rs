@@ -49,9 +49,11 @@ impl Report {
         self.scope[row as usize].is_selected
     }
 
-    /// Whether some receipts are counted, and there are no [findings](Self::findings).
+    /// Whether there are no [findings](Self::findings), and either some receipts are counted or a
+    /// log shows that there were none.
     pub fn is_valid(&self) -> bool {
-        self.counted_rows().next().is_some() && self.findings().next().is_none()
+        (self.counted_rows().next().is_some() || self.audit.is_empty_by_log())
+            && self.findings().next().is_none()
     }
 
     /// The question that this report answers.

@@ -165,3 +165,43 @@ fn in_a_period_the_logs_entries_decide_what_is_counted() {
     assert_eq!((report.totals().receipts, report.context().receipts), (1, 1));
     assert!(report.is_valid() && says(&report, "one period"));
 }
+
+#[test]
+fn an_audit_of_nothing_is_valid_only_if_a_whole_log_shows_that_there_was_nothing() {
+    let world = World::new();
+    let with_log = |mut audit: Audit, is_partial| {
+        let checkpoint = world.log.sign(0, merkle::empty(), day(1));
+        audit.add_log(ComparedLog::new("log", &checkpoint, is_partial));
+        audit
+    };
+    assert!(with_log(audit([]), false).finish().is_valid());
+    assert!(!with_log(audit([]), true).finish().is_valid() && !audit([]).finish().is_valid());
+    let unselected = with_log(audit(world.check_file(&receipt(0))), false);
+    assert!(!unselected.answer(vitni::audit::Query::new().from(day(1))).is_valid());
+}
+
+#[test]
+fn a_receipt_that_was_excused_its_witnesses_belongs_to_no_period() {
+    let (world, signed) = (World::new(), receipt(0));
+    let proof = world.prove(&signed, day(1), &[(0, day(1))]);
+    let period = |origin, until| {
+        let mut log =
+            ComparedLog::new("log", &Log::new(origin).sign(2, merkle::empty(), day(1)), false);
+        log.until = until;
+        log
+    };
+    let excused = world.verify(&signed, &proof, 0).unwrap();
+    let periods = [(ORIGIN, Some(1)), (ORIGIN, Some(2)), (ORIGIN, None), ("other", Some(1))];
+    let is_later = periods.map(|(origin, until)| period(origin, until).ends_before(&excused));
+    assert_eq!(is_later, [true, false, false, false]);
+
+    for (witnesses, is_valid) in [(0, false), (1, true)] {
+        let (mut audit, mut log) = (Audit::new(), period(ORIGIN, Some(1)));
+        let verified = world.verify(&signed, &proof, witnesses).unwrap();
+        audit.keep_out_unless_witnessed(&verified);
+        audit.add_context("file", &Verdict { line: 1, result: Ok(verified) });
+        log.compare(&mut audit, 0, &Entry::of(&signed).unwrap());
+        audit.add_log(log);
+        assert_eq!(audit.finish().is_valid(), is_valid);
+    }
+}
