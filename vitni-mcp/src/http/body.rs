@@ -1,6 +1,6 @@
 //! Bodies that are read or written whole.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, io, time::Duration};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
@@ -10,8 +10,9 @@ use vitni::{content::sse::Sink, text::Quoted};
 
 use super::{
     STALL,
+    coding::Decoded,
     memory::{self, Share},
-    upstream::{self, Decoded},
+    upstream,
 };
 use crate::frames::Frame;
 
@@ -38,8 +39,8 @@ pub(super) fn label_as_json(headers: &mut HeaderMap) {
 /// Why a body was not read.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Unread {
-    #[error("the body broke off: {}", upstream::explain(&**.0))]
-    Broken(tower::BoxError),
+    #[error("the body broke off: {}", upstream::explain(.0))]
+    Broken(io::Error),
     #[error("the body stalled for {} seconds", STALL.as_secs())]
     Stalled,
     #[error(transparent)]

@@ -78,7 +78,7 @@ pub(super) struct Exchange {
     pub(super) calls: Vec<Work>,
     pub(super) waiting: Waiting,
     url: Uri,
-    /// A proxy that is stopping waits for the exchanges that hold one of these.
+    /// The request's memory. A proxy that is stopping waits for it, so a stream with no end gives it up.
     share: Option<Share>,
 }
 
@@ -189,7 +189,7 @@ impl Exchange {
         }
     }
 
-    /// The same for a response that is over for good.
+    /// Gives up the open requests of a response that is over for good, and forgets their ids.
     pub(super) async fn abandon(&mut self, why: &str) {
         self.give_up(why).await;
         self.forget(UNDELIVERED).await;

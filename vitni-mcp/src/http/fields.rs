@@ -52,14 +52,6 @@ pub(super) fn is_compressed(headers: &HeaderMap) -> bool {
     headers.get_all(header::CONTENT_ENCODING).iter().any(|coding| coding != "identity")
 }
 
-/// The name of a coding may be in any letter case, and `x-gzip` is `gzip` (RFC 9110, 8.4.1).
-pub(super) fn normalize_coding(headers: &mut HeaderMap) {
-    let coding = text(headers, "content-encoding").map(str::to_ascii_lowercase);
-    if let Some(Ok(coding)) = coding.map(|coding| coding.trim_start_matches("x-").parse()) {
-        headers.insert(header::CONTENT_ENCODING, coding);
-    }
-}
-
 /// The charsets other than UTF-8 that the body's type names.
 fn other_charsets(headers: &HeaderMap) -> impl Iterator<Item = String> {
     let kinds = headers.get_all(header::CONTENT_TYPE).iter();
@@ -85,9 +77,9 @@ pub(super) fn remove_other_charset(headers: &mut HeaderMap) {
 
 /// How long the server says that it keeps an idle connection.
 pub(super) fn keep_alive(headers: &HeaderMap) -> Option<Duration> {
-    let parameters = text(headers, "keep-alive")?.split(',').filter_map(|it| it.split_once('='));
-    let (_, seconds) =
-        { parameters }.find(|(name, _)| name.trim().eq_ignore_ascii_case("timeout"))?;
+    let mut parameters =
+        text(headers, "keep-alive")?.split(',').filter_map(|it| it.split_once('='));
+    let (_, seconds) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("timeout"))?;
     seconds.trim().parse().ok().map(Duration::from_secs)
 }
 

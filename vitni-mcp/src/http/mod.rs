@@ -3,6 +3,7 @@
 #[cfg(feature = "admin")]
 mod admin;
 pub(crate) mod body;
+mod coding;
 pub(crate) mod exchange;
 pub(crate) mod fields;
 mod memory;
@@ -92,7 +93,7 @@ impl Proxy {
         self.run_announced(listener, || {})
     }
 
-    /// The same, calling `announce` once a signal can no longer cut a call off.
+    /// Like [`run`](Self::run), but calls `announce` once a signal can no longer cut a call off.
     #[doc(hidden)]
     pub fn run_announced(
         self,

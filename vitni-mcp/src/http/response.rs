@@ -6,9 +6,9 @@ use vitni::{Cause, Status, content::sse::Sink, json::Document};
 
 use super::{
     body::{self, Unread, joined, label_as_json},
+    coding::Decoded,
     exchange::{Exchange, NO_REPLY, Respond, TOO_LARGE},
     memory::Share,
-    upstream::Decoded,
     waiting::UNWANTED,
 };
 use crate::frames::Frame;
@@ -30,7 +30,10 @@ impl Exchange {
         let read = tokio::select! {
             biased;
             read = read(&mut body, &mut share, may_be_lines) => read,
-            () = self.unwanted(respond.closed()) => return self.abandon(NO_REPLY).await,
+            () = self.unwanted(respond.closed()) => {
+                drop(body);
+                return self.abandon(NO_REPLY).await;
+            }
         };
         let message = match read {
             Ok(Read::Whole(message)) => message.without_mark(),

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use http::{Method, Request, Response, StatusCode, header, request::Parts};
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
-use tower_http::decompression::DecompressionBody;
 
 use super::{
     Proxy,
     body::{self, Body, Unread, refusal},
-    exchange, fields,
+    coding, exchange, fields,
     memory::Full,
     passing,
     slots::Slot,
@@ -33,10 +32,11 @@ impl Drop for InUse {
 impl Proxy {
     pub(super) async fn handle(
         &self,
-        request: Request<DecompressionBody<Incoming>>,
+        request: Request<Incoming>,
         connection: Arc<Slot>,
     ) -> Response<Body> {
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
+        let mut body = coding::decode(&mut head.headers, body);
         if let Some(keys) = self.published_keys(&head) {
             return keys;
         }
@@ -46,7 +46,7 @@ impl Proxy {
         } else {
             passing::objection(&head, &self.prefixes)
         };
-        let (mut body, mut share) = (Box::pin(body), self.upstream.memory.for_request());
+        let mut share = self.upstream.memory.for_request();
         let message = match objection {
             Some((status, why)) => Err(refusal(status, why)),
             None => {
@@ -72,6 +72,7 @@ impl Proxy {
                 if head.method == Method::POST { message.without_mark() } else { Frame::default() };
             exchange::relay(self.core.clone(), self.upstream.clone(), head, message, share).await
         };
+        // The closure is never called. It only keeps `in_use` for as long as the body lives.
         response.map(|body| body.map_err(move |never| (&in_use, never).1).boxed())
     }
 

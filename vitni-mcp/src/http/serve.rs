@@ -3,11 +3,8 @@
 use std::{convert::Infallible, io, sync::Arc, time::Duration};
 
 use http::{HeaderValue, header};
-use hyper::server::conn::http1;
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
-};
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::{
     net::{TcpListener, TcpStream},
@@ -15,7 +12,6 @@ use tokio::{
     time::{sleep, timeout},
 };
 use tokio_io_timeout::TimeoutStream;
-use tower_http::decompression::RequestDecompression;
 
 use super::{
     Proxy, STALL,
@@ -113,7 +109,7 @@ impl Server {
         // A client whose network has gone would otherwise hold a quiet stream open for ever.
         _ = SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(STALL));
         slot.set_spare(true);
-        // A proxy that is stopping waits until no share of its memory is held.
+        // A proxy that is stopping waits until none of its memory is held, and so waits for this byte.
         let expected = self.proxy.upstream.memory.for_response().holding(vec![0]);
         let mut first_byte = [0];
         tokio::select! {
@@ -124,7 +120,7 @@ impl Server {
         let (mut stream, slot) = (TimeoutStream::new(stream), Arc::new(slot));
         stream.set_write_timeout(Some(STALL));
         let connection = Arc::clone(&slot);
-        let service = tower::service_fn(move |request| {
+        let service = service_fn(move |request| {
             let (server, connection) = (Arc::clone(&self), Arc::clone(&connection));
             async move {
                 let mut response = server.proxy.handle(request, connection).await;
@@ -136,11 +132,10 @@ impl Server {
                 Ok::<_, Infallible>(response)
             }
         });
-        let service = RequestDecompression::new(service).pass_through_unaccepted(true);
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(STALL);
         tokio::select! {
-            _ = http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(service)) => {}
+            _ = http.serve_connection(TokioIo::new(Box::pin(stream)), service) => {}
             () = slot.taken_back() => {}
         }
     }

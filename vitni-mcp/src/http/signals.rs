@@ -17,7 +17,7 @@ impl Signals {
     /// Waits for a signal to stop, and says whether it asks for open calls to finish first.
     pub(super) async fn next(&mut self) -> bool {
         let [terminate, interrupt, quit, hang_up] = &mut self.0;
-        // Under `nohup` it is not, and the proxy is meant to outlast the terminal.
+        // Under `nohup`, stderr is no terminal, and the proxy is meant to outlast a hang-up.
         let is_on_terminal = io::IsTerminal::is_terminal(&io::stderr());
         tokio::select! {
             _ = terminate.recv() => true,

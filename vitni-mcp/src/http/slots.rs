@@ -34,9 +34,10 @@ struct Shared {
 pub(super) struct Slot {
     slots: Slots,
     taken_back: Arc<Notify>,
-    /// Its place among the spare ones.
+    /// The slot's key among the spare slots.
     spare: Mutex<Option<u64>>,
-    _permit: OwnedSemaphorePermit,
+    /// None once the slot has been taken back.
+    permit: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
 impl Slots {
@@ -54,9 +55,9 @@ impl Slots {
     pub(super) async fn take(&self) -> Slot {
         let mut permit = Arc::clone(&self.0.free).try_acquire_owned().ok();
         loop {
-            if let Some(_permit) = permit {
+            if permit.is_some() {
                 let (slots, (taken_back, spare)) = (self.clone(), Default::default());
-                return Slot { slots, taken_back, spare, _permit };
+                return Slot { slots, taken_back, spare, permit: permit.into() };
             }
             self.take_back_oldest();
             let freed =
@@ -89,14 +90,35 @@ impl Slot {
         }
     }
 
-    /// Its holder has to give the slot up when this is ready.
+    /// Waits until the slot is taken back. Its holder then has to close the connection.
+    ///
+    /// The place is free at once. Were it held while the call's receipt is written, a slow disk would
+    /// let one new call take back many slots.
     pub(super) async fn taken_back(&self) {
         self.taken_back.notified().await;
+        self.permit.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
         self.set_spare(false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_slot_that_is_taken_back_is_free_while_its_holder_is_still_busy() {
+        let free = Semaphore::new(1).into();
+        let slots =
+            Slots(Arc::new(Shared { free, grace: Duration::ZERO, spare: Mutex::default() }));
+        let old = slots.take().await;
+        old.set_spare(true);
+        slots.take_back_oldest();
+        old.taken_back().await;
+        assert_eq!(slots.0.free.available_permits(), 1);
     }
 }

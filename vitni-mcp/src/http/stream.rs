@@ -13,9 +13,9 @@ use vitni::{
 
 use super::{
     STALL, body,
+    coding::Decoded,
     exchange::{Exchange, NO_REPLY, Respond, TOO_LARGE},
     memory::Share,
-    upstream::Decoded,
     waiting::UNWANTED,
 };
 use crate::frames::{Frame, Lines, as_line, as_one_line};

@@ -11,7 +11,6 @@ use std::{
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, Uri, header, uri::PathAndQuery};
 use http_body_util::Full;
-use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
@@ -19,10 +18,15 @@ use hyper_util::{
 };
 use iri_string::types::{UriAbsoluteStr, UriReferenceStr};
 use rustls::crypto::CryptoProvider;
-use tower::ServiceExt;
-use tower_http::decompression::{Decompression, DecompressionBody};
 
-use super::{STALL, fields, memory::Memory, slots::Slots, waiting::Streams};
+use super::{
+    STALL,
+    coding::{self, Decoded},
+    fields,
+    memory::Memory,
+    slots::Slots,
+    waiting::Streams,
+};
 
 /// How long a connection may be idle before it is dropped, until the server names its own limit. A
 /// call that is sent just as the server closes the connection fails, and must not be sent again.
@@ -33,9 +37,6 @@ const MAX_REDIRECTS: usize = 5;
 
 type Connector = HttpsConnector<HttpConnector>;
 type Client = legacy::Client<Connector, Full<Bytes>>;
-
-/// A body that is decompressed as it is read. Some servers compress although we ask them not to.
-pub(super) type Decoded = std::pin::Pin<Box<DecompressionBody<Incoming>>>;
 
 pub(crate) struct Upstream {
     url: Uri,
@@ -149,18 +150,17 @@ impl Upstream {
         (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
             (method, url, headers);
         let pool = || self.pool.lock().unwrap_or_else(PoisonError::into_inner);
-        let sender =
-            Decompression::new(pool().0.clone().map_response(|mut response: Response<_>| {
-                fields::normalize_coding(response.headers_mut());
-                response
-            }));
-        let response = sender.oneshot(request).await?;
+        let sent = pool().0.request(request);
+        let response = sent.await?;
         if let Some(limit) = fields::keep_alive(response.headers())
             && pool().1.is_none_or(|known| limit < known)
         {
             *pool() = (client(&self.connector, limit / 2), Some(limit));
         }
-        Ok(response.map(Box::pin))
+        // Some servers compress although we ask them not to.
+        let (mut head, body) = response.into_parts();
+        let body = coding::decode(&mut head.headers, body);
+        Ok(Response::from_parts(head, body))
     }
 }
 
@@ -173,8 +173,9 @@ fn client(connector: &Connector, idle: Duration) -> Client {
 /// has not acted on it; after another status a client would turn a POST into a GET.
 fn redirect(url: &Uri, method: &Method, response: &Response<Decoded>) -> Option<Uri> {
     let status = response.status().as_u16();
-    (matches!(status, 307 | 308) || (matches!(status, 301..=303) && method == Method::GET))
-        .then_some(())?;
+    if !(matches!(status, 307 | 308) || (matches!(status, 301..=303) && method == Method::GET)) {
+        return None;
+    }
     let location = UriReferenceStr::new(fields::text(response.headers(), "location")?).ok()?;
     let next = location.resolve_against(UriAbsoluteStr::new(&url.to_string()).ok()?).to_string();
     let next: Uri = next.parse().ok()?;

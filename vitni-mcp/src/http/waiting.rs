@@ -21,7 +21,7 @@ use crate::headers::LAST_EVENT;
 /// How long a reply is awaited once no client waits for it, so that it still gets its receipt.
 pub(super) const UNWANTED: Duration = Duration::from_secs(60 * 60);
 
-/// The same once the request has been cancelled. Some servers never end such a response.
+/// How long a reply is awaited once the request has been cancelled too. Some servers never end such a response.
 const CANCELLED: Duration = Duration::from_secs(10);
 
 /// How often to see whether requests that no client waits for are still open.
@@ -30,8 +30,8 @@ const RECHECK: Duration = Duration::from_secs(1);
 /// How long the server gets to notice that a stream was closed, before that stream is resumed.
 const HANDOVER: Duration = Duration::from_millis(50);
 
-/// By the number of a stream's first exchange: a value that this exchange holds while it waits, and
-/// that each exchange which resumes the stream holds too.
+/// The streams that may be resumed, by the number of each stream's first exchange. The first exchange
+/// and every exchange that resumes the stream share one `Notify`, so its count says who is there.
 #[derive(Default)]
 pub(super) struct Streams(Mutex<HashMap<u64, Weak<Notify>>>);
 

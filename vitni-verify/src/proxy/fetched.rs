@@ -33,7 +33,7 @@ pub(super) struct Fetched {
     keyring: Keyring,
 }
 
-/// A result that waits for a key. Dropping this lets it go on.
+/// A result that waits for a key. The result goes on when this value is dropped.
 struct Wanted {
     kid: String,
     since: Instant,

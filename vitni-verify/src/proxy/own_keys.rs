@@ -42,7 +42,8 @@ impl OwnKeyFlags {
     /// A gateway that signs with these keys, and follows their files.
     pub(super) fn gateway(self) -> anyhow::Result<Gateway<Signs>> {
         let Self { signer, keys } = self;
-        let watched = [Some(Watched::new(&signer.key.key)), keys.as_ref().map(Watched::new)];
+        let (watched_key, watched_keyring) =
+            (Watched::new(&signer.key.key), keys.as_ref().map(Watched::new));
         let (signing, keys) = (signer.read()?, keys.map(|keys| KeyringFlag { keys }));
         let (performer, keyring) =
             (signing.public(), keys.as_ref().map(KeyringFlag::read).transpose()?);
@@ -66,11 +67,12 @@ impl OwnKeyFlags {
         };
         own.warn_if_refusing();
         let own = Arc::new(Mutex::new(own));
-        for (watched, is_key) in watched.into_iter().zip([true, false]) {
-            let (Some(watched), own) = (watched, Arc::clone(&own)) else { continue };
-            watched
-                .follow(move || own.lock().unwrap_or_else(PoisonError::into_inner).reload(is_key));
-        }
+        let reload = |key_has_changed| {
+            let own = Arc::clone(&own);
+            move || own.lock().unwrap_or_else(PoisonError::into_inner).reload(key_has_changed)
+        };
+        watched_key.follow(reload(true));
+        watched_keyring.into_iter().for_each(|watched| watched.follow(reload(false)));
         Ok(gateway)
     }
 }
