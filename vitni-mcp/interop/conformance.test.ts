@@ -5,10 +5,10 @@ import { readFileSync, readdirSync } from "node:fs";
 import { test } from "node:test";
 import { Process, Scratch, here, listening } from "./support.ts";
 
-const suite = [process.execPath, "--import", here("glob-for-node-20.mjs"), here("../../node_modules/.bin/conformance")];
+const suite = [process.execPath, "--import", here("before-conformance.mjs"), here("../../node_modules/.bin/conformance")];
 
 test("every check of the conformance suite ends the same way directly, signed, and signed and checked", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const server = await new Process(t, [process.execPath, here("servers/conforming.mjs")]).url();
   const signer = await listening(t, s.sign, server).url();
   const checker = await listening(t, s.check, signer).url();

@@ -46,13 +46,17 @@ describe("a call over HTTP", { concurrency: true }, () => {
       streams.push(response.writeHead(200, SSE));
       response.write(": open\n\n");
     });
-    for (const session of ["late", "never"]) {
-      await (await post(url, { "mcp-session-id": session })).body!.cancel();
+    const callAndCancel = async (session: string) => {
+      const response = await post(url, { "mcp-session-id": session });
       const body = JSON.stringify({ method: "notifications/cancelled", params: { requestId: 1 } });
       await post(url, { "mcp-session-id": session, "mcp-method": "notifications/cancelled" }, { body });
-    }
-    streams[0].end(`data: ${REPLY}\n\n`);
-    await until(() => streams[1].destroyed);
+      return response;
+    };
+    await (await callAndCancel("never")).body!.cancel();
+    await until(() => streams[0].destroyed);
+    const late = await callAndCancel("late");
+    streams[1].end(`data: ${REPLY}\n\n`);
+    await late.text();
     assert.deepEqual(await s.outcomes(), [UNDELIVERED, UNDELIVERED, OK]);
   });
 
@@ -89,6 +93,11 @@ describe("a call over HTTP", { concurrency: true }, () => {
     request.write("{");
     assert.equal(await new Promise((resolve) => request.on("response", (it) => resolve(it.statusCode))), 408);
     request.destroy();
+  });
+
+  test("is not held open by a client that sends nothing", async (t) => {
+    const { url } = await start(t, "sign", replying);
+    await once(connect(Number(new URL(url).port), "127.0.0.1").resume(), "close");
   });
 
   test("gets its receipt however many connections are idle, and so does a new one", async (t) => {
@@ -135,13 +144,13 @@ describe("a call over HTTP", { concurrency: true }, () => {
     const { request, response } = raw(url, "/mcp", "POST", SESSION);
     await once(await response, "data");
     request.destroy();
-    const resumed = await fetch(url, { headers: { ...SESSION, "last-event-id": "1" }, signal: AbortSignal.timeout(60_000) });
+    const resumed = await fetch(url, { headers: { ...SESSION, "last-event-id": "1" } });
     await s.verify("add", {}, dataOf(await resumed.text()).result);
     assert.deepEqual(await s.outcomes(), [OK]);
   });
 
   test("that became a task outlives a restart of both proxies, and is not called undelivered", async (t) => {
-    const s = new Scratch(t);
+    const s = new Scratch();
     const upstream = `http://${await serve(t, http.createServer(async (request, response) => {
       const { id, method } = JSON.parse(await bodyOf(request));
       const state = method === "tasks/get" ? { result: { content: [] } } : { resultType: "task" };

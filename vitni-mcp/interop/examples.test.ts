@@ -6,8 +6,8 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { Scratch, program } from "./support.ts";
 
-test("the orchestrator's journals make one verified tree, with every cost", (t) => {
-  const folder = new Scratch(t).path("demo");
+test("the orchestrator's journals make one verified tree, with every cost", () => {
+  const folder = new Scratch().path("demo");
   const plan = execFileSync(join(dirname(program), "examples/orchestrator"), [folder]);
   assert.match(plan.toString(), /Flight 204 to Lisbon.*\nIt will be sunny/);
 

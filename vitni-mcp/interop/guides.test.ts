@@ -38,7 +38,7 @@ for (const guide of ["sell-a-tool", "check-a-vendor"]) {
     }
     const commands = expected.match(/^\$ .*/gm)!.map((line) => `cat <<'END'\n${line}\nEND\n${line.slice(2)}\n`);
 
-    const { folder } = new Scratch(t);
+    const { folder } = new Scratch();
     symlinkSync(here("../../examples"), `${folder}/examples`);
     // A process group of its own lets the test end whatever a guide that fails has left running.
     const script = `trap 'kill -KILL 0' EXIT; exec 2>&1\n${commands.join("")}echo LOGS; tail ./*.log`;

@@ -171,7 +171,7 @@ test("a result of 20 MB is signed, and one over 128 MiB gets an error", async (t
 });
 
 test("an https upstream is used only if its certificate is trusted", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const certify = (name: string) => {
     const [key, cert] = [s.path(`${name}.key`), s.path(`${name}.pem`)];
     const flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test";

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { appendFileSync, readFileSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, readdirSync, renameSync, statSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Process, RECEIPT, Scratch, call, hash, mock, until } from "./support.ts";
@@ -10,7 +10,7 @@ import { Process, RECEIPT, Scratch, call, hash, mock, until } from "./support.ts
 const kills = Number(process.env.KILLS ?? 10);
 
 test(`killed ${kills} times, the proxy has journalled every result that it released`, async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const received: string[] = [];
   for (let round = 0; round < kills; round++) {
     const proxy = new Process(t, [...s.sign, "--", ...mock]);
@@ -37,7 +37,7 @@ test(`killed ${kills} times, the proxy has journalled every result that it relea
 });
 
 test("each receipt names the one before, across a restart", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   for (let round = 0; round < 2; round++) {
     const proxy = new Process(t, [...s.sign, "--started", "--", ...mock]);
     for (let id = 0; id < 20; id++) proxy.send(call(id, "echo"));
@@ -51,7 +51,7 @@ test("each receipt names the one before, across a restart", async (t) => {
 });
 
 test("a checker keeps what it refuses beside its journal, and lets it through only if told to", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const answer = (...flags: string[]) => new Process(t, [...s.check, "--journal", s.journal, ...flags, "--", ...mock]).ask(call(1, "echo"));
   assert.match((await answer()).error.message, /may have run/);
   assert.ok((await answer("--on-failure", "warn")).result);
@@ -61,7 +61,7 @@ test("a checker keeps what it refuses beside its journal, and lets it through on
 });
 
 test("a task outlives a restart of both stdio proxies", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const through = async (request: object, result: object) => {
     const server = ["sh", "-c", 'read -r _; printf "%s\\n" "$0"', JSON.stringify({ id: 1, result })];
     const checker = new Process(t, [...s.check, "--journal", s.path("checked"), "--", ...s.sign, "--", ...server]);
@@ -73,7 +73,7 @@ test("a task outlives a restart of both stdio proxies", async (t) => {
 });
 
 test("two proxies share one journal", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const work = async () => {
     const proxy = new Process(t, [...s.sign, "--", ...mock]);
     for (let id = 0; id < 100; id++) await proxy.ask(call(id, "echo"));
@@ -83,7 +83,7 @@ test("two proxies share one journal", async (t) => {
 });
 
 test("on a full disk the result in hand is delivered, and new calls wait for room", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   // A limit on the size of files stops a write part of the way, as a full disk does.
   const limited = ["sh", "-c", "trap '' XFSZ; ulimit -f 8; exec \"$@\"", "sh"];
   const proxy = new Process(t, [...limited, ...s.sign, "--", ...mock]);
@@ -91,29 +91,31 @@ test("on a full disk the result in hand is delivered, and new calls wait for roo
   let reply;
   while ((reply = await proxy.ask(call(1, "echo"))).result) receipts.push(reply.result._meta[RECEIPT]);
   assert.match(reply.error.message, /the tool was not called/);
-  assert.equal(readFileSync(s.journal, "utf8"), receipts.slice(0, -1).join("\n") + "\n");
+  // Each second the proxy tries again, and for a moment the journal then ends in half a line.
+  await until(() => readFileSync(s.journal, "utf8") === receipts.slice(0, -1).join("\n") + "\n");
   await until(() => proxy.stderr.includes("cannot write the journal"));
 
-  writeFileSync(s.journal, "");
+  renameSync(s.journal, s.path("full"));
+  await until(() => proxy.stderr.includes("accepted again"));
   const { result } = await proxy.ask(call(1, "echo"));
   assert.deepEqual(s.lines(), [receipts.at(-1), result._meta[RECEIPT]]);
 });
 
 test("a receipt that cannot be journalled is printed at once, and journalled unasked later", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const proxy = new Process(t, [...s.sign, "--", ...mock]);
   await proxy.ask(call(1, "echo"));
-  rmSync(s.journal);
+  unlinkSync(s.journal);
   symlinkSync(s.folder, s.journal);
   const { result } = await proxy.ask(call(2, "echo"));
   await until(() => proxy.stderr.includes(`not in the journal: ${result._meta[RECEIPT]}\n`));
-  rmSync(s.journal);
+  unlinkSync(s.journal);
   await until(() => proxy.stderr.includes("accepted again"));
   assert.deepEqual(s.lines(), [result._meta[RECEIPT]]);
 });
 
 test("--keep stores what an audit then compares", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const kept = s.path("kept");
   await new Process(t, [...s.sign, "--keep", kept, "--", ...mock]).ask(call(1, "echo", { n: 1 }));
   const names = ['{"n":1}', '{"structuredContent":{"n":1}}'].map(hash);
@@ -124,7 +126,7 @@ test("--keep stores what an audit then compares", async (t) => {
 });
 
 test("a checker keeps a result whose hash is also that of some arguments", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const kept = s.path("kept");
   const checker = new Process(t, [...s.check, "--keep", kept, "--", ...s.sign, "--", ...mock]);
   await checker.ask(call(1, "echo", { structuredContent: { n: 1 } }));

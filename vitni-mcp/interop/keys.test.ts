@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { Process, RECEIPT, Scratch, call, mock, program, until } from "./support.ts";
 
 test("a checker that is running follows its keyring", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const checker = new Process(t, [...s.check, "--", ...s.sign, "--", ...mock]);
   const reasonAfter = async (change: () => unknown, news: RegExp) => {
     checker.stderr = "";
@@ -32,7 +32,7 @@ test("a checker that is running follows its keyring", async (t) => {
 });
 
 test("a signer that is running follows its key file, but not to another performer or to none", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const signer = new Process(t, [...s.sign, "--", ...mock]);
   const kidAfter = async (make: (path: string) => unknown, news: RegExp) => {
     await signer.ask(call(1, "echo"));

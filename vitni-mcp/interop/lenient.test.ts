@@ -14,7 +14,7 @@ async function throughBoth(t: TestContext, handle: http.RequestListener) {
 }
 
 test("the client's query is forwarded, the upstream's own parameters win, and other paths get 404", async (t) => {
-  const [s, seen] = [new Scratch(t), [] as unknown[]];
+  const [s, seen] = [new Scratch(), [] as unknown[]];
   const server = http.createServer((request, response) => seen.push(request.url) && replying(request, response));
   const url = await listening(t, s.sign, `http://${await serve(t, server)}/v1?read_only=true`).url();
   const statuses = [];
@@ -25,8 +25,16 @@ test("the client's query is forwarded, the upstream's own parameters win, and ot
   assert.deepEqual(seen, ["&a=%20&a=2", "", "&b"].map((added) => `/mcp/v1?read_only=true${added}`));
 });
 
-for (const [coding, compress] of Object.entries({ gzip: zlib.gzipSync, deflate: zlib.deflateSync, br: zlib.brotliCompressSync })) {
-  test(`a request, a reply and a stream may be compressed with ${coding}`, async (t) => {
+const inTwoMembers = (text: string) => Buffer.concat([text.slice(0, 9), text.slice(9)].map((part) => zlib.gzipSync(part)));
+
+for (const [how, coding, compress] of [
+  ["gzip", "gzip", zlib.gzipSync],
+  ["gzip in several members", "gzip", inTwoMembers],
+  ["zlib", "deflate", zlib.deflateSync],
+  ["raw deflate", "deflate", zlib.deflateRawSync],
+  ["Brotli", "br", zlib.brotliCompressSync],
+] as const) {
+  test(`a request, a reply and a stream may be compressed with ${how}`, async (t) => {
     const answers = [[JSON_BODY, REPLY], [SSE, `data: ${REPLY}\n\n`]] as const;
     let count = 0;
     const { s, url } = await throughBoth(t, (_, response) => {

@@ -14,7 +14,7 @@ const [ROUNDS, BATCH, CONNECTIONS] = [20, 1000, 50];
 const options = { timeout: 30 * 60_000 };
 
 function proxies(t: TestContext) {
-  const [s, folder] = [new Scratch(t), mkdtempSync("/dev/shm/vitni-")];
+  const [s, folder] = [new Scratch(), mkdtempSync("/dev/shm/vitni-")];
   t.after(() => rmSync(folder, { recursive: true }));
   const journals = [`${folder}/checked`, `${folder}/signed`];
   return { check: [...s.check, "--journal", journals[0]], sign: [...s.sign.slice(0, -1), journals[1]], journals };

@@ -10,7 +10,7 @@ const large = Buffer.alloc(120 << 20, " ");
 const written = (stream: http.OutgoingMessage) => new Promise((done) => stream.write(large, done));
 
 test("a line with no end and no id is answered after 1 GiB", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const proxy = new Process(t, [...withinMiB(320), ...s.sign, "--", "cat"]);
   endless('{"text":"').pipe(proxy.child.stdin);
   const { id, error } = JSON.parse(await proxy.line());
@@ -18,7 +18,7 @@ test("a line with no end and no id is answered after 1 GiB", async (t) => {
 });
 
 test("a batch of 32 million messages is refused whole", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const proxy = new Process(t, [...withinMiB(1500), ...s.sign, "--", ...mock]);
   proxy.child.stdin.write(`[${"0,".repeat(32e6)}0]\n`);
   assert.match(JSON.parse(await proxy.line()).error.message, /over 10000 messages/);

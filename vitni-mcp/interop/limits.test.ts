@@ -13,7 +13,7 @@ const CALL = '{"id":1,"method":"tools/call","params":{"name":"add","arguments":{
 const RESULT = '{"id":1,"result":{"text":"';
 
 test("a line with no end is answered with an error", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const proxy = new Process(t, [...capped, ...s.sign, "--", "cat"]);
   endless(CALL).pipe(proxy.child.stdin);
   const { id, error } = JSON.parse(await proxy.line());
@@ -21,7 +21,7 @@ test("a line with no end is answered with an error", async (t) => {
 });
 
 test("a reply with no end is replaced by an error", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const server = ["sh", "-c", `read -r _; printf %s '${RESULT}'; exec tr '\\0' x </dev/zero`];
   const { id, error } = await new Process(t, [...capped, ...s.check, "--", ...server]).ask(call(1, "add"));
   assert.deepEqual([id, error.message], [1, "vitni: the message is over 128 MiB"]);
@@ -48,3 +48,10 @@ for (const [what, headers, before] of [["body", JSON_BODY, ""], ["event", SSE, "
     assert.deepEqual(await s.outcomes(), ["mcp:add FAILED DELIVERY_FAIL"]);
   });
 }
+
+test("a body over 16 MiB is refused at an OAuth endpoint, either way", async (t) => {
+  const { url } = await start(t, "sign", (_, response) => endless("").pipe(response), [], capped);
+  const token = new URL("/token", url).href;
+  assert.equal((await post(token, {}, { body: "x".repeat((16 << 20) + 1) })).status, 413);
+  assert.equal((await fetch(token)).status, 502);
+});

@@ -14,7 +14,7 @@ const blocks = (language: string) => page.split("```" + language + "\n").slice(1
 const PATH = [dirname(program), here("../../node_modules/.bin"), process.env.PATH].join(":");
 
 test("the page on the proxies runs as written", async (t) => {
-  const { folder } = new Scratch(t);
+  const { folder } = new Scratch();
   mkdirSync(`${folder}/shared`);
   const local = (text: string) => text.replace(/\/(srv|etc\/vitni|var\/lib\/vitni)\//g, `${folder}/`);
   const run = (script: string) => execSync(script, { cwd: folder, env: { PATH }, stdio: "pipe" }).toString();

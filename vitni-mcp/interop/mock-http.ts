@@ -11,13 +11,15 @@ export const JSON_BODY = { "content-type": "application/json" };
 export const REPLY = '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}';
 
 export async function serve(t: TestContext, server: http.Server): Promise<string> {
+  // A test that is held up would otherwise close a connection on which a call is waiting.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
   return `127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
 }
 
 export async function start(t: TestContext, role: "sign" | "check", handle: http.RequestListener, flags: string[] = [], under: string[] = []) {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const upstream = `http://${await serve(t, http.createServer(handle))}`;
   const proxy = listening(t, [...under, ...s[role], ...flags], upstream);
   return { s, proxy, url: await proxy.url() };

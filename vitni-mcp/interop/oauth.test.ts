@@ -21,7 +21,7 @@ const browser = here("../../examples/paid-tool/browser.py");
 
 /** One origin that has both the tools and the login, and that clients know only by its signer's URL. */
 async function protectedServer(t: TestContext) {
-  const [s, upstream] = [new Scratch(t), createServer()];
+  const [s, upstream] = [new Scratch(), createServer()];
   const signer = listening(t, [...s.sign, "--keys", s.keys, "--pass", "/interaction"], `http://${await serve(t, upstream)}`);
   const url = await signer.url();
   const { origin } = new URL(url);
@@ -43,7 +43,8 @@ async function protectedServer(t: TestContext) {
   const resource = getRequestListener((request) => {
     const token = request.headers.get("authorization")?.slice("Bearer ".length);
     if (request.url.endsWith(metadata)) return Response.json({ resource: url, authorization_servers: [origin], scopes_supported: ["tools"] });
-    if (tokens.includes(token, validFrom)) return tools.fetch(request, { authInfo: { token } });
+    // A client's optional GET may come late, and must not cause a second refresh.
+    if (tokens.includes(token, request.method === "POST" ? validFrom : 0)) return tools.fetch(request, { authInfo: { token } });
     const challenge = `Bearer error="invalid_token", resource_metadata="${origin}${metadata}"`;
     return new Response(null, { status: 401, headers: { "www-authenticate": challenge } });
   }, { overrideGlobalObjects: false });

@@ -73,6 +73,14 @@ test("a quiet connection is probed, so that one whose peer has vanished is close
   await until(() => [Number(new URL(url).port), socket!.remotePort!].every(isProbed));
 });
 
+test("connections that send nothing hold up the health check only for a while", async (t) => {
+  const admin = await adminOf((await start(t, "sign", replying, ["--admin-listen", "0"])).proxy);
+  const idle = Array.from({ length: 17 }, () => connect(Number(new URL(admin).port), "127.0.0.1").on("error", () => {}));
+  t.after(() => idle.forEach((socket) => socket.destroy()));
+  await Promise.all(idle.map((socket) => once(socket, "connect")));
+  assert.equal((await fetch(`${admin}/healthz`)).status, 200);
+});
+
 test("health, metrics and the JSON log follow a journal that fails", async (t) => {
   const { s, proxy, url } = await start(t, "sign", replying, ["--admin-listen", "0", "--log-format", "json"]);
   const admin = await adminOf(proxy);
@@ -92,6 +100,7 @@ test("health, metrics and the JSON log follow a journal that fails", async (t) =
   ]) {
     assert.ok(metrics.includes(`\n${line}`), `${line} is not in ${metrics}`);
   }
+  await until(() => /not in the journal: .*\n/.test(proxy.stderr));
   const lines = proxy.stderr.trim().split("\n").map((line) => JSON.parse(line));
   assert.deepEqual(lines.map(({ level }) => level), ["info", "info", "warn", "warn"]);
   assert.match(lines[3].message, /^not in the journal: eyJ/);

@@ -16,8 +16,8 @@ async function answers(...proxies: string[]) {
 
 const withoutClock = (result: object) => JSON.stringify(result).replace(/\d{4}-[\d-]+T[\d:]+|[A-Z][a-z]+day/g, "…");
 
-test("every tool gives the same answer, and a receipt that others can verify", async (t) => {
-  const s = new Scratch(t);
+test("every tool gives the same answer, and a receipt that others can verify", async () => {
+  const s = new Scratch();
   const [bare, signed] = await Promise.all([answers(), answers(...s.check, "--", ...s.sign, "--")]);
   assert.equal(signed.length, 2);
   for (const [index, [name, args, result]] of signed.entries()) {

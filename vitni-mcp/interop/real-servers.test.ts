@@ -21,6 +21,9 @@ function stdio([command, ...args]: string[]): Transport {
   return new StdioClientTransport({ command, args, stderr: "ignore", maxBufferSize: 64 << 20 });
 }
 
+// The SDK gives up after a minute, which a loaded machine can take for a result of 20 MB.
+const PATIENT = { timeout: 600_000 };
+
 const overHttp = (url: string) => new StreamableHTTPClientTransport(new URL(url));
 const proxied = (s: Scratch, ...server: string[]) => [...s.check, "--", ...s.sign, "--", ...server];
 
@@ -41,13 +44,13 @@ async function connect(t: TestContext, transport: Transport, capabilities = {}):
     client.setRequestHandler(types.CreateMessageRequestSchema, () => ({ role: "assistant", model: "m", content }));
   }
   t.after(() => client.close());
-  await client.connect(transport);
+  await client.connect(transport, PATIENT);
   return client;
 }
 
 /** The result as it was sent, with no defaults filled in. */
 function callTool(client: Client, name: string, args: Calls[string], options = {}): Promise<Result> {
-  return client.request({ method: "tools/call", params: { name, arguments: args } }, types.ResultSchema, options);
+  return client.request({ method: "tools/call", params: { name, arguments: args } }, types.ResultSchema, { ...PATIENT, ...options });
 }
 
 /** Some answers hold the time, a session's id, or text that encodes them. */
@@ -75,15 +78,15 @@ async function answersAlike(s: Scratch, [bare, signed]: Client[], calls: Calls, 
 }
 
 async function research(client: Client): Promise<[Result, Result]> {
-  const params = { name: "simulate-research-query", arguments: { topic: "tides" }, task: { ttl: 60_000 } };
+  const params = { name: "simulate-research-query", arguments: { topic: "tides" }, task: { ttl: 600_000 } };
   const { task } = await client.request({ method: "tools/call", params }, types.CreateTaskResultSchema);
-  const result = () => client.request({ method: "tasks/result", params: { taskId: task.taskId } }, types.ResultSchema);
+  const result = () => client.request({ method: "tasks/result", params: { taskId: task.taskId } }, types.ResultSchema, PATIENT);
   return [await result(), await result()];
 }
 
 for (const [route, transports] of Object.entries(routes)) {
   test(`server-everything over ${route}`, async (t) => {
-    const s = new Scratch(t);
+    const s = new Scratch();
     const capabilities = { sampling: {} };
     const clients = await Promise.all((await transports(t, s)).map((it) => connect(t, it, capabilities)));
     const client = clients[1];
@@ -137,7 +140,7 @@ for (const [route, transports] of Object.entries(routes)) {
 }
 
 test("server-filesystem", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const root = s.path("files");
   const [path, fixed] = [`${root}/new/a.txt`, `${root}/fixed.txt`];
   const reset = () => rmSync(`${root}/new`, { recursive: true, force: true });
@@ -172,7 +175,7 @@ test("server-filesystem", async (t) => {
 });
 
 test("revision 2026-07-28 between the TypeScript client and server", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const [command, ...args] = proxied(s, process.execPath, here("servers/modern.mjs"));
   const client = new modern.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
   t.after(() => client.close());

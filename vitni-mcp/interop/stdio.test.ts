@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Process, RECEIPT, Scratch, call, hash, mock, program, until } from "./support.ts";
 
 function start(t: TestContext, role: "sign" | "check", flags: string[] = []) {
-  const s = new Scratch(t);
+  const s = new Scratch();
   return { s, proxy: new Process(t, [...s[role], ...flags, "--", ...mock], { VITNI_KEY: s.key }) };
 }
 
@@ -66,7 +66,7 @@ test("a checker catches an altered, replayed or stripped result", async (t) => {
 });
 
 test("no tool can show the signer's key file, or its log's", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const [log, logKey] = [s.path("log"), s.path("log.key")];
   spawnSync(program, ["log", "init", log, "--origin", "example.com/log", "--out", logKey]);
   const proxy = new Process(t, [...s.sign, "--log", log, "--log-key", logKey, "--", ...mock]);
@@ -76,7 +76,7 @@ test("no tool can show the signer's key file, or its log's", async (t) => {
 });
 
 test("with no journal, the receipt of a call that failed goes to stderr", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const proxy = new Process(t, [program, "proxy", "sign", "--key", s.key, "--", ...mock]);
   await proxy.ask(call(1, "echo"));
   await proxy.ask(call(2, "raw", { text: '{"id":2,"error":{"code":1}}\n' }));
@@ -142,7 +142,7 @@ for (const [signal, status] of [["SIGTERM", 3], ["SIGINT", 130], ["SIGKILL", nul
 }
 
 test("a call is journalled between TERM and KILL, even if the server does not exit", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const proxy = new Process(t, [...s.sign, "--", "sh", "-c", "trap '' TERM; read _; echo started; read _"]);
   proxy.send(call(1, "slow"));
   assert.equal(await proxy.line(), "started");
@@ -165,7 +165,7 @@ test("TERM ends a proxy whose client does not read, and its calls are journalled
 });
 
 test("a reply behind a byte-order mark, or with its id as a string, goes through both proxies", async (t) => {
-  const s = new Scratch(t);
+  const s = new Scratch();
   const checker = new Process(t, [...s.check, "--", ...s.sign, "--", ...mock]);
   for (const text of ['\ufeff{"id":1,"result":{}}\n', '{"id":"1","result":{}}\n']) {
     const { id, result } = await checker.ask(call(1, "raw", { text }));
@@ -174,8 +174,8 @@ test("a reply behind a byte-order mark, or with its id as a string, goes through
   }
 });
 
-test("a slip on the command line is explained before any server starts", (t) => {
-  const s = new Scratch(t);
+test("a slip on the command line is explained before any server starts", () => {
+  const s = new Scratch();
   const slips: [string[], RegExp][] = [
     [s.sign, /required arguments/],
     [[...s.sign, "--", s.path("absent")], /cannot start .*absent/],

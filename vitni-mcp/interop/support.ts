@@ -1,10 +1,10 @@
 // A scratch folder with a key, and a verifier that shares no code with the product.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -27,16 +27,19 @@ export function hash(bytes: string): string {
   return "u" + Buffer.concat([Buffer.of(0x12, 0x20), digest]).toString("base64url");
 }
 
+// The folders go only after the last test, since a proxy may write in its folder until it is killed.
+const folders = realpathSync(mkdtempSync(join(tmpdir(), "vitni-")));
+process.on("exit", () => spawnSync("rm", ["-rf", folders]));
+
 export class Scratch {
-  folder = realpathSync(mkdtempSync(join(tmpdir(), "vitni-")));
+  folder = mkdtempSync(join(folders, "test-"));
   key = this.path("srv.key");
   keys = this.path("keys.json");
   journal = this.path("journal");
   sign = [program, "proxy", "sign", "--key", this.key, "--journal", this.journal];
   check = [program, "proxy", "check", "--keys", this.keys, "--performer", "srv"];
 
-  constructor(t: TestContext) {
-    t.after(() => rmSync(this.folder, { recursive: true, maxRetries: 5 }));
+  constructor() {
     const flags = ["--performer", "srv", "--out", this.key, "--keys", this.keys];
     execFileSync(program, ["key", "new", ...flags], { stdio: "pipe" });
   }
@@ -137,7 +140,7 @@ export function call(id: number | string, name: string, args: object = {}) {
 }
 
 export async function until<T>(attempt: () => T): Promise<NonNullable<T>> {
-  for (let tries = 0; tries < 6000; tries++) {
+  for (let tries = 0; tries < 30_000; tries++) {
     const value = attempt();
     if (value) return value;
     await sleep(10);

@@ -18,7 +18,8 @@ const named = (names, more) => Object.keys(names).map((name) => ({ name, descrip
 const thrice = (method, params) => async (extra) => {
   for (const step of [1, 2, 3]) await extra.sendNotification({ method, params: params(step, extra) });
   // The client drops progress that arrives together with its result.
-  return sleep(200, [text("done")]);
+  await extra.sendRequest({ method: "ping" }, ResultSchema);
+  return [text("done")];
 };
 const asking = (method, params) => async (extra) => [text(await extra.sendRequest({ method, params }, ResultSchema))];
 const eliciting = (properties) => asking("elicitation/create", { message: "?", requestedSchema: { type: "object", properties } });
@@ -99,3 +100,4 @@ const app = createMcpExpressApp().all("/mcp", async (request, response) => {
 const listener = app.listen(0, "127.0.0.1", () => {
   process.stderr.write(`listening on http://127.0.0.1:${listener.address().port}/mcp\n`);
 });
+listener.keepAliveTimeout = 0;

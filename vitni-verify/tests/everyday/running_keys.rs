@@ -190,11 +190,9 @@ fn a_signer_command_that_dies_is_a_failing_key_service() {
         openssl pkeyutl -sign -rawin -inkey key.pem -in message | openssl base64 -A; echo
     done";
     folder.write("helper", helper);
-    fs::set_permissions(folder.path("helper"), std::os::unix::fs::PermissionsExt::from_mode(0o700))
-        .unwrap();
     let mut session = Session::start(
         &folder,
-        &SIGN.replace("sign ", "sign --key hsm.pub --signer-command ./helper "),
+        &SIGN.replace("sign ", "sign --key hsm.pub --signer-command sh\thelper "),
     );
     assert_eq!(outcome(session.call(1)), "hsm");
 
