@@ -45,12 +45,18 @@ impl ToolCall {
         };
         let has_failed =
             name.ends_with("Failure") || event.has_error() || event.has("error_message");
+        // Cursor gives the response as JSON inside a string. Another agent's string is a tool's text.
+        let inner = event.text("tool_output");
         let millis =
             event.first(&["duration_ms", "duration"]).and_then(|it| it.parse::<f64>().ok());
         Ok(Self {
             conversation: event.text("conversation_id").or_else(|| event.text("session_id")),
             input: tidy(event.first(&["tool_input"]).unwrap_or("null")),
-            status: if has_failed { failure(&event) } else { status_of_response(&output) },
+            status: if has_failed {
+                failure(&event)
+            } else {
+                status_of_response(inner.as_ref().unwrap_or(&output))
+            },
             output: tidy(&output),
             wall_ms: millis
                 .filter(|millis| *millis < 1e15)
@@ -84,11 +90,7 @@ fn failure(event: &Object) -> Status {
 
 /// Some agents have no event for a failure, and only the response says that the tool failed.
 fn status_of_response(response: &str) -> Status {
-    // Cursor gives the response as JSON inside a string.
-    let inner = serde_json::from_str::<String>(response).ok();
-    let Ok(response) = Object::parse(inner.as_deref().unwrap_or(response)) else {
-        return Status::Ok;
-    };
+    let Ok(response) = Object::parse(response) else { return Status::Ok };
     let exit_code =
         response.first(&["exitCode", "exit_code"]).and_then(|it| it.parse::<i64>().ok());
     if response.has_error()

@@ -73,6 +73,7 @@ fn a_file_one_byte_too_long_is_refused_unread() {
         (64, "key list --keys big"),
         (64, "key new --performer p --out p.key --keys big"),
         (64, "key import big --performer p"),
+        (16, "hook remove codex --settings big"),
         (1, "check r --trust big"),
         (1, "check r --trust trust --proof big"),
         (1, "log check log --trust trust --since big"),
@@ -109,6 +110,8 @@ fn a_line_with_no_end_is_given_up_on() {
     folder.capped(600, "audit /dev/zero").expect(2, "goes on for over 1 GiB");
     folder.capped(200, "audit --keys /dev/zero").expect(2, "over 64 MiB");
     folder.capped(200, "key import - --performer p < /dev/zero").expect(2, "over 64 MiB");
+    let ran = folder.capped(600, "hook --journal j < /dev/zero").expect(1, "");
+    assert!(ran.stderr.contains("over 256 MiB"), "{ran:?}");
     let ran = folder.capped(600, "verify < /dev/zero").expect(0, "invalid_input");
     assert!(ran.stderr.contains("256 MiB"), "{ran:?}");
 }

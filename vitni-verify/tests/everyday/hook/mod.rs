@@ -101,6 +101,7 @@ fn each_agents_events_become_linked_receipts_with_their_content() {
             "FAILED DELIVERY_FAIL",
         ),
         (codex(json!({"tool_response": "built\n"})), ok),
+        (codex(json!({"tool_response": r#"{"error": "a file that cat printed"}"#})), ok),
         (codex(mcp(false)), ok),
         (codex(mcp(true)), failed),
         (cursor("postToolUse", shell(0)), ok),
@@ -132,7 +133,7 @@ fn each_agents_events_become_linked_receipts_with_their_content() {
         let input = folder.read(&format!("kept/{}", receipt.inputs_hash));
         assert_eq!(input, vitni::json::canonical(&event["tool_input"]).unwrap());
     }
-    assert_eq!([0, 10].map(|index| receipts[index].cost.wall_ms.to_u64()), [Some(42); 2]);
+    assert_eq!([0, 11].map(|index| receipts[index].cost.wall_ms.to_u64()), [Some(42); 2]);
     assert_eq!(
         folder.read(&format!("kept/{}", receipts[5].outputs_hash)),
         r#"{"error":"Exit code 2"}"#
@@ -209,12 +210,4 @@ fn hooks_that_run_at_once_make_one_chain() {
     let receipts = receipts(&folder, "j.jsonl");
     assert_eq!(receipts.len(), 24);
     assert!(receipts.windows(2).all(|pair| pair[1].ext.previous == Some(Some(pair[0].id))));
-}
-
-#[cfg(unix)]
-#[test]
-fn an_event_with_no_end_is_given_up_on() {
-    let folder = Folder::new();
-    let ran = Ran::of(folder.command(HOOK).stdin(File::open("/dev/zero").unwrap())).expect(1, "");
-    assert!(ran.stderr.contains("over 256 MiB"), "{ran:?}");
 }
