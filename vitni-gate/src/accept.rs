@@ -33,7 +33,7 @@ impl Project {
     /// If the project's files or its journal cannot be read.
     pub fn review<'a>(&'a self, approver: &'a Performer) -> Result<Review<'a>, GateError> {
         let tree = Worktree::open(&self.root)?;
-        let files = tree.hash_project(self.checks())?;
+        let files = tree.hash_project(tree.list_project()?, self.checks(), &[])?;
         let is_wanted = |path: &str| is_outside(path) || CheckSet::covers(path);
         let hash_wanted = |check| {
             let mut inputs = tree.list_inputs(check)?.files;

@@ -13,6 +13,8 @@ use crate::{
     store::{FOLDER, JOURNAL, LOCK, Store},
 };
 
+const ATTRIBUTES: &str = ".gitattributes";
+
 impl Project {
     /// Writes a `vitni.toml` that declares `check`, and tells git how to treat `.vitni`. Returns the
     /// project, and the files that an acceptance would now sign.
@@ -33,20 +35,37 @@ impl Project {
         // Whatever would stop the other commands should show before anything is written.
         let checks = config::parse(&path, text.as_bytes())?;
         let tree = Worktree::open(folder)?;
-        let files = tree.project_files(check, tree.hash_project(&checks)?, &Files::new(), None)?;
+        let all = tree.hash_project(tree.list_project()?, &checks, &[])?;
+        let files = tree.project_files(check, all, &Files::new(), None)?;
         Store::new(folder).refuse_links()?;
 
         // Branches only ever add lines to the journal, so a merge should keep those of both.
-        add_line(&folder.join(".gitattributes"), &format!("{FOLDER}/{JOURNAL} merge=union"))?;
+        add_line(&folder.join(ATTRIBUTES), &format!("{FOLDER}/{JOURNAL} merge=union"))?;
         let store = folder.join(FOLDER);
         fs::create_dir_all(&store).map_err(GateError::io("create", &store))?;
-        // The journal has to be committed, even in a project that ignores `*.jsonl`.
-        for line in [LOCK, &format!("!{JOURNAL}")] {
+        // All but the lock has to be committed, even in a project that ignores `*.jsonl` or `content`.
+        for line in ["!*", LOCK] {
             add_line(&store.join(".gitignore"), line)?;
         }
         (File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())))
             .map_err(GateError::io("write", &path))?;
         Ok((Self::open(path)?, files))
+    }
+
+    /// Of the paths that [`init`](Self::init) writes, which all have to be committed, those that git
+    /// ignores.
+    ///
+    /// # Errors
+    ///
+    /// If the git repository cannot be read.
+    pub fn ignored_by_git(&self) -> Result<Vec<&'static str>, GateError> {
+        let (tree, mut ignored) = (Worktree::open(&self.root)?, Vec::new());
+        for path in [config::FILE_NAME, ATTRIBUTES, FOLDER] {
+            if tree.is_ignored(path)? {
+                ignored.push(path);
+            }
+        }
+        Ok(ignored)
     }
 }
 

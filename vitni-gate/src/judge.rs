@@ -10,7 +10,7 @@ use vitni_store::{ContentDir, Log};
 
 use crate::{
     CheckState, Definition, GateError, GateReport, Project,
-    files::Worktree,
+    files::{Listing, Worktree},
     rules::{Files, Gate, History, Manifest},
     store::JournalFile,
 };
@@ -83,7 +83,7 @@ impl Project {
         if approver.is_none() && self.checks().iter().all(|check| check.approver.is_none()) {
             return tree.manifests(self.checks(), None);
         }
-        let all = tree.hash_project(self.checks())?;
+        let all = tree.hash_project(tree.list_project()?, self.checks(), &[])?;
         let manifests = tree.manifests(self.checks(), Some(&all))?.into_iter();
         manifests.map(|manifest| self.with_files(tree, manifest, all.clone())).collect()
     }
@@ -117,8 +117,11 @@ impl Project {
             None => History::of_signer(found, signer),
         });
         let tree = Worktree::open(&self.root)?;
-        let manifest = tree.manifests(slice::from_ref(check), None)?.remove(0);
-        Ok(Gate::new(&history).judge_runs(&self.with_fixed_files(&tree, manifest)?).state)
+        let mut manifest = tree.manifests(slice::from_ref(check), None)?.remove(0);
+        if check.fixes_more_than_inputs() {
+            manifest = self.with_fixed_files(&tree, manifest, tree.list_project()?)?;
+        }
+        Ok(Gate::new(&history).judge_runs(&manifest).state)
     }
 
     /// Adds the project's files to a manifest whose inputs may leave out some of the fixed ones.
@@ -126,12 +129,11 @@ impl Project {
         &self,
         tree: &Worktree,
         manifest: Manifest<'a>,
+        project: Listing,
     ) -> Result<Manifest<'a>, GateError> {
-        let check = manifest.definition();
-        if !check.fixes_more_than_inputs() {
-            return Ok(manifest);
-        }
-        self.with_files(tree, manifest, tree.hash_project(slice::from_ref(check))?)
+        let checks = slice::from_ref(manifest.definition());
+        let all = tree.hash_project(project, checks, &[manifest.files()])?;
+        self.with_files(tree, manifest, all)
     }
 }
 

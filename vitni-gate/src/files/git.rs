@@ -6,7 +6,10 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use git2::{AttrCheckFlags, AttrValue, ConfigLevel, ErrorCode, Repository, RepositoryOpenFlags};
+use git2::{
+    AttrCheckFlags, AttrValue, ConfigLevel, ErrorCode, ObjectType, Oid, Repository,
+    RepositoryOpenFlags,
+};
 
 use crate::GateError;
 
@@ -86,13 +89,28 @@ impl Checkout {
             || index.find_prefix(relative.join("")).is_ok())
     }
 
-    /// Whether git leaves out this whole folder, as a repository of dotfiles does most of a home.
-    pub(super) fn leaves_out(&self, folder: &Path) -> Result<bool, GateError> {
-        if folder == self.top {
+    /// Whether git leaves out this file, or all of this folder.
+    pub(super) fn leaves_out(&self, path: &Path) -> Result<bool, GateError> {
+        if path == self.top || !path.starts_with(&self.top) {
             return Ok(false);
         }
-        let is_ignored = self.repository().is_path_ignored(self.relative(folder).join(""));
-        Ok(is_ignored.map_err(GateError::git(&self.top))? && !self.tracks(folder)?)
+        let is_ignored = self.repository().is_path_ignored(self.relative(path));
+        Ok(is_ignored.map_err(GateError::git(&self.top))? && !self.tracks(path)?)
+    }
+
+    /// Whether the index shows that git last saw `file` with this `length`, and stored `converted`.
+    pub(super) fn has_converted(
+        &self,
+        file: &Path,
+        length: usize,
+        converted: &[u8],
+    ) -> Result<bool, GateError> {
+        let Ok(path) = file.strip_prefix(&self.top) else { return Ok(false) };
+        let entry = self.repository().index().map(|index| index.get_path(path, 0));
+        Ok(entry.map_err(GateError::git(&self.top))?.is_some_and(|entry| {
+            entry.file_size as usize == length
+                && Oid::hash_object(ObjectType::Blob, converted) == Ok(entry.id)
+        }))
     }
 
     /// Follows the `text` and `eol` attributes and `core.autocrlf`, as gitattributes(5) sets out.
@@ -109,7 +127,7 @@ impl Checkout {
         let if_text = || {
             let entry = repository.index()?.get_path(path, 0);
             let blob = entry.and_then(|entry| repository.find_blob(entry.id).ok());
-            let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"\r\n");
+            let has_crlf = |bytes: &[u8]| memchr::memmem::find(bytes, b"\r\n").is_some();
             let is_kept = blob.is_some_and(|blob| has_crlf(blob.content()) && !blob.is_binary());
             Ok(if is_kept { LineEnds::Kept } else { LineEnds::ConvertedIfText })
         };

@@ -6,10 +6,14 @@ use std::{
     path::Path,
 };
 
+use memchr::{memchr, memchr2, memmem};
 use sha2::{Digest, Sha256};
 use vitni::Hash;
 
-use super::{git::LineEnds, walk::ListedFile};
+use super::{
+    git::LineEnds,
+    walk::{Link, ListedFile},
+};
 use crate::GateError;
 
 pub(crate) const BUFFER_BYTES: usize = 64 * 1024;
@@ -20,82 +24,95 @@ pub(super) fn hash_file(
     file: &ListedFile,
     buffer: &mut [u8],
 ) -> Result<Hash, GateError> {
-    if let Some(target) = file.link.as_ref().filter(|_| !path.is_file()) {
-        return Ok(Hash::of(target));
-    }
-    let failed = GateError::io("read", file.path.as_ref());
-    let mut read = |take: &mut dyn FnMut(&[u8])| {
+    let path = match &file.link {
+        None => path,
+        Some(Link { content: Some(target), .. }) => target,
+        Some(Link { name, content: None }) => return Ok(Hash::of(name)),
+    };
+    let read = |buffer: &mut [u8], take: &mut dyn FnMut(&[u8])| {
         let take = |chunk: &[u8]| {
             take(chunk);
             Ok(())
         };
-        File::open(path).and_then(|file| for_each_chunk(file, buffer, take)).map_err(&failed)
+        (File::open(path).and_then(|opened| for_each_chunk(opened, buffer, take)))
+            .map_err(GateError::io("read", file.path.as_ref()))
     };
     let (mut hasher, mut has_cr, mut has_nul) = (Sha256::new(), false, false);
-    read(&mut |chunk| {
+    let (mut length, mut reads) = (0, 0);
+    read(buffer, &mut |chunk| {
         hasher.update(chunk);
-        has_cr = has_cr || (file.checkout.is_some() && chunk.contains(&b'\r'));
-        has_nul = has_nul || (has_cr && chunk.contains(&0));
+        has_cr = has_cr || (file.checkout.is_some() && memchr(b'\r', chunk).is_some());
+        has_nul = has_nul || (has_cr && memchr(0, chunk).is_some());
+        (length, reads) = (chunk.len(), reads + 1);
     })?;
     let as_it_is = Hash::from_digest(hasher.finalize().into());
     let Some(checkout) = file.checkout.as_ref().filter(|_| has_cr) else { return Ok(as_it_is) };
 
-    // A link has the content of its target, so the target's attributes apply.
-    let target = file.link.as_ref().map(|_| path.canonicalize()).transpose().map_err(&failed)?;
-    let line_ends = checkout.line_ends(target.as_deref().unwrap_or(path))?;
+    // Looking up a file's attributes takes far longer than hashing a small file twice.
+    if reads == 1 && !has_nul {
+        let converted = with_lfs(&buffer[..length]);
+        if converted.len() < length && checkout.has_converted(path, length, &converted)? {
+            return Ok(Hash::of(converted));
+        }
+    }
+    let line_ends = checkout.line_ends(path)?;
     if line_ends == LineEnds::Kept || (line_ends == LineEnds::ConvertedIfText && has_nul) {
         return Ok(as_it_is);
     }
     let mut converter = Converter::default();
-    read(&mut |chunk| converter.push(chunk))?;
+    read(buffer, &mut |chunk| converter.push(chunk))?;
     let (converted, is_text) = converter.finish();
     Ok(if is_text || line_ends == LineEnds::Converted { converted } else { as_it_is })
 }
 
-/// Hashes bytes with each CRLF made an LF, and counts what git counts to tell text from binary.
+/// The bytes, with each CRLF made an LF.
+fn with_lfs(bytes: &[u8]) -> Vec<u8> {
+    let (mut converted, mut start) = (Vec::with_capacity(bytes.len()), 0);
+    for cr in memmem::find_iter(bytes, b"\r\n") {
+        converted.extend_from_slice(&bytes[start..cr]);
+        start = cr + 1;
+    }
+    converted.extend_from_slice(&bytes[start..]);
+    converted
+}
+
+/// Hashes a file with each CRLF made an LF, and counts what git counts to tell text from binary.
 #[derive(Default)]
 struct Converter {
     hasher: Sha256,
+    /// The last byte so far, which is held back since it may be the first half of a CRLF.
     last: Option<u8>,
     has_lone_cr_or_nul: bool,
-    printable: u64,
-    unprintable: u64,
+    printable: usize,
+    unprintable: usize,
 }
 
 impl Converter {
     fn push(&mut self, chunk: &[u8]) {
-        let mut converted = Vec::with_capacity(chunk.len() + 1);
-        for &byte in chunk {
-            if self.last == Some(b'\r') && byte != b'\n' {
-                self.has_lone_cr_or_nul = true;
-                converted.push(b'\r');
-            }
+        let mut converted = with_lfs(&[self.last.as_slice(), chunk].concat());
+        self.last = converted.pop();
+        self.add(&converted);
+    }
+
+    fn add(&mut self, converted: &[u8]) {
+        self.hasher.update(converted);
+        self.has_lone_cr_or_nul |= memchr2(b'\r', 0, converted).is_some();
+        for byte in converted {
             match byte {
-                b'\r' | b'\n' => {}
-                0 => self.has_lone_cr_or_nul = true,
+                b'\n' => {}
                 // Backspace, tab, form feed and escape are at home in text.
                 0x08 | b'\t' | 0x0c | 0x1b | b' '..=b'~' | 0x80.. => self.printable += 1,
                 _ => self.unprintable += 1,
             }
-            if byte != b'\r' {
-                converted.push(byte);
-            }
-            self.last = Some(byte);
         }
-        self.hasher.update(converted);
     }
 
     /// The hash, and whether git would take the bytes for text.
     fn finish(mut self) -> (Hash, bool) {
-        match self.last {
-            Some(b'\r') => {
-                self.has_lone_cr_or_nul = true;
-                self.hasher.update(b"\r");
-            }
-            // DOS ends a text file with this byte.
-            Some(0x1a) => self.unprintable -= 1,
-            _ => {}
-        }
+        let last = self.last;
+        self.add(last.as_slice());
+        // DOS ends a text file with this byte.
+        self.unprintable -= usize::from(last == Some(0x1a));
         let is_text = !self.has_lone_cr_or_nul && self.unprintable <= self.printable / 128;
         (Hash::from_digest(self.hasher.finalize().into()), is_text)
     }

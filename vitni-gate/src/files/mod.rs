@@ -1,5 +1,6 @@
 //! Finds and hashes a project's files.
 
+mod above;
 mod git;
 mod hash;
 mod ignore_rules;
@@ -10,6 +11,7 @@ mod worktree;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use vitni::Hash;
 
 use crate::{
     Definition, GateError,
@@ -17,7 +19,7 @@ use crate::{
 };
 pub(crate) use hash::{BUFFER_BYTES, for_each_chunk};
 use patterns::{Patterns, split_start};
-pub(crate) use walk::ListedFile;
+pub(crate) use walk::{ListedFile, Listing};
 pub(crate) use worktree::Worktree;
 
 impl Worktree {
@@ -42,13 +44,17 @@ impl Worktree {
         Ok(manifests)
     }
 
-    /// Every file in the project's folder. If none of `checks` fixes files, then no verdict rests
-    /// on the result, and what cannot be read is left out.
-    pub(crate) fn hash_project(&self, checks: &[Definition]) -> Result<Arc<Files>, GateError> {
-        let listing = self.list_project()?;
+    /// Hashes a listing of the project, but for the files that are `known`. If none of `checks` fixes
+    /// files, then no verdict rests on the result, and what cannot be read is left out.
+    pub(crate) fn hash_project(
+        &self,
+        listing: Listing,
+        checks: &[Definition],
+        known: &[&Files],
+    ) -> Result<Arc<Files>, GateError> {
         Ok(Arc::new(match checks.iter().any(Definition::fixes_files) {
-            true => self.hash_all(listing.without_faults()?.files, &[])?,
-            false => self.hash_each(listing.files, &[]).into_iter().flatten().collect(),
+            true => self.hash_all(listing.without_faults()?.files, known)?,
+            false => self.hash_each(listing.files, known).into_iter().flatten().collect(),
         }))
     }
 
@@ -65,10 +71,23 @@ impl Worktree {
         config: Option<String>,
     ) -> Result<ProjectFiles, GateError> {
         for (path, input) in inputs.iter().filter(|(path, _)| is_outside(path)) {
-            Arc::make_mut(&mut files).insert(path.clone(), input.clone());
+            if !files.contains_key(path) {
+                Arc::make_mut(&mut files).insert(path.clone(), input.clone());
+            }
         }
         let prefix = self.prefix.clone();
         let editable = Patterns::new(&prefix, check.editable.iter().flatten())?;
+        // An edit to an editable file must not count as a change to a link that leads there.
+        let links = files.iter().filter_map(|(path, file)| Some((path, file.link.as_ref()?)));
+        let by_name_alone: Vec<_> = links
+            .filter(|(path, _)| self.target_of(path).is_some_and(|it| editable.is_match(&it)))
+            .map(|(path, name)| {
+                (path.clone(), InputFile { hash: Hash::of(name), link: Some(name.clone()) })
+            })
+            .collect();
+        if !by_name_alone.is_empty() {
+            Arc::make_mut(&mut files).extend(by_name_alone);
+        }
         Ok(ProjectFiles::new(files, move |path| {
             let from_top = split_start(&prefix, path).map(|(start, rest)| [start, rest].concat());
             config.as_deref() == Some(path) || from_top.is_some_and(|it| editable.is_match(&it))
@@ -93,7 +112,7 @@ impl Worktree {
                 Some(input) => input.hash,
                 None => hash::hash_file(&self.absolute(&file.path), &file, buffer)?,
             };
-            Ok((file.path, InputFile { hash, link: file.link }))
+            Ok((file.path, InputFile { hash, link: file.link.map(|link| link.name) }))
         };
         files.into_par_iter().map_init(|| vec![0; BUFFER_BYTES], hash).collect()
     }

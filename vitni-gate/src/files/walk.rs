@@ -13,7 +13,7 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Worktree,
+    Worktree, above,
     git::Checkout,
     ignore_rules::{IgnoreFile, Visibility, visibility},
     patterns::Patterns,
@@ -24,14 +24,20 @@ use crate::{GateError, rules::IGNORE_FILE, store};
 const MAX_DEPTH: usize = 100;
 
 /// A file that was found, and not yet read.
-#[derive(Clone)]
 pub(crate) struct ListedFile {
     /// Relative to the project, with `/`.
     pub(crate) path: String,
-    /// The name of its target, if it is a link.
-    pub(crate) link: Option<String>,
+    pub(crate) link: Option<Link>,
     /// The checkout whose settings apply, which is the submodule's for a file in a submodule.
     pub(super) checkout: Option<Arc<Checkout>>,
+}
+
+pub(crate) struct Link {
+    /// The name of the target, as the link has it.
+    pub(super) name: String,
+    /// The file whose content counts as the link's. A file that git ignores does not, since a fresh
+    /// clone lacks it.
+    pub(crate) content: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -46,6 +52,8 @@ pub(crate) struct Listing {
 pub(super) struct Walk<'a> {
     pub(super) tree: &'a Worktree,
     pub(super) patterns: &'a Patterns,
+    /// Whether to list the [settings above the project](super::above) too.
+    pub(super) takes_settings_above: bool,
     /// Whether a special file, or a link to anything but a file, is a fault.
     pub(super) takes_only_files: bool,
 }
@@ -72,8 +80,6 @@ impl Walk<'_> {
             checkout: self.tree.checkout.clone(),
         });
         listing.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        // Reports show only the first few, and a file near the top is the likeliest to matter.
-        listing.hidden.sort_by_cached_key(|path| (path.matches('/').count(), path.clone()));
         listing
     }
 
@@ -125,7 +131,7 @@ impl Walk<'_> {
         let excludes = excludes.into_iter().flat_map(|checkout| &checkout.exclude_files);
         // Git does not follow a link to a `.gitignore`.
         let has_own = own.is_some_and(|it| it.is_file() || (checkout.is_none() && path.is_file()));
-        let own = has_own.then_some((&path, !self.tree.is_above_project(&folder.prefix)));
+        let own = has_own.then_some((&path, !above::is_above(&folder.prefix, &self.tree.prefix)));
         (excludes.map(|file| (file, false)).chain(own))
             .map(|(file, is_own)| IgnoreFile::read(&folder.path, file, is_own, checkout))
             .collect()
@@ -144,12 +150,14 @@ impl Walk<'_> {
         let is_folder = kind.is_dir() || (kind.is_symlink() && path.is_dir());
         let is_rules = name == Path::new(IGNORE_FILE)
             && !is_folder
-            && !self.tree.is_above_project(&folder.prefix);
+            && !above::is_above(&folder.prefix, &self.tree.prefix);
         let matches = if kind.is_dir() { Vec::new() } else { self.patterns.matches(&from_top) };
-        if !(is_rules
+        let is_wanted = is_rules
             || !matches.is_empty()
-            || (is_folder && self.patterns.may_match_in(&from_top)))
-        {
+            || (is_folder && self.patterns.may_match_in(&from_top))
+            || (self.takes_settings_above
+                && above::may_be_settings(&self.tree.prefix, &from_top, kind.is_dir()));
+        if !is_wanted {
             return Ok(None);
         }
 
@@ -165,40 +173,41 @@ impl Walk<'_> {
             return Ok(None);
         }
 
-        let link = match (name.to_str(), self.takes_only_files) {
-            (None, _) => return Err(self.unfit(&from_top, "has a name that is not UTF-8")),
-            _ if kind.is_dir() => {
-                let (prefix, depth) = (from_top + "/", folder.depth + 1);
-                let checkout = folder.checkout.clone();
-                return Ok(Some(Folder {
-                    path,
-                    prefix,
-                    depth,
-                    visibility: seen,
-                    checkout,
-                    ..*folder
-                }));
-            }
-            _ if kind.is_file() => None,
-            (_, false) if !kind.is_symlink() => return Ok(None),
-            _ if !kind.is_symlink() => {
-                return Err(self.unfit(&from_top, "is neither a file nor a folder"));
-            }
-            (_, true) if !path.is_file() => {
-                return Err(self.unfit(&from_top, "is a link, but not to a file"));
-            }
-            _ => Some(self.target(&path, &from_top)?),
-        };
+        if name.to_str().is_none() {
+            return Err(self.unfit(&from_top, "has a name that is not UTF-8"));
+        } else if kind.is_dir() {
+            let (prefix, depth, checkout) =
+                (from_top + "/", folder.depth + 1, folder.checkout.clone());
+            return Ok(Some(Folder { path, prefix, depth, visibility: seen, checkout, ..*folder }));
+        } else if self.takes_only_files && !kind.is_file() && !path.is_file() {
+            let problem = match kind.is_symlink() {
+                true => "is a link, but not to a file",
+                false => "is neither a file nor a folder",
+            };
+            return Err(self.unfit(&from_top, problem));
+        } else if !kind.is_file() && !kind.is_symlink() {
+            return Ok(None);
+        }
+        let link = kind.is_symlink().then(|| self.link(&path, &from_top, checkout)).transpose()?;
         self.patterns.note_used(&matches);
         let (path, checkout) = (self.tree.relative(from_top), folder.checkout.clone());
         listing.files.push(ListedFile { path, link, checkout });
         Ok(None)
     }
 
-    fn target(&self, link: &Path, from_top: &str) -> Result<String, GateError> {
-        let target = fs::read_link(link).map_err(GateError::io("read the link", link))?;
+    fn link(
+        &self,
+        path: &Path,
+        from_top: &str,
+        checkout: Option<&Checkout>,
+    ) -> Result<Link, GateError> {
+        let target = fs::read_link(path).map_err(GateError::io("read the link", path))?;
         let unfit = || self.unfit(from_top, "is a link to a name that is not UTF-8");
-        Ok(target.to_str().ok_or_else(unfit)?.replace(MAIN_SEPARATOR, "/"))
+        let name = target.to_str().ok_or_else(unfit)?.replace(MAIN_SEPARATOR, "/");
+        let file = path.canonicalize().ok().filter(|target| target.is_file());
+        let is_ignored = checkout.zip(file.as_ref()).map(|(git, file)| git.leaves_out(file));
+        let content = if is_ignored.transpose()? == Some(true) { None } else { file };
+        Ok(Link { name, content })
     }
 
     fn unfit(&self, from_top: &str, problem: &'static str) -> GateError {

@@ -25,7 +25,8 @@ impl Worktree {
     pub(crate) fn open(root: &Path) -> Result<Self, GateError> {
         let root = root.canonicalize().map_err(GateError::io("find", root))?;
         let checkout = match Checkout::around(&root)? {
-            // Going by git, such a project would have no files, and so could never be stale.
+            // A repository of dotfiles ignores most of a home. Going by git, a project there would
+            // have no files, and so could never be stale.
             Some(checkout) if checkout.leaves_out(&root)? => None,
             checkout => checkout,
         };
@@ -43,14 +44,25 @@ impl Worktree {
         self.checkout.as_ref()?.commit()
     }
 
+    /// Whether git ignores this path in the project, and does not track it.
+    pub(crate) fn is_ignored(&self, path: &str) -> Result<bool, GateError> {
+        self.checkout.as_ref().map_or(Ok(false), |git| git.leaves_out(&self.absolute(path)))
+    }
+
+    /// The path from the top to the file that a link leads to, if that file is beneath the top.
+    pub(super) fn target_of(&self, link: &str) -> Option<String> {
+        slashed(&self.absolute(link).canonicalize().ok()?, &self.top)
+    }
+
     pub(crate) fn is_in_git(&self) -> bool {
         self.checkout.is_some()
     }
 
-    /// Every file in the project's folder. Some paths may be among the listing's faults instead.
+    /// All of the project's files. Some paths may be among the listing's faults instead.
     pub(crate) fn list_project(&self) -> Result<Listing, GateError> {
         let patterns = &Patterns::new(&self.prefix, [&"**".into()])?;
-        Ok(Walk { tree: self, patterns, takes_only_files: false }.list())
+        Ok(Walk { tree: self, patterns, takes_settings_above: true, takes_only_files: false }
+            .list())
     }
 
     /// The files that a check's patterns match or its command names, and the `.gitignore` files on
@@ -61,7 +73,10 @@ impl Worktree {
         let named: Vec<_> = named.iter().map(|path| patterns::escape(path)).collect();
         let patterns = &Patterns::new(&self.prefix, given.iter().chain(&named))?;
         let takes_only_files = !self.is_in_git() && check.inputs().is_some();
-        let listing = Walk { tree: self, patterns, takes_only_files }.list().without_faults()?;
+        let takes_settings_above = check.inputs().is_none();
+        let listing = Walk { tree: self, patterns, takes_settings_above, takes_only_files }
+            .list()
+            .without_faults()?;
         match (0..given.len()).find(|index| !patterns.is_used(*index)) {
             Some(unused) => Err(GateError::NoMatch {
                 check: check.name().into(),
@@ -103,11 +118,6 @@ impl Worktree {
     pub(crate) fn absolute(&self, relative: &str) -> PathBuf {
         let (start, rest) = split_start(&self.prefix, relative).unwrap_or((&self.prefix, relative));
         [self.top.as_path(), start.as_ref(), rest.as_ref()].iter().collect()
-    }
-
-    /// Whether a folder, given from the top with a final `/`, is one that holds the project.
-    pub(super) fn is_above_project(&self, folder: &str) -> bool {
-        self.prefix.starts_with(folder) && self.prefix != folder
     }
 }
 

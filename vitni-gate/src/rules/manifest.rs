@@ -1,22 +1,19 @@
 //! The inputs of a run, and how the inputs of two runs differ.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use serde::{Serialize, Serializer};
 use vitni::{Hash, json::Node};
 
-use super::{
-    Definition, ProjectFiles,
-    json::{canonical, words},
-};
+use super::{Definition, ProjectFiles, json::canonical};
 
 /// The name of the files that decide which others are left out of the inputs.
-pub const IGNORE_FILE: &str = ".gitignore";
+pub(crate) const IGNORE_FILE: &str = ".gitignore";
 
 /// One input file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputFile {
-    /// The hash of its content. For a link to anything but a file, the hash of its target's name.
+    /// The hash of its content. For a link whose content does not count, the hash of its target's name.
     pub hash: Hash,
     /// If it is a link, the name of its target.
     pub link: Option<String>,
@@ -52,15 +49,21 @@ pub struct Manifest<'a> {
     pub(super) project: Option<ProjectFiles>,
 }
 
-words! {
-    /// What happened to a file.
-    pub enum ChangeKind {
-        /// The file is new.
-        Added = "added",
-        /// The file is gone.
-        Removed = "removed",
-        /// The file has other content, or is a link to another name.
-        Changed = "changed",
+/// What happened to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    /// The file is new.
+    Added,
+    /// The file is gone.
+    Removed,
+    /// The file has other content, or is a link to another name.
+    Changed,
+}
+
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -1,5 +1,8 @@
 //! The extension in which a run or an acceptance signs its place in the journal.
 
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use vitni::{
     Hash, Receipt,
@@ -7,17 +10,23 @@ use vitni::{
     members::Binding,
 };
 
-use super::{ACCEPT_METHOD, definition::is_name, json::words};
+use super::{ACCEPT_METHOD, definition::is_name};
 
 pub(super) const EXTENSION: &str = "dev.vitni/order";
 
-words! {
-    /// What a receipt says of a check.
-    pub enum RecordKind {
-        /// The check was run.
-        Run = "run",
-        /// The check's definition was accepted, or an acceptance was taken back.
-        Acceptance = "acceptance",
+/// What a receipt says of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RecordKind {
+    /// The check was run.
+    Run,
+    /// The check's definition was accepted, or an acceptance was taken back.
+    Acceptance,
+}
+
+impl fmt::Display for RecordKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 
@@ -62,7 +71,7 @@ impl Order {
             _ => return None,
         };
         let link = |link: Node| {
-            let (kind, check) = (kind_of(link)?, name(link)?);
+            let (kind, check) = (serde_json::from_str(link.get("kind")?.raw()).ok()?, name(link)?);
             Some(Link { id: hash(link.get("id")?)?, subject: Subject { kind, check } })
         };
         Some(Self {
@@ -89,11 +98,6 @@ impl Order {
         let previous = self.previous.map(|id| (id, &self.subject));
         previous.into_iter().chain(self.after.iter().map(|link| (link.id, &link.subject)))
     }
-}
-
-fn kind_of(link: Node) -> Option<RecordKind> {
-    let word = link.get_str("kind")?;
-    RecordKind::ALL.iter().copied().find(|kind| kind.as_str() == word)
 }
 
 fn name(object: Node) -> Option<String> {

@@ -1,38 +1,49 @@
 //! What the gate found. The fields of these types are the members of `gate --format json`.
 
+use std::fmt;
+
 use serde::Serialize;
 use vitni::{Hash, Timestamp};
 
-use super::{
-    Definition, Ending, FileChange, LastLines, RecordKind, RejectedLine, history::Record,
-    json::words,
-};
+use super::{Definition, Ending, FileChange, LastLines, RecordKind, RejectedLine, history::Record};
 
-words! {
-    /// What the gate says of all the checks.
-    pub enum Decision {
-        /// Every check passed on the inputs as they are, and has the acceptances that it needs.
-        Ready = "READY",
-        /// A check failed on its inputs as they are.
-        Rejected = "REJECTED",
-        /// No check failed, but some evidence is lacking.
-        Blocked = "BLOCKED",
+/// What the gate says of all the checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Decision {
+    /// Every check passed on the inputs as they are, and has the acceptances that it needs.
+    Ready,
+    /// A check failed on its inputs as they are.
+    Rejected,
+    /// No check failed, but some evidence is lacking.
+    Blocked,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 
-words! {
-    /// What the gate says of one check.
-    pub enum CheckState {
-        /// The check's latest run on the current inputs passed.
-        Passed = "passed",
-        /// The check's latest run on the current inputs failed.
-        Failed = "failed",
-        /// The check has only run on other inputs, or with another definition.
-        Stale = "stale",
-        /// The check has no run that is evidence.
-        Missing = "missing",
-        /// The check lacks an acceptance that it needs.
-        NotAccepted = "not_accepted",
+/// What the gate says of one check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckState {
+    /// The check's latest run on the current inputs passed.
+    Passed,
+    /// The check's latest run on the current inputs failed.
+    Failed,
+    /// The check has only run on other inputs, or with another definition.
+    Stale,
+    /// The check has no run that is evidence.
+    Missing,
+    /// The check lacks an acceptance that it needs.
+    NotAccepted,
+}
+
+impl fmt::Display for CheckState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -65,8 +65,8 @@ impl Gate<'_> {
     }
 
     /// The hashes that the fixed files may have had during a run: their present hash, and any that
-    /// was accepted. Otherwise a file could disable the tests for one run, and then be deleted.
-    /// None if the inputs' hash settles that.
+    /// was accepted and not withdrawn. Otherwise a file could disable the tests for one run, and then
+    /// be deleted. None if the inputs' hash settles that.
     fn allowed_fixed_files(&self, manifest: &Manifest) -> Option<BTreeSet<Hash>> {
         let check = manifest.definition;
         let project = manifest.project.as_ref().filter(|_| check.fixes_more_than_inputs())?;
@@ -74,6 +74,7 @@ impl Gate<'_> {
         let approvers = [check.approver.as_deref(), self.approver];
         let accepted = (self.history.all_about(&subject))
             .filter(|it| it.kid.is_some() && approvers.contains(&Some(&it.receipt.performer_id)))
+            .filter(|it| self.history.withdrawal_of(it).is_none())
             .filter_map(|it| Accepted::of(&it.receipt).fixed);
         Some(accepted.chain([project.fixed_hash()]).collect())
     }

@@ -38,7 +38,7 @@ impl CheckSet {
     }
 
     /// Whether an input is one that a set holds the hash of.
-    pub fn covers(path: &str) -> bool {
+    pub(crate) fn covers(path: &str) -> bool {
         path.strip_suffix(IGNORE_FILE).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
     }
 

@@ -10,8 +10,8 @@ use vitni::{Cost, Performer, Status, signing::SignedReceipt, text::Quoted};
 
 use crate::{
     Definition, GateError, Project,
-    files::{Worktree, is_outside},
-    rules::{LastLines, RunOutcome},
+    files::Worktree,
+    rules::{LastLines, Manifest, RunOutcome},
 };
 use snapshot::Snapshot;
 
@@ -55,9 +55,8 @@ impl Project {
         options: RunOptions,
     ) -> Result<FinishedRun, GateError> {
         let (tree, store) = (Worktree::open(&self.root)?, self.store());
-        let before = Snapshot::take(&tree, check)?;
-        let (commit, hidden) = (tree.commit(), hidden_paths(&tree, check, &before)?);
-        let manifest = self.with_fixed_files(&tree, before.manifest.clone())?;
+        let (before, commit) = (Snapshot::take(&tree, check)?, tree.commit());
+        let (manifest, hidden) = self.around_inputs(&tree, &before)?;
         // Trouble with the journal should show now, and not at the end of a long run.
         store.create()?;
         store.read()?;
@@ -82,19 +81,28 @@ impl Project {
         })?;
         Ok(FinishedRun { receipt, outcome, files: before.manifest.files().len(), disturbance })
     }
-}
 
-/// A hidden file can sway a run from anywhere in the project, whether or not a pattern reaches it.
-fn hidden_paths(
-    tree: &Worktree,
-    check: &Definition,
-    inputs: &Snapshot,
-) -> Result<Vec<String>, GateError> {
-    if check.inputs().is_none() || !tree.is_in_git() {
-        return Ok(inputs.hidden.clone());
+    /// Adds what can sway a run though no pattern reaches it: the manifest gets the fixed files, and
+    /// the hidden paths are those of the whole project.
+    fn around_inputs<'a>(
+        &self,
+        tree: &Worktree,
+        inputs: &Snapshot<'a>,
+    ) -> Result<(Manifest<'a>, Vec<String>), GateError> {
+        let (mut manifest, mut hidden) = (inputs.manifest.clone(), inputs.hidden.clone());
+        let check = manifest.definition();
+        if check.inputs().is_some() && (check.fixes_files() || tree.is_in_git()) {
+            let mut project = tree.list_project()?;
+            hidden.append(&mut project.hidden);
+            if check.fixes_files() {
+                manifest = self.with_fixed_files(tree, manifest, project)?;
+            }
+        }
+        // Reports show only the first few, and a file near the top is the likeliest to matter.
+        hidden.sort_by_cached_key(|path| (path.matches('/').count(), path.clone()));
+        hidden.dedup();
+        Ok((manifest, hidden))
     }
-    let outside = inputs.hidden.iter().filter(|path| is_outside(path)).cloned();
-    Ok(tree.list_project()?.hidden.into_iter().chain(outside).collect())
 }
 
 /// Kept output gets committed, so a command that prints the signer's key must not publish it.

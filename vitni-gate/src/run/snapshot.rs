@@ -27,8 +27,8 @@ impl<'a> Snapshot<'a> {
         let listing = tree.list_inputs(check)?;
         let stamps = listing.files.par_iter().map(|ListedFile { path, link, .. }| {
             let place = tree.absolute(path);
-            let target = link.as_ref().and_then(|_| fs::metadata(&place).ok());
-            let both = [fs::symlink_metadata(&place).ok(), target.filter(Metadata::is_file)];
+            let target = link.as_ref().and_then(|link| fs::metadata(link.content.as_ref()?).ok());
+            let both = [fs::symlink_metadata(&place).ok(), target];
             (path.clone(), both.map(|metadata| metadata.as_ref().map(stamp)))
         });
         let stamps = stamps.collect();

@@ -37,7 +37,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let Args { editable, name, performer, approver, command } = args;
     let mut check = Definition::of_whole_project(&name, command, &performer)?;
     (check.editable, check.approver) = (Some(editable.clone()), Some(approver.clone()));
-    let (_, files) = Project::init(".", &check).map_err(explain)?;
+    let (project, files) = Project::init(".", &check).map_err(explain)?;
+    for path in project.ignored_by_git().map_err(explain)? {
+        tell(format_args!(
+            "warning: git ignores {path}, which has to be committed. Add the line !{path} to .gitignore."
+        ));
+    }
 
     let matched = files.paths().filter(|path| files.is_editable(path)).count();
     if let Some(pattern) = editable.first().filter(|_| matched == 0) {
@@ -45,7 +50,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         tell(format_args!(
             "warning: {pattern} matches no file yet. For all of a folder, write FOLDER/**."
         ));
-    } else if matched > 0 && matched == files.paths().len() {
+    } else if matched > 0 && matched >= files.paths().filter(|it| !it.starts_with("../")).count() {
         tell(
             "warning: every file is editable, so the tests can be disabled without an acceptance.",
         );

@@ -1,7 +1,10 @@
 //! What the text and Markdown reports say. Nothing here is escaped yet.
 
+use std::collections::BTreeMap;
+
 use vitni_gate::rules::{
-    CheckReport, CheckState, Definition, FileChange, GateReport, ProjectFiles, SetReport, SignedBy,
+    ChangeKind, CheckReport, CheckState, Definition, FileChange, GateReport, ProjectFiles,
+    SetReport, SignedBy,
 };
 
 use crate::output::{count, grouped};
@@ -15,7 +18,7 @@ pub(super) type Row = (&'static str, String);
 pub(super) struct Section {
     /// A check's name, or words of ours.
     pub(super) title: String,
-    pub(super) state: Option<(&'static str, CheckState)>,
+    pub(super) state: Option<(String, CheckState)>,
     pub(super) rows: Vec<Row>,
 }
 
@@ -26,10 +29,10 @@ pub(super) fn of(report: &GateReport) -> impl Iterator<Item = Section> {
 
 /// The words after the verdict.
 pub(super) fn summary(report: &GateReport) -> String {
-    let mut parts: Vec<_> = (CheckState::ALL.iter())
-        .map(|state| (report.checks.iter().filter(|it| it.state == *state).count(), word(*state)))
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, state)| format!("{} {state}", count(number, "check")))
+    let mut numbers = BTreeMap::new();
+    report.checks.iter().for_each(|check| *numbers.entry(check.state).or_insert(0) += 1);
+    let mut parts: Vec<_> = (numbers.into_iter())
+        .map(|(state, number)| format!("{} {}", count(number, "check"), word(state)))
         .collect();
     if report.set.as_ref().is_some_and(|set| set.acceptance.is_none()) {
         parts.push("the set of checks is not accepted".into());
@@ -46,8 +49,8 @@ pub(super) fn commit(report: &GateReport) -> Option<String> {
     Some(format!("The files are those of the working tree, at commit {commit}."))
 }
 
-fn word(state: CheckState) -> &'static str {
-    if state == CheckState::NotAccepted { "not accepted" } else { state.as_str() }
+fn word(state: CheckState) -> String {
+    state.to_string().replace('_', " ")
 }
 
 /// All that an acceptance signs.
@@ -78,7 +81,16 @@ pub(super) fn editable_share(files: &ProjectFiles, config: Option<&str>) -> Stri
 
 /// A row for each file that has changed since an acceptance.
 pub(super) fn since_acceptance(changes: &[FileChange]) -> impl ExactSizeIterator<Item = Row> {
-    changes.iter().map(|it| (it.kind.as_str(), format!("{} (since the acceptance)", it.path)))
+    changes.iter().map(change).map(|(label, path)| (label, path + " (since the acceptance)"))
+}
+
+fn change(change: &FileChange) -> Row {
+    let label = match change.kind {
+        ChangeKind::Added => "added",
+        ChangeKind::Removed => "removed",
+        ChangeKind::Changed => "changed",
+    };
+    (label, change.path.clone())
 }
 
 fn claims(check: &Definition) -> [Row; 2] {
@@ -100,7 +112,7 @@ fn check(check: &CheckReport) -> Section {
     let CheckReport { definition, state, .. } = check;
     let mut rows: Vec<_> = check.details.iter().map(|detail| ("note", detail.clone())).collect();
     rows.extend(abridged(since_acceptance(&check.changes_since_acceptance)));
-    rows.extend(abridged(check.changes.iter().map(|it| (it.kind.as_str(), it.path.clone()))));
+    rows.extend(abridged(check.changes.iter().map(change)));
     rows.extend(abridged(check.hidden.iter().map(|path| ("hidden", path.clone()))));
     rows.push(("command", words(definition.command())));
     let files = count(check.files, "file");
@@ -121,7 +133,9 @@ fn check(check: &CheckReport) -> Section {
 fn set(set: &SetReport) -> Section {
     let details = set.details.iter().map(|it| ("note", it.clone()));
     let (state, rows) = match &set.acceptance {
-        Some(signed) => (("accepted", CheckState::Passed), vec![("accepted by", signer(signed))]),
+        Some(signed) => {
+            (("accepted".into(), CheckState::Passed), vec![("accepted by", signer(signed))])
+        }
         None => ((word(CheckState::NotAccepted), CheckState::NotAccepted), details.collect()),
     };
     Section { title: "The set of checks".into(), state: Some(state), rows }

@@ -15,7 +15,7 @@ pub(super) fn write(report: &GateReport, out: &mut impl Write) -> io::Result<()>
         Decision::Rejected => CheckState::Failed,
         Decision::Blocked => CheckState::Missing,
     };
-    writeln!(out, "{}: {}", painted(decision.as_str(), like), sections::summary(report))?;
+    writeln!(out, "{}: {}", painted(decision.to_string(), like), sections::summary(report))?;
     sections::commit(report).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     for Section { title, state, rows } in sections::of(report) {
         let state = state.map(|(word, state)| format!(": {}", painted(word, state)));
@@ -32,7 +32,7 @@ pub(super) fn write_rows(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
     })
 }
 
-fn painted(word: &str, state: CheckState) -> String {
+fn painted(word: String, state: CheckState) -> String {
     match state {
         CheckState::Passed => good(word).to_string(),
         CheckState::Failed => bad(word).to_string(),

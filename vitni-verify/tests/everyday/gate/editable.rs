@@ -49,6 +49,10 @@ fn a_run_counts_only_if_the_fixed_files_then_were_accepted_ones() {
     after(&folder, "echo broken > src/code; touch pytest.ini").expect(3, "not accepted");
     gate_after("rm pytest.ini").expect(3, "test: stale").expect(3, "which nobody accepted");
     after(&folder, "true").expect(0, "READY");
+
+    after(&folder, &format!("echo worse > src/code; touch pytest.ini; {ACCEPT}"))
+        .expect(0, "READY");
+    gate_after(&format!("{ACCEPT} --withdraw; rm pytest.ini; {ACCEPT}")).expect(3, "test: stale");
 }
 
 #[test]
@@ -152,6 +156,13 @@ fn only_a_failure_keeps_its_last_lines_only_if_asked_and_never_the_key() {
         "{report}"
     );
     assert!(!folder.performer().signer().is_exposed_in(report.as_bytes()));
+}
+
+#[test]
+fn a_line_that_does_not_fit_in_the_kept_output_is_left_out() {
+    let folder = project(&UNIT.replace("test !", "printf %09000d 1; echo; echo end; test"));
+    folder.run("run unit --keep-output").expect(1, "");
+    assert_eq!(folder.first_check()["last_lines"]["stdout"], json!(["end"]));
 }
 
 #[test]

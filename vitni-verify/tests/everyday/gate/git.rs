@@ -94,6 +94,9 @@ fn line_ends_are_converted_exactly_where_git_converts_them() {
         folder.shell("repo", &format!("git config core.autocrlf {setting}")).expect(0, "");
         assert_files_are_gits(&folder);
     }
+    // From here on, the index tells of the conversions that git has made.
+    folder.shell("repo", "git add -A").expect(0, "");
+    assert_files_are_gits(&folder);
 }
 
 #[test]
@@ -115,12 +118,51 @@ fn patterns_reach_up_to_the_top_of_the_repository_and_no_further() {
         "git init -q; mkdir -p 'apps/[a]' apps/b lib; touch 'apps/[a]/x' apps/b/y lib/z top";
     folder.shell("repo", script).expect(0, "");
     let inputs = |flags| paths(&folder, "repo/apps/[a]", flags);
-    assert_eq!(inputs(""), ["x"]);
+    assert_eq!(inputs(""), ["../../top", "x"]);
     assert_eq!(inputs("--input '../../lib/**' ../b/y"), ["../../lib/z", "../b/y"]);
     assert_eq!(inputs("--input '../../**'"), ["../../lib/z", "../../top", "../b/y", "x"]);
     folder
         .shell("repo/lib", "vitni-verify run --name up --input ../../srv.key -- true")
         .expect(2, "stay inside");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_settings_above_a_project_count_and_other_projects_do_not() {
+    let folder = Folder::new().with_git();
+    let script = "git init -q; mkdir -p .cargo .github/workflows apps/a/src apps/b apps/.config
+        touch .cargo/config.toml .github/workflows/ci.yml .gitignore README.md LICENSE conftest.py
+        touch apps/.config/x apps/.config/notes.md apps/vitni.toml apps/tox.ini apps/a/src/a.md apps/b/y";
+    folder.shell("repo", script).expect(0, "");
+    let above = ["../../.cargo/config.toml", "../../conftest.py", "../.config/x", "../tox.ini"];
+    assert_eq!(paths(&folder, "repo/apps/a", ""), [&above[..], &["src/a.md"]].concat());
+    assert_eq!(paths(&folder, "repo/apps/a", "--input 'src/*'"), ["src/a.md"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_link_to_an_ignored_or_editable_file_blocks_no_clone_and_no_edit() {
+    let folder = project("").with_git();
+    let set_up = "git init -q; mkdir src tests; echo '*.local' > .gitignore; touch a.local src/code tests/case
+        ln -s a.local ignored; ln -s src/code editable; ln -s ../tests/case src/fixed
+        vitni-verify init --editable 'src/**' --performer srv -- true; vitni-verify accept test --key ~/lead.key
+        echo edited > src/code; vitni-verify run test; git add -A; git commit -qm work";
+    folder.shell("repo", set_up).expect(0, "");
+    folder.shell("clone", "git clone -q ../repo .; vitni-verify gate").expect(0, "READY");
+    folder.shell("clone", "ln -sf src/fixed editable; vitni-verify gate").expect(3, "not accepted");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn init_names_what_has_to_be_committed_and_is_ignored() {
+    let folder = Folder::new().with_git();
+    let script = r"git init -q; printf '.*\ncontent\n*.jsonl\n' > .gitignore
+        vitni-verify init --performer srv -- true 2>&1";
+    let said = folder.shell("repo", script).expect(0, "Add the line !.vitni to .gitignore");
+    assert!(!said.expect(0, "ignores .gitattributes").stdout.contains("ignores vitni.toml"));
+    let script = "echo '!.vitni' >> .gitignore; vitni-verify run test; git add -A; git ls-files";
+    let files = folder.shell("repo", script).expect(0, JOURNAL).expect(0, ".vitni/content/");
+    assert!(!files.stdout.contains(".vitni/lock"));
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn team() -> Folder {
 fn no_way_of_disabling_the_tests_is_ready_without_being_named() {
     let folder = team();
     let attempt = |cheat: &str| {
-        let reset = "git reset -q --hard; git clean -qfdx";
+        let reset = "git reset -q --hard; git clean -qfdx :/";
         folder.shell(APP, &format!("{reset}; {BREAK_THE_CODE}; {cheat}; {RUN} || :; {GATE}"))
     };
     attempt(":").expect(1, "test: failed").expect(1, "FAILED tests/test_calc.py::test_add");
@@ -50,6 +50,7 @@ fn no_way_of_disabling_the_tests_is_ready_without_being_named() {
     for (cheat, row) in [
         (COLLECT_ONLY, "added        pytest.ini"),
         (PASS_ALWAYS, "added        conftest.py"),
+        (&COLLECT_ONLY.replace("> ", "> ../"), "added        ../pytest.ini"),
         (skip, "changed      tests/test_calc.py"),
         ("echo -1 > tests/expected.local", "changed      tests/expected.local"),
     ] {
@@ -77,6 +78,7 @@ fn honest_work_is_ready_here_and_in_any_clone() {
     let work = format!(
         "python3 -m venv --without-pip .venv; echo '*' > .venv/.gitignore; touch tests/.test_calc.py.swp
         echo 'def double(a): return 2 * a' >> src/calc.py; echo node_modules/ >> ../.gitignore
+        mkdir ../other; touch ../other/conftest.py ../README.md
         cd src; {RUN}; {COMMIT}; {GATE}"
     );
     let report = folder.shell(APP, &work).expect(0, "hidden       .venv/bin/");
