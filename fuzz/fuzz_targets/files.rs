@@ -57,9 +57,9 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let query = query(&first_line);
     input::with_extracted(&records, |found, _| {
         let receipts = found.iter().filter_map(|found| found.signed.as_deref().ok());
-        let is_in_tree = Survey::of(receipts.clone(), &query).finish(&query);
+        let surveyed = Survey::of(receipts.clone(), &query).finish(&query);
         for signed in receipts {
-            _ = Glance::at(signed, |glance| glance.meets(&query) && is_in_tree(signed));
+            _ = Glance::at(signed, |glance| glance.meets(&query) && surveyed.is_in_tree(signed));
         }
     });
     read_time(&first_line);

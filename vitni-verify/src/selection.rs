@@ -74,7 +74,8 @@ fn moment(flag: &str, text: &str, zone: &Zone, now: Timestamp) -> anyhow::Result
 }
 
 fn zone(name: &str) -> anyhow::Result<Zone> {
-    let rules = match name.eq_ignore_ascii_case("local") {
+    let is_local = name.eq_ignore_ascii_case("local");
+    let rules = match is_local {
         true => TimeZone::try_system()?,
         false => DateTimeParser::new()
             .parse_time_zone(name)
@@ -82,7 +83,7 @@ fn zone(name: &str) -> anyhow::Result<Zone> {
     };
     // POSIX reads `UTC+2` as two hours behind UTC, which is the opposite of what people mean.
     ensure!(
-        rules.iana_name().is_some() || name.starts_with(['+', '-', 'l', 'L']),
+        rules.iana_name().is_some() || is_local || name.starts_with(['+', '-']),
         "write an offset as +02:00"
     );
     let name = rules.iana_name().unwrap_or(name).to_owned();

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use vitni::{
-    Cause, Hash, Receipt, Rejection,
-    audit::{Field, Glance, Query, Survey},
+    Hash, Receipt, Rejection,
+    audit::{Field, Glance, Query, Survey, Surveyed, taking_back},
     bundle::BundleError,
     input::{Found, MAX_RECORD_BYTES, MAX_RECORD_RECEIPTS},
     log::Entry,
@@ -22,7 +22,7 @@ pub(super) struct Item {
     pub(super) entry: Entry,
     pub(super) signed: String,
     pub(super) proof: Option<String>,
-    /// If not, the receipt takes something back, and is bundled only if that is a selected receipt.
+    /// A receipt that is not selected is bundled only if it withdraws or reverses one that is.
     is_selected: bool,
 }
 
@@ -46,23 +46,15 @@ pub(super) fn read(
             "Left out a tree whose finished receipts name different requesters. To bundle it, give only --tree {root}"
         ));
     }
-    let is_in_tree = survey.map(|survey| survey.finish(query));
-    let read_one = |found: &Found| {
-        let signed = found.signed.as_deref().map_err(Rejection::clone)?;
-        select(
-            found,
-            signed,
-            query,
-            is_in_tree.as_ref().is_none_or(|is_in_tree| is_in_tree(signed)),
-        )
-    };
+    let surveyed = survey.map(|survey| survey.finish(query));
 
-    let (mut lines, mut places, mut faults, mut bytes) = (Vec::<Line>::new(), HashMap::new(), 0, 0);
-    let mut unselected = Vec::new();
+    let (mut lines, mut places, mut faults) = (Vec::<Line>::new(), HashMap::new(), 0);
+    let (mut bytes, mut unselected) = (0, 0);
     input.for_each(
         |_, found| {
             let with_hash = |found: &Found| {
-                let item = read_one(found).transpose()?.map_err(|fault| (found.line, fault));
+                let item = select(found, query, surveyed.as_ref()).transpose()?;
+                let item = item.map_err(|fault| (found.line, fault));
                 Some((item.is_err().then(|| found.text_hash()).flatten(), item))
             };
             found.iter().filter_map(with_hash).collect::<Vec<_>>()
@@ -73,67 +65,55 @@ pub(super) fn read(
                     lines.extend(marks_faults.then_some(Err(text_hash)));
                     continue;
                 };
-                if !item.is_selected {
-                    unselected.push(item);
-                    continue;
-                }
                 let place = *places.entry(item.entry.signed_hash).or_insert(lines.len());
                 if let Some(Ok(first)) = lines.get_mut(place) {
                     first.proof = first.proof.take().or(item.proof);
-                } else {
-                    bytes += item.signed.len();
-                    lines.push(Ok(item));
+                    continue;
                 }
+                match item.is_selected {
+                    true => bytes += item.signed.len(),
+                    false => unselected += 1,
+                }
+                lines.push(Ok(item));
             }
-            let is_full = bytes > MAX_RECORD_BYTES || lines.len() > MAX_RECORD_RECEIPTS;
+            let is_full =
+                bytes > MAX_RECORD_BYTES || lines.len() - unselected > MAX_RECORD_RECEIPTS;
             if is_final && is_full { Err(explain(BundleError::TooLarge)) } else { Ok(()) }
         },
     )?;
-    let withdrawals = taking_back(lines.iter().flatten(), unselected);
-    if !withdrawals.is_empty() {
-        let receipts = count(withdrawals.len(), "receipt");
+    if unselected > 0 {
+        drop_unrelated(&mut lines);
+    }
+    Ok((lines, faults))
+}
+
+/// Keeps the receipts that are not selected only where a selected one would mislead without them.
+fn drop_unrelated(lines: &mut Vec<Line>) {
+    let needed = taking_back(lines.iter().flatten().map(|it| (&*it.signed, it.is_selected)));
+    let is_kept = |item: &Item| item.is_selected || needed.contains(&item.entry.receipt_id);
+    lines.retain(|line| line.as_ref().map_or(true, is_kept));
+    if let added @ 1.. = lines.iter().flatten().filter(|item| !item.is_selected).count() {
+        let receipts = count(added, "receipt");
         tell(format_args!(
             "Added {receipts} by which a selected receipt is withdrawn or reversed."
         ));
     }
-    lines.extend(withdrawals.into_iter().map(Ok));
-    Ok((lines, faults))
-}
-
-/// Those of `others` that withdraw or reverse one of `selected`, which would mislead without them.
-fn taking_back<'a>(selected: impl Iterator<Item = &'a Item>, mut others: Vec<Item>) -> Vec<Item> {
-    if others.is_empty() {
-        return others;
-    }
-    let read = |item: &Item| Receipt::read_unverified(&item.signed).ok();
-    let (mut ids, mut payments, mut seen) = (HashSet::new(), HashSet::new(), HashSet::new());
-    for (item, receipt) in selected.filter_map(|item| Some((item, read(item)?))) {
-        ids.insert((receipt.performer_id.clone(), item.entry.receipt_id));
-        let rail_ref = receipt.cost.rail_ref.filter(|it| !it.is_empty());
-        payments.extend(rail_ref.map(|rail_ref| (receipt.performer_id, rail_ref)));
-    }
-    let concerns_selection = |Receipt { performer_id, ext, cost, status, .. }| {
-        let reversed = cost.rail_ref.filter(|_| status.cause() == Some(Cause::PaymentReversed));
-        ext.corrects.is_some_and(|id| ids.contains(&(performer_id.clone(), id)))
-            || reversed.is_some_and(|rail_ref| payments.contains(&(performer_id, rail_ref)))
-    };
-    others
-        .retain(|it| read(it).is_some_and(concerns_selection) && seen.insert(it.entry.signed_hash));
-    others
 }
 
 /// The item for a receipt, unless the query passes over it.
 fn select(
     found: &Found,
-    signed: &str,
     query: &Query,
-    is_in_tree: bool,
+    surveyed: Option<&Surveyed>,
 ) -> Result<Option<Item>, Rejection> {
-    // A receipt too damaged to be judged may be someone else's, so it is not handed over.
-    let look = |glance: &Glance| (is_in_tree && glance.meets(query), glance.takes_back());
-    let (is_selected, takes_back) =
-        if query.selects_all() { (true, false) } else { Glance::try_at(signed, look)? };
-    if !(is_selected || takes_back) {
+    let signed = found.signed.as_deref().map_err(Rejection::clone)?;
+    let (is_selected, may_take_back) = match surveyed {
+        _ if query.selects_all() => (true, false),
+        Some(surveyed) if !surveyed.is_in_tree(signed) => (false, surveyed.may_take_back(signed)),
+        // A receipt too damaged to be judged may be someone else's, so it is not handed over.
+        _ => Glance::try_at(signed, |glance| (glance.meets(query), glance.may_take_back()))?,
+    };
+    if !(is_selected || may_take_back) {
         return Ok(None);
     }
     let entry = Entry::of(signed)?;

@@ -4,9 +4,10 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use serde::Serialize;
 use vitni::{
-    Hash, Receipt, Verified,
+    Hash, Receipt, Status, Verified,
     audit::Zone,
-    content::{ContentStore, Kept},
+    bundle::content_names,
+    content::{ContentStore, Form},
     input::Found,
     text::Printable,
 };
@@ -56,7 +57,6 @@ impl Layout<'_> {
             let line = serde_json::to_string(&line).expect("a receipt's members have names");
             return escape::json(&line).into_owned();
         }
-        let outcome = receipt.outcome();
         let [method, performer, requester] = [
             receipt.method.as_str(),
             &receipt.performer_id,
@@ -68,7 +68,7 @@ impl Layout<'_> {
                 &self.zone.readable(receipt.ts),
                 &output::short_id(receipt.id),
                 &output::dollars(&receipt.cost.usd_micros),
-                outcome.map_or("started", |status| status.as_str()),
+                Status::word_for(receipt.outcome()),
                 &method,
                 &performer,
                 &requester,
@@ -108,28 +108,23 @@ impl Layout<'_> {
         found: &Found,
         receipt: &Verified,
     ) -> impl Iterator<Item = (&'static str, &'static str, String)> {
-        let fetch = |names: [Option<Hash>; 2]| {
+        let fetch = move |names: [Option<Hash>; 2]| {
             let names = names.iter().flatten();
             let bundled = names.clone().find_map(|name| found.unverified_content(name));
             bundled
                 .map(Vec::from)
                 .or_else(|| names.clone().find_map(|name| self.store?.get(name).ok()?))
         };
-        let Receipt { ext, inputs_hash, outputs_hash, method, .. } = &**receipt;
-        let inputs =
-            receipt.inputs_matched().and_then(|_| fetch([ext.exact_inputs, Some(*inputs_hash)]));
-        let outputs =
-            receipt.outputs_matched().and_then(|_| fetch([ext.exact_outputs, Some(*outputs_hash)]));
-        // A file may have members that the hash leaves out, such as `_meta`. Nobody vouches for those.
-        let outputs = outputs
-            .map(|bytes| Kept::outputs(method.binding(), &bytes).map_or(bytes, |kept| kept.bytes));
-        let all = [
-            ("inputs", "asked", inputs),
-            ("answers", "answered", fetch([None, ext.answers])),
-            ("outputs", "returned", outputs),
+        let kinds = [
+            ("inputs", "asked", receipt.inputs_matched()),
+            ("answers", "answered", Some(Form::Bytes)),
+            ("outputs", "returned", receipt.outputs_matched()),
         ];
-        all.into_iter().filter_map(|(name, label, bytes)| {
-            Some((name, label, String::from_utf8_lossy(&bytes?).into_owned()))
-        })
+        kinds.into_iter().zip(content_names(receipt)).filter_map(
+            move |((name, label, form), names)| {
+                let covered = form?.covered(&fetch(names)?);
+                Some((name, label, String::from_utf8_lossy(&covered).into_owned()))
+            },
+        )
     }
 }

@@ -146,8 +146,9 @@ impl Lister<'_> {
         input: &mut Input,
         rows: &mut Rows<impl Write + Send>,
     ) -> anyhow::Result<()> {
-        let is_in_tree = selection::survey(input, self.query)?.finish(self.query);
-        let picks = |found: &Found| found.signed.as_deref().map_or(true, &is_in_tree);
+        let surveyed = selection::survey(input, self.query)?.finish(self.query);
+        let picks =
+            |found: &Found| found.signed.as_deref().map_or(true, |it| surveyed.is_in_tree(it));
         let (mut audit, mut candidates) = (Audit::new(), Vec::new());
         input.for_each(
             |file, found| self.verify(file, found, picks),

@@ -124,3 +124,20 @@ impl<W: Write> Rows<W> {
         Ok(Exit::of_verdict(self.rejected == 0))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_gets_no_row_until_its_receipt_is_forgotten() {
+        let rank = (Amount::default(), Timestamp::from_unix_millis(0).unwrap());
+        let row =
+            |n: usize| Row { rank: rank.clone(), id: Hash::of(n.to_le_bytes()), text: "".into() };
+        for (between, rows_for_copy) in [(REMEMBERED_ROWS, 0), (2 * REMEMBERED_ROWS, 1)] {
+            let mut rows = Rows::new(Vec::new(), None, None, usize::MAX);
+            (0..=between).chain([0]).for_each(|n| rows.add(row(n)).unwrap());
+            assert_eq!(rows.out.len(), 1 + between + rows_for_copy);
+        }
+    }
+}

@@ -167,7 +167,9 @@ fn a_closed_stdout_is_neither_a_panic_nor_a_pass() {
         "completions bash",
         "man",
     ] {
-        let (_, closed) = std::io::pipe().unwrap();
+        let (_, mut closed) = std::io::pipe().unwrap();
+        // A process that another test is starting holds the other end until it has started.
+        while closed.write(b"x").is_ok() {}
         let ran = Ran::of(folder.command(words).stdout(closed));
         assert_eq!((ran.status, ran.stderr.as_str()), (2, ""), "{words}");
     }

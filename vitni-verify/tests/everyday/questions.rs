@@ -158,6 +158,21 @@ fn a_list_shows_content_only_after_comparing_it_and_only_what_is_signed() {
 }
 
 #[test]
+fn a_list_shows_only_the_parts_of_an_a2a_message_or_artifact() {
+    let folder = Folder::new();
+    let part = r#"{"text": "hi", "metadata": {"note": "unsigned"}}"#;
+    folder.write("message", format!(r#"{{"role": "unsigned", "parts": [{part}]}}"#));
+    folder.write("artifact", r#"{"name": "unsigned", "parts": [{"data": 9007199254740993}]}"#);
+    folder.write(
+        "r",
+        folder.ok("issue --method a2a:x --input message --output artifact --keep kept"),
+    );
+    let row = &folder.run("list r --content kept --format json").json_lines()[0];
+    assert_eq!(row["inputs"], r#"{"parts":[{"text":"hi"}]}"#);
+    assert_eq!(row["outputs"], r#"{"parts":[{"data":9007199254740993}]}"#);
+}
+
+#[test]
 fn a_persons_answers_are_compared_bundled_and_listed() {
     let folder = Folder::new();
     let answers = r#"{"confirm":true}"#;

@@ -8,29 +8,43 @@ use alloc::{
 
 use super::{
     Audit, Report,
-    rows::{Facts, Relative},
+    rows::{Facts, Place, Relative},
     trees::{Link, Trees},
 };
 use crate::{
-    encoding::sort,
-    receipt::{Amount, Cause, Phase, Status},
+    encoding::{Hash, sort},
+    receipt::{Amount, Cause, Phase, Receipt, Status},
 };
 
-/// What is doubtful about each rooted row, selected or not.
 #[derive(Debug)]
-pub(super) struct Billing(Vec<Doubts>);
+pub(super) struct Billing {
+    /// By row.
+    doubts: Vec<Doubts>,
+    /// Each row that is withdrawn, or that a reversal takes back, with the row that does so.
+    taken_back: Vec<(u32, u32)>,
+}
 
+/// What is doubtful about a rooted row, selected or not.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Doubts {
     /// Its own performer withdrew the receipt with a later one.
     pub(super) is_withdrawn: bool,
     pub(super) is_reversed: bool,
+    /// The receipt says that an action started, and no receipt finishes the action.
+    pub(super) is_unfinished: bool,
     /// An earlier receipt finished the same action, also with a cost.
     pub(super) finishes_again: bool,
     /// The action above has finished, and lists neither this receipt nor any beneath it.
     pub(super) is_unlisted: bool,
     /// The earliest row that charged the same `rail_ref`, if that is another row.
     pub(super) paid_before: Option<u32>,
+}
+
+/// What the receipts that finish one started action say.
+#[derive(Clone, Copy, Default)]
+struct Ending {
+    has_cost: bool,
+    lists_missing_child: bool,
 }
 
 impl Doubts {
@@ -47,108 +61,120 @@ impl Doubts {
 
 impl Billing {
     pub(super) fn new(audit: &Audit, trees: &Trees) -> Self {
-        let mut billing = Self(vec![Doubts::default(); audit.rows.len()]);
+        let doubts = vec![Doubts::default(); audit.rows.len()];
+        let mut billing = Self { doubts, taken_back: Vec::new() };
         for &(row, target) in &audit.corrections {
             if let (Some(_), Ok(withdrawn)) = (trees.visit(row), withdrawal(audit, row, target)) {
-                billing.0[withdrawn as usize].is_withdrawn = true;
+                billing.doubts[withdrawn as usize].is_withdrawn = true;
+                billing.taken_back.push((withdrawn, row));
             }
         }
         billing.follow_payments(audit, trees);
         billing.follow_delegations(audit, trees);
-        billing.follow_detached_finishes(audit, trees);
         billing
     }
 
     pub(super) fn of(&self, row: u32) -> Doubts {
-        self.0[row as usize]
+        self.doubts[row as usize]
     }
 
     fn follow_payments(&mut self, audit: &Audit, trees: &Trees) {
         let by_time = || trees.timeline.iter().filter_map(|&row| Some((row, audit.valid(row)?)));
-        let is_reversal =
-            |facts: &Facts| facts.outcome().and_then(Status::cause) == Some(Cause::PaymentReversed);
+        let payment = |facts: &Facts| Some((facts.performer, facts.rail_ref?));
         let mut first_charges = vec![None; audit.names.len()];
+        let mut reversals = BTreeMap::<_, Vec<u32>>::new();
         for (row, facts) in by_time() {
-            let doubts = &mut self.0[row as usize];
-            doubts.is_reversed = is_reversal(facts);
-            if let Some(rail_ref) = facts.rail_ref
-                && doubts.is_charge(facts)
-            {
+            let doubts = &mut self.doubts[row as usize];
+            doubts.is_reversed =
+                facts.outcome().and_then(Status::cause) == Some(Cause::PaymentReversed);
+            let Some(payment @ (_, rail_ref)) = payment(facts) else { continue };
+            if doubts.is_charge(facts) {
                 let first = *first_charges[rail_ref.index()].get_or_insert(row);
                 doubts.paid_before = (first != row).then_some(first);
+            } else if doubts.is_reversed && is_zero(facts.usd_micros()) {
+                reversals.entry(payment).or_default().push(row);
             }
         }
         // Each reversal with no amount of its own takes back one of its performer's charges with
         // the same `rail_ref`, beginning with the latest.
-        let payment = |facts: &Facts| Some((facts.performer, facts.rail_ref?));
-        let mut reversals = BTreeMap::<_, usize>::new();
-        let amountless = by_time().filter(|(_, it)| is_reversal(it) && is_zero(it.usd_micros()));
-        for payment in amountless.filter_map(|(_, facts)| payment(facts)) {
-            *reversals.entry(payment).or_default() += 1;
-        }
-        if reversals.is_empty() {
-            return;
-        }
         for (row, facts) in by_time().rev() {
-            if self.0[row as usize].is_charge(facts)
-                && let Some(left @ 1..) = payment(facts).and_then(|it| reversals.get_mut(&it))
+            if self.of(row).is_charge(facts)
+                && let Some(reversal) = payment(facts).and_then(|it| reversals.get_mut(&it)?.pop())
             {
-                *left -= 1;
-                self.0[row as usize].is_reversed = true;
-            }
-        }
-    }
-
-    /// In a share, receipts may finish a started receipt that is itself absent.
-    fn follow_detached_finishes(&mut self, audit: &Audit, trees: &Trees) {
-        let mut charged = BTreeSet::new();
-        for &row in trees.timeline.iter().filter(|&&it| trees.links[it as usize] == Link::Detached)
-        {
-            let doubts = &mut self.0[row as usize];
-            if let Some(facts) = audit.valid(row).filter(|it| it.phase == Some(Phase::Finished))
-                && doubts.has_cost(facts)
-            {
-                let started = facts.parent.map(|parent| audit.id_of(parent));
-                doubts.finishes_again = !charged.insert((started, facts.performer, facts.method));
+                self.doubts[row as usize].is_reversed = true;
+                self.taken_back.push((row, reversal));
             }
         }
     }
 
     fn follow_delegations(&mut self, audit: &Audit, trees: &Trees) {
+        // Receipts with the same parent have the same number. The parents that a share lacks are
+        // numbered after the rows.
+        let mut missing = BTreeMap::new();
+        let number_of_parent = |row: u32| match trees.links[row as usize] {
+            Link::Detached => {
+                let next = (audit.rows.len() + missing.len()) as u32;
+                Some(*missing.entry(audit.id_of(audit.valid(row)?.parent?)).or_insert(next))
+            }
+            _ => trees.parent(row),
+        };
+        let parents: Vec<_> = audit.all_rows().map(number_of_parent).collect();
+
+        let mut endings = vec![None::<Ending>; audit.rows.len() + missing.len()];
         let mut is_finish = vec![false; audit.rows.len()];
-        let mut finished = Vec::new();
-        for started in audit.all_rows() {
-            let mut has_charged = false;
-            for (row, facts) in trees.finishes(audit, started) {
-                let doubts = &mut self.0[row as usize];
-                let charges = doubts.has_cost(facts);
-                doubts.finishes_again = charges && has_charged;
-                has_charged |= charges;
-                is_finish[row as usize] = true;
-                finished.push(started);
+        for &row in &trees.finishes {
+            let Some((started, facts)) = parents[row as usize].zip(audit.valid(row)) else {
+                continue;
+            };
+            let ending = endings[started as usize].get_or_insert_default();
+            let has_cost = self.of(row).has_cost(facts);
+            self.doubts[row as usize].finishes_again = has_cost && ending.has_cost;
+            ending.has_cost |= has_cost;
+            is_finish[row as usize] = true;
+        }
+
+        // Each started action, with the position of each receipt that a receipt finishing it lists.
+        let mut listed = Vec::new();
+        for &(row, child) in audit.children.iter().filter(|(row, _)| is_finish[*row as usize]) {
+            let Some(started) = parents[row as usize] else { continue };
+            match audit.resolve(child) {
+                Ok(child) => listed.extend(trees.positions[child as usize].map(|it| (started, it))),
+                Err(_) => {
+                    endings[started as usize].get_or_insert_default().lists_missing_child = true
+                }
             }
         }
-        finished.dedup();
-
-        // Each started row, with the position of each receipt that a receipt finishing it lists.
-        let listing = |&(row, child): &(u32, Relative)| match trees.links[row as usize] {
-            Link::Child(started) if is_finish[row as usize] => {
-                Some((started, trees.positions[audit.resolve(child).ok()? as usize]?))
-            }
-            _ => None,
-        };
-        let mut listed: Vec<_> = audit.children.iter().filter_map(listing).collect();
         sort::unstable(&mut listed, Ord::cmp);
-        for started in finished {
-            for child in trees.children(started).filter(|child| !is_finish[*child as usize]) {
-                // A child that delegates in turn is listed by its finished receipt, beneath it.
-                let Some(start) = trees.positions[child as usize] else { continue };
-                let end = trees.visits[start as usize].end;
-                let next = listed.get(listed.partition_point(|it| *it < (started, start)));
-                self.0[child as usize].is_unlisted = next.is_none_or(|it| *it >= (started, end));
-            }
+
+        for (position, visit) in (0..).zip(&trees.visits) {
+            let (row, facts) = (visit.row as usize, audit.valid(visit.row));
+            let doubts = &mut self.doubts[row];
+            doubts.is_unfinished =
+                facts.is_some_and(|it| it.phase == Some(Phase::Started)) && endings[row].is_none();
+            let Some(started) = parents[row].filter(|_| !is_finish[row]) else { continue };
+            let Some(ending) = endings[started as usize] else { continue };
+            // A child that delegates in turn is listed by its finished receipt. That receipt is
+            // beneath the child, or else it may be the one that is missing.
+            let next = listed.get(listed.partition_point(|it| *it < (started, position)));
+            doubts.is_unlisted = next.is_none_or(|it| *it >= (started, visit.end))
+                && !(doubts.is_unfinished && ending.lists_missing_child);
         }
     }
+}
+
+/// The ids of the receipts that withdraw or reverse one of those that are selected. Each signed
+/// receipt comes with whether it is selected, and is **not verified**.
+pub fn taking_back<'a>(receipts: impl Iterator<Item = (&'a str, bool)>) -> BTreeSet<Hash> {
+    let mut audit = Audit::new();
+    let place = Place { file: audit.names.add(""), line: 0 };
+    for (signed, is_selected) in receipts {
+        if let Ok(receipt) = Receipt::read_unverified(signed) {
+            audit.add_valid(place, &receipt, "", !is_selected);
+        }
+    }
+    let Billing { taken_back, .. } = Billing::new(&audit, &Trees::new(&audit, true));
+    let of_selected = taken_back.into_iter().filter(|&(row, _)| !audit.row(row).is_context);
+    of_selected.map(|(_, by)| audit.id(by)).collect()
 }
 
 /// The row that `row` withdraws; or what is wrong with its `target`, so that it withdraws nothing.

@@ -4,18 +4,15 @@
 
 use alloc::borrow::Cow;
 
-use super::{
-    Field, Query,
-    query::{Claims, STARTED},
-};
+use super::{Field, Query, query::Claims};
 use crate::{
     encoding::{
         Hash, Timestamp, base64,
         json::{Document, Node},
     },
     receipt::{
-        Amount, Cause, MAX_RECEIPT_BYTES, Phase, Reason, Receipt, Rejection,
-        ext::{CORRECTS, PHASE, TRACEPARENT, is_traceparent},
+        Amount, Cause, MAX_RECEIPT_BYTES, Phase, Reason, Receipt, Rejection, Status,
+        ext::{CORRECTS, PHASE, TRACEPARENT, trace_id},
     },
 };
 
@@ -88,8 +85,8 @@ impl Glance<'_> {
         query.admits(self)
     }
 
-    /// Whether the receipt withdraws another, or reverses a payment.
-    pub fn takes_back(&self) -> bool {
+    /// Whether the receipt is worth giving to [`taking_back`](super::taking_back), as few are.
+    pub fn may_take_back(&self) -> bool {
         let [ext, reason] = self.payload.root().get_each(["ext", "reason"]);
         ext.is_some_and(|ext| ext.get(CORRECTS).is_some())
             || reason.and_then(Node::as_str).is_some_and(|it| it == Cause::PaymentReversed.as_str())
@@ -97,6 +94,10 @@ impl Glance<'_> {
 
     pub(super) fn parent(&self) -> Option<Hash> {
         self.parent?.as_str()?.parse().ok()
+    }
+
+    pub(super) fn has_foreign_parent(&self) -> bool {
+        self.payload.root().get_str("parent_performer_id").is_some_and(|it| it != self.performer)
     }
 
     /// The receipt's date.
@@ -120,15 +121,14 @@ impl Claims for Glance<'_> {
     }
 
     fn trace(&self) -> Option<u128> {
-        let traceparent = self.traceparent.as_deref().filter(|text| is_traceparent(text))?;
-        u128::from_str_radix(&traceparent[3..35], 16).ok()
+        trace_id(self.traceparent.as_deref()?)
     }
 
     fn text(&self, field: Field) -> Option<&str> {
         match field {
             Field::Performer => Some(&self.performer),
             Field::Method => Some(&self.method),
-            Field::Status if self.phase == Some(Phase::Started) => Some(STARTED),
+            Field::Status if self.phase == Some(Phase::Started) => Some(Status::word_for(None)),
             Field::Status => Some(&self.status),
             Field::Requester => self.requester.as_deref(),
             _ => None,

@@ -6,7 +6,6 @@ use serde::{Serialize, Serializer};
 
 use super::{
     AuditEntry, ComparedLog, Continuity, Field, Finding, Group, Note, Report, Source, Totals,
-    query::STARTED,
 };
 use crate::{
     encoding::{
@@ -257,7 +256,7 @@ impl Serialize for AuditEntry<'_> {
             method: said.method,
             requester_id: said.requester_id,
             parent_id: said.parent_id,
-            status: said.status.map_or(STARTED, Status::as_str),
+            status: Status::word_for(said.status),
             ts: said.ts,
             tokens: said.tokens,
             usd_micros: said.usd_micros,

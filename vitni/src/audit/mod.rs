@@ -34,6 +34,7 @@ pub mod input;
 #[cfg(feature = "serde")]
 pub(crate) mod json;
 mod logs;
+mod names;
 mod notes;
 #[cfg(feature = "serde")]
 mod outcome;
@@ -61,23 +62,25 @@ pub use continuity::Continuity;
 pub use findings::{Finding, Source};
 pub use groups::Group;
 use logs::Proved;
+use names::{Name, Names};
 pub use notes::{Note, NoteKind};
 #[cfg(feature = "serde")]
 #[doc(hidden)]
 pub use outcome::Outcome;
 pub use query::{Field, Query};
 pub use report::Report;
-use rows::{Name, Names, Place, Rejected, Relative, Row};
+use rows::{Place, Rejected, Relative, Row};
 pub use totals::Totals;
 pub use zone::Zone;
 // The command line and the bindings draw their reports from these.
 #[doc(hidden)]
 pub use {
+    billing::taking_back,
     entry::{AuditEntry, Position, ReceiptTree, Statement},
     glance::Glance,
     logs::ComparedLog,
     proofs::LooseProof,
-    survey::Survey,
+    survey::{Survey, Surveyed},
 };
 
 /// What an audit with no log leaves unproved. [`Report::caveats`] has those of any audit.
@@ -156,9 +159,7 @@ impl Audit {
     }
 
     fn add_rejected(&mut self, place: Place, rejection: &Rejection) {
-        // To the protocol a signature that is cut short is a bad one. In a journal it is damage.
-        let is_cut_short = rejection.member() == Some("signature");
-        let reason = if is_cut_short { Reason::Malformed } else { rejection.reason() };
+        let reason = reason_in_journal(rejection);
         let row = rejection.receipt_id().map(|id| {
             self.find(&id).unwrap_or_else(|| {
                 let facts = rejection.unverified_receipt().map(|it| self.facts_of(it, None));
@@ -183,4 +184,9 @@ impl Audit {
             .retain(|it| !(it.reason == Reason::ProofRequired && it.row.is_some_and(is_valid)));
         Report::new(self, query)
     }
+}
+
+/// To the protocol, a signature that is cut short is a bad signature. In a journal it is damage.
+fn reason_in_journal(rejection: &Rejection) -> Reason {
+    if rejection.member() == Some("signature") { Reason::Malformed } else { rejection.reason() }
 }

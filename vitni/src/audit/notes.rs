@@ -1,12 +1,11 @@
 //! What is worth a look, but leaves an audit valid. Like findings, notes take no memory.
 
-use alloc::{format, string::String};
+use alloc::{collections::BTreeSet, format, string::String};
 use core::time::Duration;
 
-use super::{ComparedLog, Finding, Report, billing::withdrawal, rows::Relative, trees::Link};
+use super::{ComparedLog, Finding, Report, billing::withdrawal, rows::Relative};
 use crate::{
     encoding::{text::Quoted, words::words},
-    receipt::Phase,
     verify::CLOCK_SKEW,
 };
 
@@ -61,9 +60,14 @@ impl Report {
         let charges = counted().flat_map(|row| [self.paid_again(row), self.finished_again(row)]);
         let missing = (self.query.is_share)
             .then(|| self.missing_relatives(NoteKind::MissingParent, NoteKind::MissingChild));
+        // The money in a receipt that was withdrawn twice is still only withdrawn once.
+        let mut noted = BTreeSet::new();
+        let corrections = (audit.corrections.iter())
+            .filter_map(|&(row, target)| self.correction(row, target))
+            .filter(move |note| noted.insert((note.reason, note.receipt_id)));
         (charges.flatten())
             .chain(rooted().filter_map(|row| self.unlisted(row)))
-            .chain(audit.corrections.iter().filter_map(|&(row, to)| self.correction(row, to)))
+            .chain(corrections)
             .chain(counted().filter_map(|row| self.logging(row)))
             .chain(counted().flat_map(|row| [self.too_early(row), self.unfinished(row)]).flatten())
             .chain(audit.children.iter().filter_map(|&(row, child)| self.elsewhere(row, child)))
@@ -92,9 +96,9 @@ impl Report {
     }
 
     fn unlisted(&self, row: u32) -> Option<Note<'_>> {
-        let started = self.billing.of(row).is_unlisted.then(|| self.parent(row))??;
-        let totals = self.sum(self.unlisted_rows(row));
-        let started = self.audit.id(started);
+        let child = self.billing.of(row).is_unlisted.then(|| self.audit.valid(row))??;
+        let (started, totals) =
+            (self.audit.id_of(child.parent?), self.sum(self.unlisted_rows(row)));
         let detail = format!("its parent {started} has finished, and does not list this call");
         let note = self.about(row, NoteKind::UnlistedChild, detail);
         (totals.receipts > 0).then_some(Note { usd_micros: Some(totals.usd_micros), ..note })
@@ -120,7 +124,8 @@ impl Report {
     }
 
     fn too_early(&self, row: u32) -> Option<Note<'_>> {
-        let (ts, parent_ts) = (self.audit.valid(row)?.ts, self.audit.valid(self.parent(row)?)?.ts);
+        let (ts, parent_ts) =
+            (self.audit.valid(row)?.ts, self.audit.valid(self.trees.parent(row)?)?.ts);
         (ts < parent_ts).then(|| {
             let [ts, parent_ts] = [ts, parent_ts].map(|moment| self.query.zone.rfc3339(moment));
             let detail = format!("it is dated {ts}, before its parent at {parent_ts}");
@@ -129,10 +134,11 @@ impl Report {
     }
 
     fn unfinished(&self, row: u32) -> Option<Note<'_>> {
-        let is_open = self.audit.valid(row)?.phase == Some(Phase::Started)
-            && self.trees.finishes(&self.audit, row).next().is_none();
         let detail = "the action started, and no receipt finishes it";
-        is_open.then(|| self.about(row, NoteKind::Unfinished, detail.into()))
+        self.billing
+            .of(row)
+            .is_unfinished
+            .then(|| self.about(row, NoteKind::Unfinished, detail.into()))
     }
 
     fn correction(&self, row: u32, target: Relative) -> Option<Note<'_>> {
@@ -154,16 +160,12 @@ impl Report {
     /// Only an action with a started receipt gives its children a parent to name.
     fn elsewhere(&self, row: u32, child: Relative) -> Option<Note<'_>> {
         let is_finish = self.is_counted(row) && self.audit.valid(row)?.phase.is_some();
-        let (started, child) = (self.parent(row)?, self.audit.resolve(child).ok()?);
+        let (started, child) = (self.trees.parent(row)?, self.audit.resolve(child).ok()?);
         self.trees.visit(child)?;
         (is_finish && !self.trees.is_beneath(child, started)).then(|| {
             let id = self.audit.id(child);
             let detail = format!("it lists the child {id}, which is not beneath this action");
             self.about(row, NoteKind::ChildElsewhere, detail)
         })
-    }
-
-    fn parent(&self, row: u32) -> Option<u32> {
-        if let Link::Child(parent) = self.trees.links[row as usize] { Some(parent) } else { None }
     }
 }

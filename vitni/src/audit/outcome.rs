@@ -3,7 +3,7 @@
 use alloc::string::String;
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Report, logs::Proved, rows::Place};
+use super::{Audit, Report, logs::Proved, reason_in_journal, rows::Place};
 use crate::{
     encoding::Hash,
     receipt::{Reason, Receipt, Rejection},
@@ -19,7 +19,7 @@ pub struct Outcome(u64, Judgement);
 #[derive(Debug, Serialize, Deserialize)]
 enum Judgement {
     Valid { kid: String, proved: Option<Proved> },
-    Rejected { reason: String, detail: String, is_cut_short: bool },
+    Rejected { reason: String, detail: String },
 }
 
 impl Outcome {
@@ -28,9 +28,8 @@ impl Outcome {
         let judgement = match &verdict.result {
             Ok(valid) => Judgement::Valid { kid: valid.kid().into(), proved: Proved::of(valid) },
             Err(rejection) => Judgement::Rejected {
-                reason: rejection.reason().as_str().into(),
+                reason: reason_in_journal(rejection).as_str().into(),
                 detail: rejection.detail().into(),
-                is_cut_short: rejection.member() == Some("signature"),
             },
         };
         Self(verdict.line, judgement)
@@ -59,10 +58,9 @@ impl Audit {
                     Err(rejection) => rejection,
                 }
             }
-            Judgement::Rejected { reason, detail, is_cut_short } => {
-                let reason = Reason::from_word(reason).filter(|_| !is_cut_short);
-                let rejection = Rejection::new(reason.unwrap_or(Reason::Malformed), detail);
-                signed.into_iter().fold(rejection, Rejection::of)
+            Judgement::Rejected { reason, detail } => {
+                let reason = Reason::from_word(reason).unwrap_or(Reason::Malformed);
+                signed.into_iter().fold(Rejection::new(reason, detail), Rejection::of)
             }
         };
         self.add_rejected(place, &rejection);

@@ -1,15 +1,12 @@
 //! What an auditor asks: which receipts, grouped how, and what the input is meant to be.
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::Zone;
 use crate::{
     encoding::{Hash, ParseError, Timestamp, words::words},
-    receipt::{Method, Status, ext::is_traceparent},
+    receipt::{Method, Status, ext::trace_id},
 };
-
-/// The status of a receipt that only says that an action began.
-pub(super) const STARTED: &str = "started";
 
 words! {
     /// Something that receipts are selected or grouped by.
@@ -134,31 +131,37 @@ impl Query {
     }
 
     /// The moments given to [`from`](Self::from) and [`to`](Self::to).
+    #[doc(hidden)]
     pub fn period(&self) -> (Option<Timestamp>, Option<Timestamp>) {
         (self.from, self.to)
     }
 
     /// Each field that has a condition, with the values that meet it.
+    #[doc(hidden)]
     pub fn conditions(&self) -> impl Iterator<Item = (Field, &[String])> {
         self.conditions.iter().map(|(field, values)| (*field, &values[..]))
     }
 
     /// The fields given to [`by`](Self::by).
+    #[doc(hidden)]
     pub fn grouping(&self) -> &[Field] {
         &self.by
     }
 
     /// Whether the input is [one party's share](Self::share).
+    #[doc(hidden)]
     pub fn is_share(&self) -> bool {
         self.is_share
     }
 
     /// Whether every receipt is selected.
+    #[doc(hidden)]
     pub fn selects_all(&self) -> bool {
         self.from.is_none() && self.to.is_none() && self.conditions.is_empty()
     }
 
     /// Whether a receipt alone cannot show if it is selected, since a condition is about its tree.
+    #[doc(hidden)]
     pub fn needs_trees(&self) -> bool {
         self.conditions.keys().any(|field| matches!(field, Field::Tree | Field::RootRequester))
     }
@@ -203,7 +206,7 @@ fn normalize(field: Field, value: &str) -> Result<String, &'static str> {
             "a method begins with its binding, as in mcp:search",
         ),
         Field::Status => {
-            let mut words = Status::WORDS.into_iter().chain([STARTED]);
+            let mut words = Status::WORDS.into_iter().chain([Status::word_for(None)]);
             let word = words.find(|word| word.eq_ignore_ascii_case(value));
             (word.map(String::from), "a status is OK, PARTIAL, FAILED, REJECTED or started")
         }
@@ -213,9 +216,9 @@ fn normalize(field: Field, value: &str) -> Result<String, &'static str> {
         ),
         Field::Trace => {
             let value = value.to_ascii_lowercase();
-            let id = if is_traceparent(&value) { &value[3..35] } else { &value };
+            let id = trace_id(&value).map_or(value, |id| format!("{id:032x}"));
             let is_id = id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
-            (is_id.then(|| id.into()), "a trace is 32 hexadecimal digits, or a whole traceparent")
+            (is_id.then_some(id), "a trace is 32 hexadecimal digits, or a whole traceparent")
         }
         Field::Principal | Field::Hour | Field::Day | Field::Month => {
             (None, "principal, hour, day and month are for grouping, and select nothing")

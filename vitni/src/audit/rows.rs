@@ -1,17 +1,9 @@
 //! What an audit keeps of each receipt. A million rows have to fit in memory, so they are small.
 
-use alloc::boxed::Box;
-use core::num::NonZeroU32;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
-
-use super::{
-    Audit, Field, Source,
-    query::{Claims, STARTED},
-};
+use super::{Audit, Field, Source, names::Name, query::Claims};
 use crate::{
     encoding::{Hash, Timestamp},
-    receipt::{Amount, Phase, Reason, Receipt, Status},
+    receipt::{Amount, Phase, Reason, Receipt, Status, ext::trace_id},
 };
 
 /// One receipt id.
@@ -73,39 +65,15 @@ pub(super) struct Place {
     pub(super) line: u64,
 }
 
-/// Each distinct string, stored once.
-#[derive(Debug, Default)]
-pub(super) struct Names(IndexSet<Box<str>, RandomState>);
-
-/// A place in [`Names`]. It counts from 1, so that an `Option<Name>` takes no more room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Name(NonZeroU32);
-
-impl Names {
-    pub(super) fn add(&mut self, text: &str) -> Name {
-        let index = self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0);
-        Name(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    pub(super) fn get(&self, name: Name) -> &str {
-        &self.0[name.index()]
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-}
-
-impl Name {
-    pub(super) fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-}
-
 impl Facts {
     /// The status, unless the receipt only says that an action began.
     pub(super) fn outcome(&self) -> Option<Status> {
         (self.phase != Some(Phase::Started)).then_some(self.status)
+    }
+
+    /// What a finished receipt has in common with the started receipt that it finishes.
+    pub(super) fn action(&self) -> (Name, Name) {
+        (self.performer, self.method)
     }
 
     pub(super) fn usd_micros(&self) -> &Amount {
@@ -121,7 +89,7 @@ impl Audit {
     pub(super) fn facts_of(&mut self, receipt: &Receipt, kid: Option<&str>) -> Facts {
         let Receipt { cost, parent, ext, .. } = receipt;
         let parent_performer = parent.as_ref().and_then(|parent| parent.performer_id.as_ref());
-        let trace = ext.trace_id().and_then(|digits| u128::from_str_radix(digits, 16).ok());
+        let trace = ext.traceparent.as_deref().and_then(trace_id);
         Facts {
             performer: self.names.add(&receipt.performer_id),
             kid: kid.map(|kid| self.names.add(kid)),
@@ -197,7 +165,7 @@ impl Audit {
         match field {
             Field::Performer => Some(self.names.get(facts.performer)),
             Field::Method => Some(self.names.get(facts.method)),
-            Field::Status => Some(facts.outcome().map_or(STARTED, Status::as_str)),
+            Field::Status => Some(Status::word_for(facts.outcome())),
             Field::Requester => facts.requester.map(|name| self.names.get(name)),
             _ => None,
         }

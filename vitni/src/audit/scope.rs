@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use super::{
     Audit, Field, Query,
     families::Families,
-    rows::Name,
+    names::Name,
     trees::{Link, Trees},
 };
 
@@ -15,7 +15,7 @@ pub(super) struct Scope {
     pub(super) is_selected: bool,
     /// Whether the row's family holds a selected receipt, so that a relative that it lacks matters.
     pub(super) is_near_selection: bool,
-    /// Who asked for the call at the root of the row's family, if the root is there and verifies.
+    /// Who asked for the call at the root of the row's family, if a valid receipt says so.
     pub(super) root_requester: Option<Name>,
 }
 
@@ -31,8 +31,7 @@ pub(super) fn select(
     let parent = |row| Some(audit.resolve(audit.row(row).facts.as_ref()?.parent?));
     let families = Families::new(count, &parent);
     let wanted = families.wanted(audit.rows.keys(), query.conditions.get(&Field::Tree));
-    let root_requesters: Vec<_> =
-        audit.all_rows().map(|row| root_requester(audit, trees, row)).collect();
+    let root_requesters = root_requesters(audit, trees, &families);
 
     let mut has_selected = vec![false; count];
     let scope_of = |row| {
@@ -53,8 +52,16 @@ pub(super) fn select(
     scopes
 }
 
-/// A server often learns who asked only while it works, so its finished receipt knows better.
-fn root_requester(audit: &Audit, trees: &Trees, row: u32) -> Option<Name> {
-    let root = audit.valid(row).filter(|_| trees.links[row as usize] == Link::Root)?;
-    trees.finishes(audit, row).find_map(|(_, finished)| finished.requester).or(root.requester)
+/// By the head of each family. A server often learns who asked only while it works, so the first
+/// finished receipt to name anyone knows better than the root, and also stands in for a missing root.
+fn root_requesters(audit: &Audit, trees: &Trees, families: &Families) -> Vec<Option<Name>> {
+    let is_root = |row: &u32| trees.links[*row as usize] == Link::Root;
+    let finishes_root = |row: &u32| trees.parent(*row).is_none_or(|started| is_root(&started));
+    let mut requesters = vec![None; audit.rows.len()];
+    let finishes = trees.finishes.iter().copied().filter(finishes_root);
+    for row in finishes.chain(audit.all_rows().filter(is_root)) {
+        let requester = &mut requesters[families.head(row)];
+        *requester = requester.or(audit.valid(row).and_then(|facts| facts.requester));
+    }
+    requesters
 }

@@ -17,18 +17,40 @@ pub struct Survey {
     texts: Vec<(u64, Option<u32>)>,
 }
 
+/// What a [`Survey`] found. It knows signed receipts by their text alone.
+#[derive(Debug)]
+pub struct Surveyed {
+    in_trees: IndexSet<u64, RandomState>,
+    taking_back: IndexSet<u64, RandomState>,
+}
+
+impl Surveyed {
+    /// Whether a signed receipt is in a selected tree, or too damaged to tell.
+    pub fn is_in_tree(&self, signed: &str) -> bool {
+        self.in_trees.contains(&fingerprint(signed))
+    }
+
+    /// What [`Glance::may_take_back`] says of a signed receipt.
+    pub fn may_take_back(&self, signed: &str) -> bool {
+        self.taking_back.contains(&fingerprint(signed))
+    }
+}
+
 /// What a survey keeps of one receipt.
 #[derive(Debug)]
 struct Kin {
     parent: Option<Hash>,
     phase: Option<Phase>,
+    /// Whether the receipt says that another performer signed its parent.
+    has_foreign_parent: bool,
+    may_take_back: bool,
     /// The fingerprint of the performer and method, which a finished receipt shares with its start.
     action: u64,
     /// Whether the query wants the requester at a tree's root, if the receipt names a requester.
     is_wanted_requester: Option<bool>,
 }
 
-/// A collision would only make the second pass look at one receipt too many.
+/// To make a text collide with a receipt, one would have to hold that receipt already.
 fn fingerprint(value: impl core::hash::Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
@@ -42,6 +64,8 @@ impl Survey {
             let kin = Kin {
                 parent: glance.parent(),
                 phase: glance.phase,
+                has_foreign_parent: glance.has_foreign_parent(),
+                may_take_back: glance.may_take_back(),
                 action: fingerprint([Field::Performer, Field::Method].map(|it| glance.text(it))),
                 is_wanted_requester: requester
                     .map(|_| query.allows(Field::RootRequester, requester)),
@@ -74,49 +98,57 @@ impl Survey {
     /// only verifying could show whose tree it is. Returns the ids of those roots.
     pub fn leave_out_disputed(&mut self) -> BTreeSet<Hash> {
         let naming = |is_wanted| {
-            let kin = &self.kin;
-            self.finishes_of_roots()
-                .filter(move |&(_, it)| kin[it].is_wanted_requester == Some(is_wanted))
+            let finishes = self.finishes_of_roots().map(|(_, finish)| finish);
+            finishes.filter(move |it| it.is_wanted_requester == Some(is_wanted))
         };
-        let for_others: BTreeSet<_> = naming(false).map(|(root, _)| root).collect();
-        let finishes: Vec<_> = naming(true).filter(|(root, _)| for_others.contains(root)).collect();
-        let mut disputed = BTreeSet::new();
-        for (root, finish) in finishes {
-            self.kin[finish].is_wanted_requester = Some(false);
-            disputed.insert(self.kin.keys()[root]);
+        let [wanted, others]: [BTreeSet<_>; 2] =
+            [true, false].map(|is_wanted| naming(is_wanted).filter_map(|it| it.parent).collect());
+        let disputed = &wanted & &others;
+        for kin in self.kin.values_mut() {
+            if kin.parent.is_some_and(|root| disputed.contains(&root)) {
+                kin.is_wanted_requester = Some(false);
+            }
         }
         disputed
     }
 
-    /// A test of whether a signed receipt is in a selected tree, or too damaged to tell.
-    pub fn finish(self, query: &Query) -> impl Fn(&str) -> bool + use<> {
+    /// Decides which trees the query selects.
+    pub fn finish(self, query: &Query) -> Surveyed {
         let families = self.families();
         let wanted = families.wanted(self.kin.keys(), query.conditions.get(&Field::Tree));
-        // By root: whether the query wants the requester that a receipt finishing the root names.
+        // By head: whether the query wants the requester that a receipt finishing the root names.
         let mut by_finish = vec![None; self.kin.len()];
-        for (root, finish) in self.finishes_of_roots() {
-            by_finish[root] = by_finish[root].max(self.kin[finish].is_wanted_requester);
+        for (place, finish) in self.finishes_of_roots() {
+            let head = families.head(place);
+            by_finish[head] = by_finish[head].max(finish.is_wanted_requester);
         }
         let wants_nobody = query.allows(Field::RootRequester, None);
         let is_selected = |place: u32| {
             let head = families.head(place);
             let root = Some(&self.kin[head]).filter(|head| head.parent.is_none());
-            let by_root = root.and_then(|root| by_finish[head].or(root.is_wanted_requester));
-            wanted[head] && by_root.unwrap_or(wants_nobody)
+            let is_wanted = by_finish[head].or(root.and_then(|root| root.is_wanted_requester));
+            wanted[head] && is_wanted.unwrap_or(wants_nobody)
         };
-        let texts = self.texts.iter().filter(|(_, place)| place.is_none_or(is_selected));
-        let texts: IndexSet<_, RandomState> = texts.map(|(text, _)| *text).collect();
-        move |signed| texts.contains(&fingerprint(signed))
+        let texts = |keep: &dyn Fn(Option<u32>) -> bool| {
+            self.texts.iter().filter(|(_, place)| keep(*place)).map(|(text, _)| *text).collect()
+        };
+        Surveyed {
+            in_trees: texts(&|place| place.is_none_or(is_selected)),
+            taking_back: texts(&|place| {
+                place.is_some_and(|it| self.kin[it as usize].may_take_back)
+            }),
+        }
     }
 
-    /// The places of each started root and of each receipt that finishes it.
-    fn finishes_of_roots(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.kin.values().enumerate().filter_map(|(place, kin)| {
-            let parent = kin.parent.filter(|_| kin.phase == Some(Phase::Finished))?;
-            let (root, _, started) = self.kin.get_full(&parent)?;
-            let is_its_root = (started.parent, started.phase, started.action)
-                == (None, Some(Phase::Started), kin.action);
-            is_its_root.then_some((root, place))
+    /// Each receipt that finishes a started root or a missing receipt, with its place.
+    fn finishes_of_roots(&self) -> impl Iterator<Item = (u32, &Kin)> {
+        (0..).zip(self.kin.values()).filter(|(_, kin)| {
+            let parent = kin.parent.filter(|_| kin.phase == Some(Phase::Finished));
+            let is_its_root = |it: &Kin| {
+                (it.parent, it.phase, it.action) == (None, Some(Phase::Started), kin.action)
+            };
+            !kin.has_foreign_parent
+                && parent.is_some_and(|parent| self.kin.get(&parent).is_none_or(is_its_root))
         })
     }
 

@@ -10,7 +10,7 @@ use alloc::{
 use super::{AuditEntry, Group, Report, Zone};
 use crate::{
     encoding::{Hash, text::Printable},
-    receipt::Amount,
+    receipt::{Amount, Status},
 };
 
 type Cell = fn(&AuditEntry, &Zone) -> Option<String>;
@@ -33,9 +33,7 @@ const COLUMNS: [(&str, Cell); 20] = [
     ("method", |entry, _| Some(cell_text(entry.statement?.method))),
     ("requester_id", |entry, _| Some(cell_text(entry.statement?.requester_id?))),
     ("action_ref", |entry, _| Some(entry.statement?.action_ref?.to_string())),
-    ("status", |entry, _| {
-        Some(entry.statement?.status.map_or("started", |status| status.as_str()).into())
-    }),
+    ("status", |entry, _| Some(Status::word_for(entry.statement?.status).into())),
     ("reason", |entry, _| Some(entry.statement?.status?.cause()?.as_str().into())),
     ("ts", |entry, zone| Some(zone.rfc3339(entry.statement?.ts))),
     ("tokens", |entry, _| Some(entry.statement?.tokens.to_string())),

@@ -1,6 +1,6 @@
 //! Links receipts into trees. Nothing here recurses, so depth is no limit.
 
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BTreeMap, vec, vec::Vec};
 
 use super::{Audit, rows::Facts};
 use crate::{
@@ -55,6 +55,8 @@ pub(super) struct Trees {
     pub(super) visits: Vec<Visit>,
     /// The rooted rows in order of time.
     pub(super) timeline: Vec<u32>,
+    /// The rows that finish a started action, in order of time. They need not be rooted.
+    pub(super) finishes: Vec<u32>,
 }
 
 impl Trees {
@@ -77,13 +79,13 @@ impl Trees {
         let mut timeline: Vec<_> = by_time.iter().map(|(_, row)| *row).collect();
         drop(by_time);
 
-        let visits = walk(&links, &timeline);
+        let (visits, finishes) = (walk(&links, &timeline), finishes(audit, &links, &timeline));
         let mut positions = vec![None; links.len()];
         for (position, visit) in (0..).zip(&visits) {
             positions[visit.row as usize] = Some(position);
         }
         timeline.retain(|&row| positions[row as usize].is_some());
-        Self { links, positions, visits, timeline }
+        Self { links, positions, visits, timeline, finishes }
     }
 
     /// The positions from `start` up to `end` that are not beneath another of them.
@@ -103,28 +105,9 @@ impl Trees {
         self.visit(row).map(|visit| self.visits[visit.root as usize].row)
     }
 
-    /// The rows directly beneath a rooted row, in order of time.
-    pub(super) fn children(&self, row: u32) -> impl Iterator<Item = u32> {
-        let positions = self.positions[row as usize].into_iter();
-        let children = positions
-            .flat_map(|position| self.siblings(position + 1, self.visits[position as usize].end));
-        children.map(|position| self.visits[position as usize].row)
-    }
-
-    /// The receipts that finish a started one, in order of time. Only its own performer can.
-    pub(super) fn finishes<'a>(
-        &'a self,
-        audit: &'a Audit,
-        row: u32,
-    ) -> impl Iterator<Item = (u32, &'a Facts)> {
-        let started = audit.valid(row).filter(|facts| facts.phase == Some(Phase::Started));
-        started.into_iter().flat_map(move |started| {
-            let children = self.children(row).filter_map(|row| Some((row, audit.valid(row)?)));
-            children.filter(|(_, child)| {
-                (child.phase, child.performer, child.method)
-                    == (Some(Phase::Finished), started.performer, started.method)
-            })
-        })
+    /// The row of a receipt's parent, if both verify and the link between them holds.
+    pub(super) fn parent(&self, row: u32) -> Option<u32> {
+        if let Link::Child(parent) = self.links[row as usize] { Some(parent) } else { None }
     }
 
     /// Whether both rows are rooted, and `row` is beneath `ancestor`.
@@ -147,6 +130,28 @@ fn link(audit: &Audit, row: u32, is_share: bool) -> Link {
         (Some(parent), Some(claimed)) if claimed != parent.performer => Link::Disowned(parent_row),
         (Some(_), _) => Link::Child(parent_row),
     }
+}
+
+/// Only a started action's own performer can finish it, and only with the same method. If the
+/// started receipt is missing, the first receipt to finish it shows what those were.
+fn finishes(audit: &Audit, links: &[Link], timeline: &[u32]) -> Vec<u32> {
+    let mut missing = BTreeMap::new();
+    let mut started_action = |row: u32, facts: &Facts| match links[row as usize] {
+        Link::Child(parent) => {
+            audit.valid(parent).filter(|it| it.phase == Some(Phase::Started)).map(Facts::action)
+        }
+        Link::Orphan | Link::Detached
+            if facts.parent_performer.is_none_or(|it| it == facts.performer) =>
+        {
+            Some(*missing.entry(audit.id_of(facts.parent?)).or_insert(facts.action()))
+        }
+        _ => None,
+    };
+    let is_finish = |&row: &u32| {
+        let finished = audit.valid(row).filter(|facts| facts.phase == Some(Phase::Finished));
+        finished.is_some_and(|facts| started_action(row, facts) == Some(facts.action()))
+    };
+    timeline.iter().copied().filter(is_finish).collect()
 }
 
 fn walk(links: &[Link], timeline: &[u32]) -> Vec<Visit> {

@@ -67,11 +67,6 @@ words! {
 impl Ext {
     pub(crate) const TYPED_NAMES: [&'static str; 4] = [CHILDREN, CORRECTS, EXACT, PHASE];
 
-    /// The trace that the request was part of: the 32 hexadecimal digits in its `traceparent`.
-    pub fn trace_id(&self) -> Option<&str> {
-        self.traceparent.as_deref().filter(|text| is_traceparent(text))?.get(3..35)
-    }
-
     pub(super) fn read(ext: Node) -> Result<Self, Rejection> {
         let mut read = Self::default();
         for (name, value) in ext.members() {
@@ -138,6 +133,11 @@ pub(crate) fn is_traceparent(text: &str) -> bool {
     (is_hex(version, 2) && *version != "ff")
         && (is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2))
         && (more.is_empty() || (*version != "00" && text.len() <= 512))
+}
+
+/// The trace that a valid `traceparent` is part of.
+pub(crate) fn trace_id(traceparent: &str) -> Option<u128> {
+    is_traceparent(traceparent).then(|| u128::from_str_radix(&traceparent[3..35], 16).ok())?
 }
 
 impl Canonical for Ext {

@@ -43,6 +43,12 @@ impl Status {
         }]
     }
 
+    /// The word for an [outcome](super::Receipt::outcome): its status, or `started` if there is none.
+    #[doc(hidden)]
+    pub fn word_for(outcome: Option<Self>) -> &'static str {
+        outcome.map_or("started", Self::as_str)
+    }
+
     /// The receipt's `reason`.
     pub fn cause(self) -> Option<Cause> {
         match self {

@@ -120,7 +120,7 @@ fn check_status(receipt: &Receipt, expect: &Expect) -> Result<bool, Rejection> {
     let (word, cause) = (receipt.outcome().map(Status::as_str), receipt.status.cause());
     match expected.cause {
         _ if word != Some(&expected.word) => {
-            mismatch("status", &expected.word, word.or(Some("started")))
+            mismatch("status", &expected.word, Some(Status::word_for(receipt.outcome())))
         }
         Some(expected) if Some(expected) != cause => {
             mismatch("reason", expected.as_str(), cause.map(Cause::as_str))

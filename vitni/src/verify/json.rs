@@ -106,7 +106,7 @@ impl<'a> ValidVerdict<'a> {
             requester_id: verified.requester_id.as_deref(),
             self_reported_fields: Items::new(verified.self_reported_fields()),
             source,
-            status: verified.outcome().map_or("started", Status::as_str),
+            status: Status::word_for(verified.outcome()),
             ts: verified.ts,
             valid: true,
         }

@@ -5,6 +5,7 @@
 
 use alloc::{
     boxed::Box,
+    format,
     string::{String, ToString},
     vec::Vec,
 };
@@ -97,25 +98,6 @@ impl Evidence {
         }
     }
 
-    /// Adds to a rejection for a revoked key why no proof saved the receipt.
-    fn explain(&self, rejection: Rejection) -> Rejection {
-        let and = |more: core::fmt::Arguments| {
-            Rejection::new(Reason::RevokedKey, format_args!("{}, and {more}", rejection.detail()))
-                .about("kid")
-        };
-        match self {
-            _ if rejection.reason() != Reason::RevokedKey => rejection,
-            Self::Absent | Self::Unchecked => rejection,
-            Self::Bad(error) => and(format_args!("{error}")),
-            Self::Good(logged) => match logged.time {
-                Some(time) => and(format_args!(
-                    "is not known to have been safe after the receipt was logged, at {time}"
-                )),
-                None => and(format_args!("the receipt's proof has no trusted timestamp")),
-            },
-        }
-    }
-
     /// Gives the good proof, if any. Fails if every proof is bad, or a required proof is missing.
     pub(super) fn require(
         self,
@@ -165,16 +147,23 @@ impl Standing<'_> {
 
     /// Adds to a rejection for a revoked key why no proof saved the receipt, and what might.
     pub(super) fn explain(&self, rejection: Rejection) -> Rejection {
-        let rejection = self.evidence.explain(rejection);
-        match self.shortfall {
-            Some(lack)
-                if self.is_late.load(Relaxed) && rejection.reason() == Reason::RevokedKey =>
-            {
-                Rejection::new(Reason::RevokedKey, format_args!("{}; {lack}", rejection.detail()))
-                    .about("kid")
-            }
-            _ => rejection,
-        }
+        let why = match &self.evidence {
+            _ if rejection.reason() != Reason::RevokedKey => return rejection,
+            Evidence::Absent | Evidence::Unchecked => return rejection,
+            Evidence::Bad(error) => error.clone(),
+            Evidence::Good(logged) => match logged.time {
+                Some(time) => {
+                    format!(
+                        "is not known to have been safe after the receipt was logged, at {time}"
+                    )
+                }
+                None => "the receipt's proof has no trusted timestamp".into(),
+            },
+        };
+        let lack = self.shortfall.filter(|_| self.is_late.load(Relaxed));
+        let lack = lack.map(|lack| format!("; {lack}")).unwrap_or_default();
+        let detail = format_args!("{}, and {why}{lack}", rejection.detail());
+        Rejection::new(Reason::RevokedKey, detail).about("kid")
     }
 }
 

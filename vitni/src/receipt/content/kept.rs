@@ -3,11 +3,11 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::error::Error;
 
-use super::{ContentError, ContentHash, Form};
+use super::{ContentError, ContentHash, Form, parts};
 use crate::{
     encoding::{
         Hash,
-        json::{Document, Options, Writer},
+        json::{Document, Object, Options, Writer},
     },
     receipt::Binding,
 };
@@ -56,15 +56,28 @@ impl Kept {
         Ok(Self::new(hash, outputs, Form::of_outputs(binding)[0]))
     }
 
-    /// Content that was hashed in this form or, if it has none, as bytes.
+    /// Content that was hashed in this form or, if it has none, as bytes. An A2A message or artifact
+    /// is kept whole, since the text that is hashed lacks the bytes of its files.
     pub(crate) fn new(hash: ContentHash, content: &[u8], form: Form) -> Self {
-        let hashed_text = || {
-            let (without, exact_integers) = (form.left_out(), hash.exact.is_some());
+        let bytes = if form == Form::A2aParts { content.into() } else { form.covered(content) };
+        Self { hash, bytes }
+    }
+}
+
+impl Form {
+    /// The part of `content` that a hash in this form covers. Nobody vouches for the rest, such as
+    /// a result's `_meta` or an artifact's name.
+    pub fn covered(self, content: &[u8]) -> Vec<u8> {
+        let options = Options { without: self.left_out(), exact_integers: true, ..Options::STRICT };
+        let covered_json = || {
             let document = Document::parse_file(content).ok().filter(|it| it.root().is_object())?;
-            Writer::text(&document.root(), Options { without, exact_integers, ..Options::STRICT })
-                .ok()
+            let parts = (self == Self::A2aParts).then(|| parts::covered(document.root().into()));
+            match parts {
+                Some(parts) => Writer::text(&Object(&[("parts", &parts)]), options).ok(),
+                None => Writer::text(&document.root(), options).ok(),
+            }
         };
-        let text = if matches!(form, Form::Bytes | Form::A2aParts) { None } else { hashed_text() };
-        Self { hash, bytes: text.map_or_else(|| content.into(), Vec::from) }
+        let text = if self == Self::Bytes { None } else { covered_json() };
+        text.map_or_else(|| content.into(), Vec::from)
     }
 }

@@ -1,6 +1,9 @@
 //! What inflates a bill although every receipt is genuine.
 
-use vitni::{Cause, audit::Field};
+use vitni::{
+    Cause,
+    audit::{Field, Survey, taking_back},
+};
 
 use super::*;
 
@@ -95,4 +98,56 @@ fn a_second_finish_is_noted_in_a_share_that_lacks_the_start() {
     let report = ask(&ends, Query::new().share());
     let twice = report.notes().filter(|note| note.reason.as_str() == "finished_twice");
     assert_eq!(twice.map(|note| note.source.line).collect::<Vec<_>>(), [3]);
+}
+
+#[test]
+fn an_unlisted_child_is_noted_in_a_share_that_lacks_the_start() {
+    let start = sign_on("01", "a", started());
+    let [listed, extra] = [1, 2].map(|n| sign_on("02", "b", costing(n).parent(&start)));
+    let open = sign_on("02", "b", started().parent(&start));
+    let open_end = sign_on("03", "b", costing(4).finishes(&open, []));
+    let unlisted = |children: &[&SignedReceipt]| {
+        let end = sign_on("04", "a", action().finishes(&start, children.iter().map(|it| it.id())));
+        let report = ask(&[&listed, &extra, &open, &end], Query::new().share());
+        let notes = report.notes().filter(|note| note.reason.as_str() == "unlisted_child");
+        let mut lines: Vec<_> = notes.map(|note| note.source.line).collect();
+        lines.sort_unstable();
+        lines
+    };
+    assert_eq!(unlisted(&[&listed]), [2, 3]);
+    // The listed receipt that the share lacks may be what finishes the third line.
+    assert_eq!(unlisted(&[&listed, &open_end]), [2]);
+}
+
+#[test]
+fn money_that_is_withdrawn_twice_is_noted_once() {
+    let wrong = sign_on("01", "a", costing(1));
+    let [first, second] = ["02", "03"].map(|day| sign_on(day, "a", action().corrects(wrong.id())));
+    assert_eq!(money(&audit(&[wrong, first, second])), [("corrected", 1, 10)]);
+}
+
+#[test]
+fn before_verifying_the_same_receipts_are_found_to_take_a_selection_back() {
+    let reversal =
+        |usd, rail_ref| paid(usd, rail_ref).status(Status::Failed(Cause::PaymentReversed));
+    let selected = [paid(1, "w"), paid(2, "r")].map(|action| sign_on("01", "a", action));
+    let unselected = sign_on("01", "a", paid(4, "u"));
+    for (performer, action, may_take_back, takes_back) in [
+        ("a", action().corrects(selected[0].id()), true, true),
+        ("b", action().corrects(selected[0].id()), true, false),
+        ("a", action().corrects(unselected.id()), true, false),
+        ("a", reversal(0, "r"), true, true),
+        ("b", reversal(0, "r"), true, false),
+        ("a", reversal(2, "r"), true, false),
+        ("a", reversal(0, "u"), true, false),
+        ("a", paid(0, "r").status(Status::Failed(Cause::Timeout)), false, false),
+    ] {
+        let later = sign_on("02", performer, action);
+        let surveyed =
+            Survey::of([later.as_str()].into_iter(), &Query::new()).finish(&Query::new());
+        assert_eq!(surveyed.may_take_back(&later), may_take_back);
+        let others = [&unselected, &later].map(|it| (it.as_str(), false));
+        let ids = taking_back(selected.iter().map(|it| (it.as_str(), true)).chain(others));
+        assert!(ids.into_iter().eq(takes_back.then(|| later.id())), "{later}");
+    }
 }

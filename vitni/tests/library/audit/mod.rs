@@ -211,7 +211,7 @@ fn a_correction_is_noted_and_the_earlier_cost_still_counts() {
 
 #[test]
 fn a_child_dated_before_its_parent_is_only_a_note() {
-    let parent = Performer::new("a", "k", key(EdDsa)).sign(action()).unwrap();
+    let parent = sign_on("01", "a", action());
     let child = sign("b", 0, action().parent(&parent));
     let report = audit(&[&parent, &child]);
     assert_eq!(notes(&report), [("child_before_parent", 2)]);
@@ -221,7 +221,7 @@ fn a_child_dated_before_its_parent_is_only_a_note() {
 #[test]
 fn a_child_of_the_same_moment_as_its_parent_or_later_needs_no_note() {
     let parent = sign("a", 0, action());
-    let later = Performer::new("b", "k", key(EdDsa)).sign(action().parent(&parent)).unwrap();
+    let later = sign_on("01", "b", action().parent(&parent));
     assert_eq!(notes(&audit(&[&parent, &sign("b", 1, action().parent(&parent)), &later])), []);
 }
 
@@ -230,7 +230,7 @@ fn a_listed_child_has_to_be_strictly_beneath_the_started_receipt() {
     let root = sign("a", 0, action());
     let start = sign("a", 1, started().parent(&root));
     // It is dated later, so it is the next receipt after all that is beneath the started one.
-    let next = Performer::new("b", "k", key(EdDsa)).sign(action().parent(&root)).unwrap();
+    let next = sign_on("01", "b", action().parent(&root));
     for listed in [&root, &start, &next] {
         let end = sign("a", 2, action().finishes(&start, [listed.id()]));
         assert_eq!(notes(&audit(&[&root, &start, &next, &end])), [("child_elsewhere", 4)]);
@@ -241,7 +241,7 @@ fn a_listed_child_has_to_be_strictly_beneath_the_started_receipt() {
 fn an_entry_says_where_its_receipt_stands_or_why_it_is_left_out() {
     let root = sign("a", 0, started().token("alice"));
     let first = sign("b", 1, action().parent(&root));
-    let last = Performer::new("b", "k", key(EdDsa)).sign(action().parent(&root)).unwrap();
+    let last = sign_on("01", "b", action().parent(&root));
     let orphan = sign("b", 2, action().parent(&sign("a", 3, action())));
     let stranger = sign("stranger", 4, action());
     let report = audit(&[root.as_str(), &first, &last, &orphan, &stranger, "junk"]);

@@ -63,9 +63,10 @@ fn each_field_selects_alike_before_and_after_verifying() {
             .iter()
             .rev()
             .for_each(|it| survey.append(Survey::of([it.as_str()].into_iter(), &query)));
-        let is_in_tree = survey.finish(&query);
-        let is_picked =
-            |it: &SignedReceipt| is_in_tree(it) && Glance::at(it, |it| it.meets(&query)).unwrap();
+        let surveyed = survey.finish(&query);
+        let is_picked = |it: &SignedReceipt| {
+            surveyed.is_in_tree(it) && Glance::at(it, |it| it.meets(&query)).unwrap()
+        };
         assert!(
             receipts.iter().map(is_picked).eq(report.entries().map(|it| it.is_counted)),
             "{query:?}"
@@ -258,4 +259,59 @@ fn a_gap_counts_if_the_missing_receipt_might_have_been_selected() {
     assert_eq!(gaps_without(3, matching(&[(Field::Requester, "acme")])), 1);
     assert_eq!(gaps_without(3, matching(&[(Field::Performer, "b")])), 0);
     assert_eq!(links(&journal()[3..], days(1, 3)).0, 1);
+}
+
+/// The tokens that a share totals for a root requester, and those that a survey picks.
+fn tokens_of(receipts: &[&SignedReceipt], root_requester: &str) -> [Option<u64>; 2] {
+    let query = matching(&[(Field::RootRequester, root_requester)]).share();
+    let surveyed = Survey::of(receipts.iter().map(|it| it.as_str()), &query).finish(&query);
+    let picked: Vec<_> = receipts.iter().filter(|it| surveyed.is_in_tree(it)).collect();
+    [ask(receipts, query), ask(&picked, Query::new().share())].map(|it| it.totals().tokens.to_u64())
+}
+
+#[test]
+fn a_finished_receipt_says_whose_tree_it_is_even_if_the_started_root_is_missing() {
+    let [start, child, end, ..] = &two_customers()[..] else { unreachable!() };
+    assert_eq!(tokens_of(&[child, end], "acme"), [Some(3); 2]);
+    assert_eq!(tokens_of(&[child, end], ""), [Some(0); 2]);
+    assert_eq!(tokens_of(&[child], ""), [Some(1); 2]);
+    let report = ask(&[child, end], matching(&[(Field::RootRequester, "acme")]));
+    assert_eq!(summary(&report), (0, 2, vec![("missing_parent", 1), ("missing_parent", 2)]));
+
+    let usurper = sign_on("01", "b", costing(4).requester("globex").finishes(start, []));
+    for receipts in [&[&usurper, child, end][..], &[start, &usurper, child, end]] {
+        assert_eq!(tokens_of(receipts, "acme"), [Some(7); 2]);
+        assert_eq!(tokens_of(receipts, "globex"), [Some(0); 2]);
+    }
+}
+
+#[test]
+fn only_the_roots_own_finish_names_the_root_requester() {
+    let start = sign_on("01", "a", started().requester("gateway"));
+    let inner = sign_on("02", "a", started().parent(&start));
+    let inner_end = sign_on("03", "a", costing(1).requester("a").finishes(&inner, []));
+    let other_tool = Action::local("x", "", "").unwrap().requester("a").finishes(&start, []);
+    let other_tool = sign_on("04", "a", other_tool);
+    let nameless_end = sign_on("05", "a", costing(2).finishes(&start, []));
+    let receipts = [&start, &inner, &inner_end, &other_tool, &nameless_end];
+    assert_eq!(tokens_of(&receipts, "gateway"), [Some(3); 2]);
+    assert_eq!(tokens_of(&receipts, "a"), [Some(0); 2]);
+}
+
+#[test]
+fn a_survey_leaves_out_a_tree_that_is_finished_for_two_requesters() {
+    let start = sign_on("01", "a", started());
+    let end = |day, name| sign_on(day, "a", action().requester(name).finishes(&start, []));
+    let (acme, globex) = (end("02", "acme"), end("03", "globex"));
+    let query = matching(&[(Field::RootRequester, "globex")]);
+    for (receipts, is_disputed) in [
+        (&[&start, &acme, &globex][..], true),
+        (&[&acme, &globex], true),
+        (&[&start, &globex], false),
+    ] {
+        let mut survey = Survey::of(receipts.iter().map(|it| it.as_str()), &query);
+        assert_eq!(survey.trees_named(&start.id().to_string()), 1);
+        assert!(survey.leave_out_disputed().into_iter().eq(is_disputed.then(|| start.id())));
+        assert_eq!(survey.finish(&query).is_in_tree(&globex), !is_disputed);
+    }
 }
