@@ -87,7 +87,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
 
     let (mut out, mut valid, mut all) = (output::stdout(), 0, 0);
     let mut reasons = BTreeSet::new();
-    args.files.open()?.for_each(
+    args.files.without(args.verification.folders()).open()?.for_each(
         |file, found| {
             let verdicts = verification.verifier.verify_found(found, &expect);
             let mut text = String::with_capacity(verdicts.len() * 512);

@@ -29,6 +29,11 @@ pub(crate) struct Verification {
 }
 
 impl VerificationFlags {
+    /// The folders that these flags name.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.content.iter().chain(&self.logs.log)
+    }
+
     pub(crate) fn load(&self) -> anyhow::Result<Verification> {
         let (keyring, logs) = (self.keys.read()?, self.logs.load()?);
         Ok(Verification {

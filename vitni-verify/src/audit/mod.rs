@@ -96,7 +96,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let (mut audit, mut compared) = (Audit::new(), [0, 0]);
     let open =
         if logs.demands_receipts() { Files::open_perhaps_empty } else { Files::open_journals };
-    open(&args.files)?.for_each(
+    open(&args.files.without(args.verification.folders()))?.for_each(
         |_, found| logs.verify(found, &expect),
         |file, verdicts| {
             verdicts.iter().for_each(|verdict| logs.add(&mut audit, file, verdict));

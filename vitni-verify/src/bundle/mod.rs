@@ -58,6 +58,7 @@ struct Packer {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
+    let files = args.files.without(args.content.iter().chain(&args.log));
     let mut packer = Packer {
         logs: args.log.iter().map(|folder| open_log(folder)).collect::<Result<_, _>>()?,
         witnesses: args.witnesses,
@@ -73,7 +74,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     // A faulty line has no place in one tree or path, but it may be what a wider selection lacks.
     let marks_faults = args.leaf.is_none() && query.conditions().all(|(it, _)| it != Field::Tree);
     let (lines, faults) =
-        choose::read(args.files.open_journals()?, &query, marks_faults, args.leaf.is_none())?;
+        choose::read(files.open_journals()?, &query, marks_faults, args.leaf.is_none())?;
     let lines: Vec<_> = match args.leaf {
         Some(leaf) => {
             choose::path_from(leaf, lines.iter().flatten())?.into_iter().map(Ok).collect()
@@ -105,7 +106,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     let missing = choose::missing_relatives(lines.iter().flatten().copied());
     if missing > 0 {
         tell(format_args!(
-            "It lacks {} that its own name as parent or child, so whoever audits it will need --share.",
+            "Its receipts name {} that it lacks, as parent or child, so whoever audits it will need --share.",
             count(missing, "receipt")
         ));
     }

@@ -11,88 +11,89 @@ use crate::exit::{advise, tell};
 /// How many lines of no known form may come before a file's first receipt.
 const MAX_FOREIGN_LINES: usize = 10_000;
 
-/// What one batch shows of its file's form.
-pub(super) enum Sign {
-    /// The batch has a receipt, or a damaged one.
-    Receipts,
-    /// The batch has so many lines of no known form. The text is what is wrong with the first.
-    Foreign(usize, Option<String>),
+/// What some lines show of their file's form.
+#[derive(Default)]
+pub(super) struct Sign {
+    /// Whether any line has a receipt, or a damaged one.
+    has_receipts: bool,
+    /// How many lines are of no known form.
+    foreign_lines: usize,
+    /// What is wrong with the first of those lines.
+    cause: Option<String>,
 }
 
 impl Sign {
     pub(super) fn of(found: &[Found]) -> Self {
-        if found.iter().any(|found| !found.is_foreign) {
-            return Self::Receipts;
-        }
+        let foreign = || found.iter().filter(|found| found.is_foreign);
         let cause = |found: &Found| {
             Some(format!("on line {}, {}", found.line, found.signed.as_ref().err()?.detail()))
         };
-        Self::Foreign(found.len(), found.first().and_then(cause))
+        let foreign_lines = foreign().count();
+        let cause = foreign().next().and_then(cause);
+        Self { has_receipts: found.len() > foreign_lines, foreign_lines, cause }
     }
 }
 
 /// Holds back the results of each file's batches until the file is known to hold receipts.
 pub(super) struct Forms<T> {
     is_extracting: bool,
-    has_receipts: bool,
+    /// What the current file has shown so far, and its results that are held back.
+    sign: Sign,
     held: Vec<T>,
-    foreign_lines: usize,
-    cause: Option<String>,
     /// The files that held no receipts, each with why.
     unread: Vec<String>,
-    /// The files that may hold no receipts, and did not.
-    empty: Vec<String>,
+    /// The files that held no receipts and need not, each with what to say of it.
+    excused: Vec<(String, &'static str)>,
     any_has_receipts: bool,
+    /// Whether some file has both receipts and lines of no known form.
+    any_is_mixed: bool,
 }
 
 impl<T> Forms<T> {
     pub(super) fn new(is_extracting: bool) -> Self {
-        Self {
-            is_extracting,
-            has_receipts: false,
-            held: Vec::new(),
-            foreign_lines: 0,
-            cause: None,
-            unread: Vec::new(),
-            empty: Vec::new(),
-            any_has_receipts: false,
-        }
+        let (sign, held, unread, excused, any_has_receipts, any_is_mixed) = Default::default();
+        Self { is_extracting, sign, held, unread, excused, any_has_receipts, any_is_mixed }
     }
 
     /// Takes the result of a batch, and gives back those that can now be delivered.
     pub(super) fn release(
         &mut self,
         source: &Source,
-        sign: Sign,
+        more: Sign,
         result: T,
     ) -> anyhow::Result<Vec<T>> {
-        match sign {
-            Sign::Foreign(0, _) if !self.has_receipts => return Ok(Vec::new()),
-            Sign::Foreign(lines, cause) => {
-                self.foreign_lines += lines;
-                self.cause = self.cause.take().or(cause);
-            }
-            Sign::Receipts => (self.has_receipts, self.any_has_receipts) = (true, true),
+        self.sign.has_receipts |= more.has_receipts;
+        self.sign.foreign_lines += more.foreign_lines;
+        self.sign.cause = self.sign.cause.take().or(more.cause);
+        if self.sign.has_receipts || more.foreign_lines > 0 {
+            self.held.push(result);
         }
-        self.held.push(result);
-        if !self.has_receipts && self.foreign_lines > MAX_FOREIGN_LINES {
+        if self.sign.has_receipts {
+            return Ok(mem::take(&mut self.held));
+        } else if self.sign.foreign_lines > MAX_FOREIGN_LINES {
             let name =
                 format!("the first {MAX_FOREIGN_LINES} lines of {}", self.with_cause(source));
             return Err(self.no_receipts(&[name]));
         }
-        Ok(if self.has_receipts { mem::take(&mut self.held) } else { Vec::new() })
+        Ok(Vec::new())
     }
 
     pub(super) fn end_file(&mut self, source: &Source, is_empty: bool) {
-        if !mem::take(&mut self.has_receipts) {
-            let name = self.with_cause(source);
+        let name = Printable(&source.name).to_string();
+        if self.sign.has_receipts {
+            self.any_has_receipts = true;
+            self.any_is_mixed |= self.sign.foreign_lines > 0;
+        } else if is_empty && source.may_be_empty {
+            self.excused.push((name, "is empty"));
+        } else if source.is_key_file_in_folder() {
+            self.excused.push((name, "holds keys and no receipts, and was left out"));
+        } else if self.is_extracting && self.sign.foreign_lines == 0 {
             // Not every file of a log has a receipt in it.
-            let is_excused =
-                (is_empty && source.may_be_empty) || (self.is_extracting && self.cause.is_none());
-            if is_excused { &mut self.empty } else { &mut self.unread }.push(name);
+            self.excused.push((name, "has no receipts"));
+        } else {
+            self.unread.push(self.with_cause(source));
         }
-        self.held.clear();
-        (self.foreign_lines, self.cause) = (0, None);
+        (self.sign, self.held) = Default::default();
     }
 
     /// Fails if some file held no receipts. With `warns`, tells of those that were allowed to.
@@ -100,16 +101,24 @@ impl<T> Forms<T> {
         if !self.unread.is_empty() {
             return Err(self.no_receipts(&self.unread));
         } else if needs_receipts && !self.any_has_receipts {
-            return Err(self.no_receipts(&self.empty));
+            let names: Vec<_> = self.excused.iter().map(|(name, _)| name.clone()).collect();
+            return Err(self.no_receipts(&names));
+        } else if !warns {
+            return Ok(());
         }
-        let state = if self.is_extracting { "has no receipts" } else { "is empty" };
-        let empty = self.empty.iter().filter(|_| warns);
-        empty.for_each(|name| tell(format_args!("Warning: {name} {state}.")));
+        for (name, state) in &self.excused {
+            tell(format_args!("Warning: {name} {state}."));
+        }
+        if self.any_is_mixed && !self.is_extracting {
+            tell(
+                "hint: if the input is an export or a log, with other lines among the receipts, add --extract.",
+            );
+        }
         Ok(())
     }
 
     fn with_cause(&self, source: &Source) -> String {
-        let cause = self.cause.as_ref().map(|cause| format!(" ({cause})"));
+        let cause = self.sign.cause.as_ref().map(|cause| format!(" ({cause})"));
         format!("{}{}", Printable(&source.name), cause.unwrap_or_default())
     }
 

@@ -7,10 +7,7 @@ mod reader;
 mod sources;
 mod whole;
 
-use std::{
-    path::PathBuf,
-    sync::atomic::{AtomicBool, Ordering},
-};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use vitni::input::{Found, PassedOver, with_extracted, with_receipts};
@@ -30,6 +27,8 @@ pub(crate) struct Files {
     /// Also take receipts from anywhere in a line of no known form, such as a CSV cell or a log's field
     #[arg(long)]
     extract: bool,
+    #[arg(skip)]
+    other_folders: Vec<PathBuf>,
 }
 
 /// The files that [`Files`] names.
@@ -42,7 +41,12 @@ pub(crate) struct Input {
 
 impl Files {
     pub(crate) fn new(paths: Vec<PathBuf>, extract: bool) -> Self {
-        Self { paths, extract }
+        Self { paths, extract, other_folders: Vec::new() }
+    }
+
+    /// Leaves out folders that other flags name, such as `--content`, if they lie among the receipts.
+    pub(crate) fn without<'a>(self, folders: impl Iterator<Item = &'a PathBuf>) -> Self {
+        Self { other_folders: folders.cloned().collect(), ..self }
     }
 
     pub(crate) fn open(&self) -> anyhow::Result<Input> {
@@ -60,7 +64,7 @@ impl Files {
     }
 
     fn find(&self, needs_receipts: bool) -> anyhow::Result<Input> {
-        let sources = sources::find(&self.paths, needs_receipts)?;
+        let sources = sources::find(&self.paths, &self.other_folders, needs_receipts)?;
         Ok(Input { sources, is_extracting: self.extract, has_been_read: false, needs_receipts })
     }
 }
@@ -98,15 +102,11 @@ impl Input {
         let mut reader = Reader::new(sources, is_again);
         let progress = reader.progress();
         let (mut forms, mut passed_over) = (Forms::new(is_extracting), PassedOver::default());
-        let has_foreign_lines = AtomicBool::new(false);
         let result = pipeline::in_order(
             || reader.next_batch(),
             |Batch { file, records, ends_empty }| {
                 let source = &sources[file];
                 let run = |found: &[Found], others| {
-                    if found.iter().any(|found| found.is_foreign) {
-                        has_foreign_lines.store(true, Ordering::Relaxed);
-                    }
                     (source, ends_empty, others, Sign::of(found), work(&source.name, found))
                 };
                 match is_extracting {
@@ -131,12 +131,6 @@ impl Input {
             let (lines, tokens) = (count(lines, "line"), count(tokens, "other JWT"));
             tell(format_args!("Passed over {lines} with no receipt, and {tokens}."));
         }
-        forms.finish(self.needs_receipts, !is_again)?;
-        if has_foreign_lines.into_inner() && !is_extracting && !is_again {
-            tell(
-                "hint: if the input is an export or a log, with other lines among the receipts, add --extract.",
-            );
-        }
-        Ok(())
+        forms.finish(self.needs_receipts, !is_again)
     }
 }

@@ -63,7 +63,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
         Layout { format: args.format, zone: query.zone(), store: verification.content.as_ref() };
     let mut rows = Rows::new(output::stdout(), layout.heading(), sort, limit);
     let lister = Lister { verification: &verification, query: &query, sort, layout };
-    let mut input = args.files.open_journals()?;
+    let mut input = args.files.without(args.verification.folders()).open_journals()?;
 
     if query.needs_trees() {
         lister.list_trees(&mut input, &mut rows)?;

@@ -39,7 +39,7 @@ pub(crate) struct LogFlags {
     proof: Vec<PathBuf>,
     /// A log's folder to take proofs from; may be repeated
     #[arg(long, value_name = "DIR", requires = "trust_file")]
-    log: Vec<PathBuf>,
+    pub(crate) log: Vec<PathBuf>,
 }
 
 /// What the flags name.

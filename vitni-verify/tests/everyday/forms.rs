@@ -151,3 +151,26 @@ fn extracting_passes_over_no_receipt_in_silence() {
     folder.write("mixed", [a.as_bytes(), &wide].concat());
     folder.run("audit mixed --extract").expect(1, "UTF-16");
 }
+
+#[test]
+fn keys_content_and_a_log_may_lie_in_the_folder_of_receipts() {
+    let folder = with_log();
+    folder.issue("r", "--keep kept");
+    folder.ok("log add log r --key log.key");
+    fs::create_dir(folder.path("in")).unwrap();
+    for name in ["r", "kept", "log", "keys.json", "trust"] {
+        fs::rename(folder.path(name), folder.path(&format!("in/{name}"))).unwrap();
+    }
+    let beside = "--content in/kept --log ./in/log/";
+    for command in ["audit", "check", "list"] {
+        let words = format!("{command} in --keys in/keys.json --trust in/trust {beside}");
+        let said = folder.run(&words).expect(0, "mcp:add").stderr;
+        assert!(said.contains("keys.json holds keys") && !said.contains("--extract"), "{said}");
+    }
+    folder.run(&format!("bundle in {beside}")).expect(0, "tlog-proof");
+
+    // Keys that came with the evidence are not trusted, and naming them as receipts is a slip.
+    folder.ok("key new --performer other --out other.key");
+    folder.run(&format!("audit in --trust in/trust {beside}")).expect(1, "unknown_key");
+    folder.run("audit in/r in/keys.json").expect(2, "no receipts in in/keys.json");
+}

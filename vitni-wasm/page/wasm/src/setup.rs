@@ -65,12 +65,7 @@ impl Setup {
 /// `keyring` or `trust`, if a file that holds no receipts is one of those.
 #[wasm_bindgen]
 pub fn role_of(file: &[u8]) -> Option<String> {
-    let has_keys = |keyring: Keyring| keyring.iter().any(|(.., key)| key.public_key().is_some());
-    let role = match Keyring::parse(file).is_ok_and(has_keys) {
-        true => Some("keyring"),
-        false => Trust::parse(file).ok().map(|_| "trust"),
-    };
-    role.map(String::from)
+    input::kind_of_key_file(file).map(String::from)
 }
 
 /// Whether a file in a folder is one that a signer keeps beside its journal.

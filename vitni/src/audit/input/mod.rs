@@ -25,8 +25,9 @@ use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 pub use crate::receipt::carrier::{STARTED_MEMBER, attach, attached_receipt};
 use crate::{
     encoding::{Hash, json::Json},
+    log::Trust,
     receipt::{Rejection, carrier::Carrier},
-    verify::Contents,
+    verify::{Contents, Keyring},
 };
 use find::Search;
 pub use record::Record;
@@ -54,6 +55,17 @@ pub fn side_file_kind(name: &str) -> Option<usize> {
     let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
     let name = name.trim_end_matches(|c| matches!(c, '0'..='9' | '.' | '-'));
     SIDE_FILE_ENDINGS.iter().position(|ending| name.ends_with(ending))
+}
+
+/// `keyring` or `trust`, if a file that holds no receipts is one of those. Operators put such files
+/// among their receipts, where they prove nothing and are left out.
+#[doc(hidden)]
+pub fn kind_of_key_file(file: &[u8]) -> Option<&'static str> {
+    let has_keys = |keyring: Keyring| keyring.iter().any(|(.., key)| key.public_key().is_some());
+    match Keyring::parse(file).is_ok_and(has_keys) {
+        true => Some("keyring"),
+        false => Trust::parse(file).ok().map(|_| "trust"),
+    }
 }
 
 /// The records of a file that is all in memory.
