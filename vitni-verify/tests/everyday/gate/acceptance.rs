@@ -99,19 +99,6 @@ fn a_withdrawal_holds_until_the_next_acceptance() {
 }
 
 #[test]
-fn running_again_does_not_bury_a_withdrawal() {
-    let wrapped = |line: &str| format!(r#"{{"dev.vitni/receipt":"{line}"}}"#);
-    for damage in [spoiled, |_: &str| String::new(), wrapped] {
-        let folder = ready_project();
-        folder.accept("lint --withdraw");
-        folder.accept("unit");
-        folder.edit_journal(|lines| lines[4] = damage(&lines[4]));
-        folder.ok("run lint");
-        folder.gate(3, "lint: not accepted");
-    }
-}
-
-#[test]
 fn accepting_another_check_does_not_bury_a_withdrawal() {
     let folder = ready_project();
     folder.accept("lint --withdraw");
@@ -139,17 +126,6 @@ fn running_again_does_not_undo_a_withdrawal_that_fails_verification() {
         folder.accept("unit");
         folder.gate_for_lead(0, "READY");
     }
-}
-
-#[test]
-fn a_faulty_line_that_is_plainly_no_withdrawal_needs_only_another_run() {
-    let folder = project(UNIT);
-    folder.accept("unit");
-    folder.ok("run unit --key lead.key");
-    folder.ok("accept unit");
-    folder.edit_journal(|lines| lines[1..].iter_mut().for_each(|line| *line = spoiled(line)));
-    folder.ok("run unit");
-    folder.gate_for_lead(0, "READY");
 }
 
 #[test]

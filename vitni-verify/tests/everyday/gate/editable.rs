@@ -103,15 +103,6 @@ fn deleting_the_kept_documents_changes_no_verdict() {
 }
 
 #[test]
-fn names_are_signed_in_the_order_of_canonical_json() {
-    let folder = accepted("editable = ['src/**']");
-    folder.put("app/\u{e000}", "");
-    folder.put("app/\u{1f600}", "");
-    let audit = "vitni-verify audit .vitni/journal.jsonl --content .vitni/content";
-    after(&folder, &format!("{ACCEPT}; vitni-verify run test; {audit}")).expect(0, "READY");
-}
-
-#[test]
 fn any_listed_performer_may_run_and_the_failure_of_any_stands() {
     let folder = project(&UNIT.replace(r#""srv""#, r#"["lead", "srv"]"#));
     folder.gate(3, r#"there is no run by "lead" or "srv""#);

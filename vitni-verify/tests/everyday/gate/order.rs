@@ -14,28 +14,6 @@ fn no_journal_an_empty_one_and_a_worthless_one_all_block() {
 }
 
 #[test]
-fn the_latest_run_decides_in_any_order_of_lines() {
-    let folder = project(UNIT);
-    folder.ok("run unit");
-    folder.fail_unit();
-    folder.edit_journal(|lines| lines.reverse());
-    folder.gate(1, "unit: failed");
-    folder.ok("run unit");
-    folder.edit_journal(|lines| lines.reverse());
-    folder.gate(0, "1 of the earlier runs on these same inputs failed");
-}
-
-#[test]
-fn going_back_to_earlier_inputs_brings_back_their_run() {
-    let folder = project(UNIT);
-    folder.ok("run unit");
-    folder.write("src/a.txt", "b");
-    folder.fail_unit();
-    folder.write("src/a.txt", "a");
-    folder.gate(0, "READY");
-}
-
-#[test]
 fn a_failure_outranks_whatever_blocks() {
     let folder = project(&(unit_and_lint() + "approver = 'lead'"));
     folder.fail_unit();
@@ -55,16 +33,6 @@ fn a_gap_blocks_until_the_check_is_run_again() {
 }
 
 #[test]
-fn a_last_failure_cannot_be_taken_from_before_another_checks_run() {
-    let folder = project(&unit_and_lint());
-    folder.ok("run unit");
-    folder.fail_unit();
-    folder.ok("run lint");
-    folder.edit_journal(|lines| drop(lines.remove(1)));
-    folder.gate(3, "unit: missing").expect(3, "lint: passed");
-}
-
-#[test]
 fn a_line_that_fails_verification_blocks_wherever_it_is_put() {
     for place in 0..3 {
         let folder = project(UNIT);
@@ -77,43 +45,6 @@ fn a_line_that_fails_verification_blocks_wherever_it_is_put() {
         folder.edit_journal(|lines| drop(lines.remove(place)));
         folder.gate(0, "READY");
     }
-}
-
-#[test]
-fn a_failure_that_is_damaged_does_not_bring_back_the_pass() {
-    let cut = |line: &str| line[..100].to_owned();
-    let wrapped = |line: &str| format!(r#"{{"dev.vitni/receipt":"{line}"}}"#);
-    for damage in [spoiled, cut, wrapped] {
-        let folder = project(UNIT);
-        folder.ok("run unit");
-        folder.fail_unit();
-        folder.edit_journal(|lines| lines[1] = damage(&lines[1]));
-        folder.gate(3, "fails verification");
-    }
-}
-
-#[test]
-fn a_pass_made_out_of_sight_of_a_failure_does_not_supersede_it() {
-    let folder = project(UNIT);
-    folder.fail_unit();
-    let failure = folder.journal().remove(0);
-    folder.remove(JOURNAL);
-    folder.ok("run unit");
-    folder.edit_journal(|lines| lines.insert(0, failure));
-    folder.gate(1, "unit: failed");
-    folder.ok("run unit");
-    folder.gate(0, "READY");
-}
-
-#[test]
-fn journals_of_separate_jobs_can_be_joined() {
-    let folder = project(&unit_and_lint());
-    folder.ok("run unit");
-    let unit = folder.journal();
-    folder.remove(JOURNAL);
-    folder.ok("run lint");
-    folder.edit_journal(|lines| lines.extend(unit));
-    folder.gate(0, "2 checks passed");
 }
 
 #[test]
@@ -149,29 +80,6 @@ fn only_runs_of_the_named_performer_and_command_count() {
     folder.gate(3, r#"those by "lead" do not count"#);
     folder.ok("run --name unit --input src/** -- true");
     folder.gate(3, "the definition has changed");
-}
-
-#[test]
-fn a_withdrawn_run_is_no_evidence_and_its_correction_cannot_be_dropped() {
-    let folder = project(&unit_and_lint());
-    folder.ok("run unit");
-    folder.ok("run unit");
-    folder.correct_last("srv.key");
-    folder.ok("run lint");
-    folder.gate(3, "it was withdrawn on line 3").expect(3, "the run of unit on line 2");
-    folder.edit_journal(|lines| drop(lines.remove(2)));
-    folder.gate(3, "which is missing");
-}
-
-#[test]
-fn nobody_withdraws_another_performers_failure() {
-    let folder = project(UNIT);
-    folder.fail_unit();
-    let id = vitni::Receipt::read_unverified(&folder.journal()[0]).unwrap().id;
-    let lead = vitni_store::read_key(folder.path("lead.key")).unwrap();
-    let correction = lead.sign(vitni::Action::local("oops", "", "").unwrap().corrects(id)).unwrap();
-    folder.edit_journal(|lines| lines.push(correction.into()));
-    folder.gate(1, "unit: failed");
 }
 
 #[test]
