@@ -149,7 +149,7 @@ impl Checker {
         now: Timestamp,
         finish: impl Fn(Accepted, String) -> Result<T, Rejection>,
     ) -> Result<Vec<T>, Rejection> {
-        let Event { task_id, mut outputs } =
+        let Event { task_id, outputs } =
             Event::read(event).map_err(ContentError::into_rejection)?;
         if let Some(id) = task_id
             && !mem::replace(&mut sent.has_task_id, true)
@@ -158,9 +158,10 @@ impl Checker {
         }
         // Unsigned chunks come last, so that a signed artifact cannot stand in for an unsigned one
         // that the task lists under the same id.
-        outputs.sort_by_cached_key(|(value, _)| Carrier::of(*value).is_none());
+        let (signed, unsigned): (Vec<_>, Vec<_>) =
+            outputs.into_iter().partition(|(value, _)| Carrier::of(*value).is_some());
         let (mut listed, mut accepted) = (BTreeSet::new(), Vec::new());
-        for (value, output) in outputs {
+        for (value, output) in signed.into_iter().chain(unsigned) {
             let Some(whole) = sent.assemble(value, output).map_err(ContentError::into_rejection)?
             else {
                 continue;

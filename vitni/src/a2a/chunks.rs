@@ -12,6 +12,7 @@ use crate::{
     encoding::{
         Hash,
         json::{Canonical, Json, Options, Writer},
+        sort,
     },
     receipt::content::ContentError,
 };
@@ -37,7 +38,7 @@ pub(super) struct Chunks {
 impl Chunks {
     /// Starts with no chunks, and takes no more for the artifacts whose ids have these hashes.
     pub(super) fn after(finished: impl Iterator<Item = Hash>) -> Self {
-        Self { finished: finished.collect(), ..Self::default() }
+        Self { finished: sort::set(finished), ..Self::default() }
     }
 
     /// Adds a chunk to the artifact `id`, or else starts that artifact again with the chunk.

@@ -1,7 +1,7 @@
 //! Sorting. The standard sorts are compiled afresh for each type and order, at over 10 kB a time. A
 //! WebAssembly module has to be downloaded, so in that build every caller shares one sort.
 
-use alloc::vec::Vec;
+use alloc::{collections::BTreeSet, vec::Vec};
 use core::{cmp::Ordering, mem};
 
 const IS_SHARED: bool = cfg!(target_family = "wasm");
@@ -14,6 +14,13 @@ pub(crate) fn stable<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
 #[inline]
 pub(crate) fn unstable<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
     if IS_SHARED { shared(items, compare) } else { items.sort_unstable_by(compare) }
+}
+
+/// Collecting into a set would bring in a standard sort, which adding the items in turn does not.
+pub(crate) fn set<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeSet<T> {
+    let mut set = BTreeSet::new();
+    set.extend(items);
+    set
 }
 
 fn shared<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {

@@ -8,7 +8,7 @@ use super::{
     signers::{Declared, Gathering},
     syntax,
 };
-use crate::encoding::Timestamp;
+use crate::encoding::{Timestamp, sort};
 
 /// Which sets of witnesses are enough.
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ impl Quorum {
                 Party::Witness(signer) => signer.and_then(&signed_at),
                 Party::Group { threshold, members } => {
                     let mut signed: Vec<_> = members.iter().filter_map(|it| times[*it]).collect();
-                    signed.sort_unstable();
+                    sort::unstable(&mut signed, Ord::cmp);
                     signed.get(threshold - 1).copied()
                 }
             });

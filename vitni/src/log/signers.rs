@@ -6,6 +6,7 @@ use super::{
     LogError,
     vkey::{SignatureType, Vkey},
 };
+use crate::encoding::sort;
 
 /// What a key's signature on a checkpoint counts as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +74,7 @@ impl Gathering {
     /// Gives each key its role. Also returns the file's warnings.
     pub(super) fn finish(mut self) -> Result<(Vec<TrustedSigner>, Vec<LogError>), LogError> {
         let names_of = |kind| -> BTreeSet<&str> {
-            self.keys.iter().filter(|it| it.2.kind == kind).map(|it| &*it.2.name).collect()
+            sort::set(self.keys.iter().filter(|it| it.2.kind == kind).map(|it| &*it.2.name))
         };
         let (logs, timed) = (names_of(SignatureType::Plain), names_of(SignatureType::Timestamped));
         let mut signers = Vec::new();

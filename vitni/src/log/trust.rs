@@ -9,7 +9,7 @@ use super::{
     signers::{Declared, Gathering, SignerRole, TrustedSigner},
     syntax::{self, SignatureLine},
 };
-use crate::encoding::{Hash, Timestamp};
+use crate::encoding::{Hash, Timestamp, sort};
 
 /// How many checkpoints are remembered as verified.
 const REMEMBERED: usize = 256;
@@ -188,7 +188,7 @@ impl Trust {
     /// that is repeated is verified and returned once.
     fn signed<'a>(&self, checkpoint: &'a Checkpoint) -> Result<Vec<GoodSignature<'a>>, LogError> {
         let mut signed = Vec::new();
-        for line in BTreeSet::from_iter(checkpoint.lines()) {
+        for line in sort::set(checkpoint.lines()) {
             let mut signers = self.signers.iter().enumerate();
             let Some((signer, key)) = signers.find(|(_, it)| it.vkey.is_named_by(&line)) else {
                 continue;
