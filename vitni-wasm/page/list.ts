@@ -22,6 +22,8 @@ export class List<Row> {
   #length = 0;
   #selected = -1;
   #drawing = 0;
+  /** Counts choices, so that only the latest is acted on when its row arrives. */
+  #choices = 0;
   /** A browser forgets how far a box was scrolled while the box is hidden. */
   #scrollTop = 0;
 
@@ -47,6 +49,7 @@ export class List<Row> {
   /** Starts again from the top, with other rows. */
   reset(length: number): void {
     [this.#length, this.#selected, this.#scrollTop] = [length, -1, 0];
+    this.#choices++;
     this.resume();
   }
 
@@ -73,8 +76,12 @@ export class List<Row> {
     const chosen = Math.max(0, Math.min(index, this.#length - 1));
     this.#reveal(chosen);
     this.mark(chosen);
+    const choice = ++this.#choices;
     const [row] = await this.#source.fetch(chosen, chosen + 1);
-    if (row && chosen === this.#selected) this.#source.onSelect(row, isOpened);
+    if (!row || choice !== this.#choices) return;
+    // The answer to an earlier question may have marked another row meanwhile.
+    if (this.#selected !== chosen) this.mark(chosen);
+    this.#source.onSelect(row, isOpened);
   }
 
   #reveal(index: number): void {
