@@ -7,10 +7,9 @@ use crate::{
     call::{Call, status},
     connection::Connection,
     error::invalid,
-    gateway::Rules,
     json::{parse, text},
     pending::Pending,
-    verifier::Verdict,
+    verifier::{Verdict, Verifier},
 };
 
 /// One request that an agent is working on.
@@ -89,8 +88,8 @@ type Checked = (Verdict, String, Option<String>, Vec<String>);
 #[pymethods]
 impl Checker {
     #[new]
-    fn new(rules: Rules) -> PyResult<Self> {
-        Ok(Self(a2a::Checker::new(rules.checking()?)))
+    fn new(verifier: &Verifier, rules: &Bound<PyDict>) -> PyResult<Self> {
+        Ok(Self(a2a::Checker::new(verifier.checking(rules)?)))
     }
 
     fn sent(&mut self, skill: &str, message: &Bound<PyAny>) -> PyResult<Sent> {

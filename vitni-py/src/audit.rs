@@ -7,7 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyDict};
+use pyo3::{
+    prelude::*,
+    pybacked::{PyBackedBytes, PyBackedStr},
+    types::PyDict,
+};
 use vitni::{
     Expect, Timestamp,
     audit::{Audit, Zone},
@@ -29,6 +33,7 @@ const READ_BYTES: u64 = 1 << 20;
 pub(crate) enum Source {
     Bytes(PyBackedBytes),
     File(PathBuf),
+    Lines(Vec<PyBackedStr>),
 }
 
 impl Source {
@@ -36,6 +41,11 @@ impl Source {
         vitni_store::decompressed_text(match self {
             Self::Bytes(bytes) => Box::new(Cursor::new(bytes)),
             Self::File(path) => Box::new(File::open(path)?),
+            Self::Lines(lines) => {
+                let lines: Vec<_> =
+                    lines.iter().map(|it| it.trim_end_matches(['\r', '\n'])).collect();
+                Box::new(Cursor::new(lines.join("\n")))
+            }
         })
     }
 
@@ -88,11 +98,13 @@ pub(crate) fn verify_in(
 ) -> PyResult<Vec<Verdict>> {
     let mut verdicts = Vec::new();
     let keep = |verdict: verdict::Verdict| verdicts.push(Verdict(verdict.result));
-    // Lines in memory may be a small part of a file, such as one damaged line.
-    let is_whole_file = matches!(source, Source::File(_));
+    // Lines may be a small part of a file, such as one line that is damaged or blank.
+    let is_whole_file = !matches!(source, Source::Lines(_));
     let is_foreign =
         py.detach(|| expected.with(|it| source.verify(name, verifier, it, keep)))??;
-    if is_foreign && is_whole_file { Err(no_receipts(name)) } else { Ok(verdicts) }
+    // An empty list would pass a test that all of its verdicts are valid.
+    let has_none = is_foreign || verdicts.is_empty();
+    if has_none && is_whole_file { Err(no_receipts(name)) } else { Ok(verdicts) }
 }
 
 /// The report, as JSON. `zone` is a name, and a function from Unix time to seconds ahead of UTC.
@@ -104,11 +116,9 @@ pub(crate) fn audit(
     zone: Option<(String, Py<PyAny>)>,
     expected: Expected,
 ) -> PyResult<String> {
-    let (py, text) = (query.py(), json::text(query)?);
-    let keywords = json::parse(&text)?;
     let zone = zone.map_or_else(Zone::default, |(name, offset)| python_zone(&name, offset));
-    let options = json::options(&keywords, bindings::QUERY_NAMES)?;
-    let query = bindings::query(options, zone).map_err(invalid)?;
+    let py = query.py();
+    let query = json::read_options(query, bindings::QUERY_NAMES, |it| bindings::query(it, zone))?;
     py.detach(|| {
         let mut audit = Audit::new();
         for (name, source) in sources {

@@ -1,10 +1,10 @@
 //! An action that is under way: an MCP call, an A2A request or a plain function's run.
 
-use pyo3::{exceptions::PyOverflowError, prelude::*, types::PyDict};
+use pyo3::{prelude::*, types::PyDict};
 use vitni::{
     Method, Parent, Status, Timestamp, bindings,
     content::{Content, ContentHash},
-    members::{Binding, MAX_NAME_BYTES},
+    members::Binding,
     signing::Work,
 };
 
@@ -66,51 +66,12 @@ impl Call {
         self.work.method().as_str()
     }
 
-    fn add_tokens(&self, tokens: &Bound<PyAny>) -> PyResult<()> {
-        amount(tokens).map(|tokens| _ = self.work.add_tokens(tokens))
-    }
-
-    fn add_usd_micros(&self, usd_micros: &Bound<PyAny>) -> PyResult<()> {
-        amount(usd_micros).map(|usd_micros| _ = self.work.add_usd_micros(usd_micros))
-    }
-
-    fn set_rail_ref(&self, reference: &str) -> PyResult<()> {
-        name(reference).map(|reference| _ = self.work.set_rail_ref(reference))
-    }
-
-    fn set_requester(&self, id: &str) -> PyResult<()> {
-        name(id).map(|id| _ = self.work.set_requester(id))
-    }
-
-    fn set_status(&self, keywords: &Bound<PyDict>) -> PyResult<()> {
-        status(keywords).map(|status| _ = self.work.set_status(status))
-    }
-
-    fn add_child(&self, id: &str) -> PyResult<()> {
-        id.parse().map(|id| _ = self.work.add_child(id)).map_err(invalid)
+    fn report(&self, keywords: &Bound<PyDict>) -> PyResult<()> {
+        json::read_options(keywords, bindings::REPORT_NAMES, |it| bindings::report(&self.work, it))
     }
 }
 
 /// The status in `{"status": …, "reason": …}`, which is `OK` if there is none.
 pub(crate) fn status(keywords: &Bound<PyDict>) -> PyResult<Status> {
-    let text = json::text(keywords)?;
-    let status = bindings::status(json::options(&json::parse(&text)?, &["status", "reason"])?);
-    Ok(status.map_err(invalid)?.unwrap_or(Status::Ok))
-}
-
-fn amount(value: &Bound<PyAny>) -> PyResult<u64> {
-    value.extract().map_err(|error: PyErr| {
-        match error.is_instance_of::<PyOverflowError>(value.py()) {
-            true => invalid("an amount is a whole number from 0 to 2**64 - 1"),
-            false => error,
-        }
-    })
-}
-
-/// A name often comes from the request, and a very long one would make the receipt too large to sign.
-fn name(text: &str) -> PyResult<&str> {
-    match text.len() {
-        ..=MAX_NAME_BYTES => Ok(text),
-        _ => Err(invalid(format_args!("a name is at most {MAX_NAME_BYTES} bytes"))),
-    }
+    Ok(json::read_options(keywords, &["status", "reason"], bindings::status)?.unwrap_or(Status::Ok))
 }

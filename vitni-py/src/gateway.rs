@@ -1,16 +1,16 @@
 //! The gateways of `vitni-mcp`, which sign or verify messages and see each receipt onto the disk.
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
-use pyo3::{prelude::*, pybacked::PyBackedBytes};
-use vitni::{SignerError, mcp::Checking};
+use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyDict};
+use vitni::SignerError;
 use vitni_mcp::{Checks, Signs};
 use vitni_store::ContentDir;
 
 use crate::{
     callbacks::call_back,
     connection::Connection,
-    error::{invalid, of_store},
+    error::of_store,
     pending::Pending,
     performer::{Performer, read_signature},
     process::OwnProcess,
@@ -78,9 +78,9 @@ impl Gateway {
     }
 
     #[staticmethod]
-    fn checking(py: Python, rules: Rules, outlets: Outlets) -> PyResult<Self> {
-        let gateway = vitni_mcp::Gateway::checking(rules.checking()?);
-        Ok(Self(OwnProcess::new(Role::Checks(py.detach(|| outlets.given_to(gateway))?))))
+    fn checking(verifier: &Verifier, rules: &Bound<PyDict>, outlets: Outlets) -> PyResult<Self> {
+        let gateway = vitni_mcp::Gateway::checking(verifier.checking(rules)?);
+        Ok(Self(OwnProcess::new(Role::Checks(rules.py().detach(|| outlets.given_to(gateway))?))))
     }
 
     fn connection(&self) -> PyResult<Connection> {
@@ -105,20 +105,4 @@ fn ask(sign: &Py<PyAny>, message: &[u8]) -> Result<PyBackedBytes, SignerError> {
         asked().map_err(|error: PyErr| error.to_string())
     });
     Ok(signature.ok_or("Python has shut down")??)
-}
-
-/// How a checker judges: its verifier, the performer, any maximum age in milliseconds, and whether it
-/// demands a log's proof.
-#[derive(FromPyObject)]
-pub(crate) struct Rules(Py<Verifier>, String, Option<f64>, bool);
-
-impl Rules {
-    pub(crate) fn checking(self) -> PyResult<Checking> {
-        let Self(verifier, performer_id, max_age, requires_log) = self;
-        let max_age = max_age.map(|millis| Duration::try_from_secs_f64(millis / 1e3)).transpose();
-        let max_age = max_age.map_err(|error| invalid(format_args!("max_age_ms: {error}")))?;
-        let checking = Checking::new(verifier.get().inner.clone(), performer_id);
-        let checking = max_age.into_iter().fold(checking, Checking::max_age);
-        Ok(if requires_log { checking.require_log() } else { checking })
-    }
 }

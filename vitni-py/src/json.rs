@@ -11,7 +11,7 @@ use pyo3::{
     },
 };
 use vitni::{
-    bindings::{Options, Spelling},
+    bindings::{OptionError, Options, Spelling},
     content::{Content, ContentHash},
     json::{self, Document, MAX_DEPTH},
 };
@@ -50,6 +50,15 @@ pub(crate) fn parse(text: &[u8]) -> PyResult<Document<'_>> {
 pub(crate) fn options<'a>(keywords: &'a Document, names: &[&str]) -> PyResult<Options<'a>> {
     Options::spelled(keywords.root(), names, Spelling::Snake)
         .map_err(|unknown| PyTypeError::new_err(unknown.to_string()))
+}
+
+/// Has the core read a dict of keyword arguments.
+pub(crate) fn read_options<T>(
+    keywords: &Bound<PyDict>,
+    names: &[&str],
+    read: impl FnOnce(Options) -> Result<T, OptionError>,
+) -> PyResult<T> {
+    read(options(&parse(&text(keywords)?)?, names)?).map_err(invalid)
 }
 
 struct Writer {

@@ -10,8 +10,8 @@ use pyo3::{
 };
 use vitni::{
     Expect, Rejection, Timestamp, Verified,
-    bindings::{self, to_json},
-    log::Trust,
+    bindings::{self, Options, to_json},
+    mcp::Checking,
 };
 use vitni_store::{MAX_KEY_FILE_BYTES, read_text};
 
@@ -57,16 +57,10 @@ impl Verifier {
     #[new]
     fn new(keyring: &Keyring, trust: Option<&Bound<PyAny>>, witnesses: i128) -> PyResult<Self> {
         let witnesses = witnesses.try_into().map_err(|_| invalid("witnesses is out of range"))?;
-        let inner = vitni::Verifier::new(keyring.0.clone());
-        match trust.map(trust_file).transpose()? {
-            Some(file) => {
-                let logs = Trust::parse(&file).map_err(invalid)?.witnesses(witnesses);
-                let warnings = logs.warnings().iter().map(ToString::to_string).collect();
-                Ok(Self { inner: inner.trusting_logs(logs), trust: Some(file), warnings })
-            }
-            None if witnesses > 0 => Err(invalid("witnesses are demanded, but none is trusted")),
-            None => Ok(Self { inner, trust: None, warnings: Vec::new() }),
-        }
+        let trust = trust.map(trust_file).transpose()?;
+        let (inner, warnings) =
+            bindings::verifier(keyring.0.clone(), trust.as_deref(), witnesses).map_err(invalid)?;
+        Ok(Self { inner, trust, warnings })
     }
 
     fn keyring(&self) -> Keyring {
@@ -112,6 +106,14 @@ impl Verifier {
                 (Vec::new(), Some((reason, detail.into())))
             }
         })
+    }
+}
+
+impl Verifier {
+    /// How a checker judges, by the keywords `performer_id`, `max_age_ms` and `require_log`.
+    pub(crate) fn checking(&self, keywords: &Bound<PyDict>) -> PyResult<Checking> {
+        let read = |options: Options| bindings::checking(self.inner.clone(), options);
+        json::read_options(keywords, bindings::CHECKING_NAMES, read)
     }
 }
 

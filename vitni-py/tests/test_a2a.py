@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import asynccontextmanager
 
 import httpx
@@ -51,13 +52,25 @@ async def asking(executor, streaming=True):
     vitni.a2a.advertise(card, vitni.Keyring("keys.json"))
     assert card.capabilities.extensions[0].uri == "dev.vitni/keys"
     app = Starlette(routes=create_jsonrpc_routes(DefaultRequestHandler(executor, InMemoryTaskStore(), card), "/"))
+    execute, ended = executor.execute, asyncio.Semaphore(0)
+
+    async def execute_and_tell(*args):
+        try:
+            await execute(*args)
+        finally:
+            ended.release()
+
+    executor.execute = execute_and_tell
     checker = vitni.a2a.Checker(vitni.Verifier("keys.json"), "agent", journal="seen.jsonl")
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as http:
         client = await create_client(card, ClientConfig(streaming=streaming, httpx_client=http))
 
         async def ask(text, **members):
             request = SendMessageRequest(message=new_text_message(text, role=Role.ROLE_USER, **members))
-            return [answer async for answer in checker.send(client, "greet", request)]
+            answers = [answer async for answer in checker.send(client, "greet", request)]
+            # The agent may go on after its last answer, and then journals what that cost.
+            await asyncio.wait_for(ended.acquire(), 300)
+            return answers
 
         yield ask
 
@@ -71,6 +84,7 @@ async def test_each_way_of_answering_is_signed_and_joins_the_callers_tree(way, s
     assert [it.receipt_id for it in journalled("seen")] == [answer.verified.receipt_id]
     report = audit_all()
     assert (report.valid, len(report.trees), report.totals.usd_micros) == (True, 1, 40)
+    assert report.totals.tokens == (2 if way == "chunks" else 0)
 
 
 async def test_a_task_goes_on_after_a_signed_question():

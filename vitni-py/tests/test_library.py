@@ -5,6 +5,7 @@ import pickle
 import sys
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -57,6 +58,32 @@ def test_each_expectation_is_compared():
     assert reason_of(Verifier(Keyring()).verify, signed) == "unknown_key"
     for expected in ({"performer_id": "other"}, {"token": "other"}, {"status": "FAILED"}):
         assert reason_of(verifier.verify, signed, **expected)
+
+
+@pytest.mark.parametrize("name", ["method", "performer_id", "token", "status", "max_age_ms", "require_log"])
+def test_none_does_not_turn_a_comparison_off(name):
+    with pytest.raises(ValueError, match=f"{name} has no value"):
+        verifier.verify(performer.sign("mcp:add", **CALL), **{name: None})
+
+
+def test_all_passes_neither_a_forgery_nor_an_empty_file():
+    good, bad = verifier.verify_all(
+        [performer.sign("mcp:add", **CALL), Performer.generate("calc").sign("mcp:add", **CALL)]
+    )
+    assert (bool(good), bool(bad), bool(pickle.loads(pickle.dumps(bad)))) == (True, False, False)
+    Path("empty").write_text("\n")
+    for source in ("empty", b""):
+        with pytest.raises(ValueError, match="no receipts"):
+            verifier.verify_in(source)
+
+
+def test_a_rejection_that_is_raised_comes_out_of_a_future():
+    def raise_a_listed_one(signed):
+        raise verifier.verify_all([signed])[0]
+
+    with ThreadPoolExecutor() as threads:
+        for verify in (verifier.verify, raise_a_listed_one):
+            assert reason_of(threads.submit(verify, "x").result) == "malformed"
 
 
 def test_long_integers_stay_exact():

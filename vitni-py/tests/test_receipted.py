@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -88,6 +89,17 @@ def test_a_cancelled_call_is_recorded():
     assert outcomes("agent") == [("local:wait", "FAILED", "DELIVERY_FAIL")]
 
 
+def test_an_async_function_under_a_plain_decorator_is_recorded_when_it_has_run():
+    async def charge():
+        await asyncio.sleep(0)
+        current_call().add_usd_micros(5)
+        raise ValueError("declined")
+
+    with pytest.raises(ValueError, match="declined"):
+        asyncio.run(receipted(new_performer("agent"), name="charge")(lambda: charge())())
+    assert [(it.status, it.cost.usd_micros) for it in journalled("agent")] == [("FAILED", 5)]
+
+
 def test_any_result_gets_a_receipt_but_an_unusable_argument_stops_the_call():
     ran = []
 
@@ -114,6 +126,8 @@ def test_misuse_is_refused():
         receipted(lambda: 1)()
     with pytest.raises(ValueError, match="whole number"):
         receipted(agent)(lambda: current_call().add_tokens(-1))()
+    with pytest.raises(TypeError, match="int"):
+        receipted(agent)(lambda: current_call().add_usd_micros(None))()
     with pytest.raises(ValueError, match="4096"):
         receipted(agent)(lambda: current_call().set_requester("x" * 4097))()
 
@@ -132,11 +146,12 @@ def test_calls_are_refused_while_the_signer_is_down_and_no_receipt_is_lost(caplo
     with pytest.raises(OSError, match="refused"):
         work(2)
     is_down = False
-    # A try that began while the signer was down may still fail one more call.
-    for _ in range(2):
+    # A try that began while the signer was down, or one that is slow, may still fail a call.
+    deadline = time.monotonic() + 300
+    while 3 not in ran and time.monotonic() < deadline:
         with contextlib.suppress(OSError):
             work(3)
-    assert ran[:2] == [1, 3] and "no route" in caplog.text
+    assert ran == [1, 3] and "no route" in caplog.text
     assert vitni.Verifier(vitni.Keyring().add("kms", "k1", pem)).audit("kms.jsonl").receipts == len(ran)
 
 

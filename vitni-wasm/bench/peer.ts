@@ -1,10 +1,11 @@
 // The Node stack: node:crypto with canonicalize, each key imported once.
 
-import { type KeyObject, createHash, generateKeyPairSync, sign, verify } from "node:crypto";
+import { type KeyObject, createHash, sign, verify } from "node:crypto";
 
 import canonicalize from "canonicalize";
 import * as vitni from "vitni-wasm";
 
+import { keyPair } from "../test/support.ts";
 import { list } from "./table.ts";
 
 export type Alg = "EdDSA" | "ES256";
@@ -19,10 +20,7 @@ export function peerHash(value: unknown): string {
 
 /** A new key, with `count` receipts that it signed. Each has the members of `added`. */
 export function fixture(alg: Alg, count = 1000, added: object = {}, performerId = "srv-demo") {
-  const { privateKey, publicKey } =
-    alg === "EdDSA"
-      ? generateKeyPairSync("ed25519")
-      : generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const { privateKey, publicKey } = keyPair(alg);
   const publicJwk = { ...publicKey.export({ format: "jwk" }), alg, status: "active" };
   const signer = { privateKey, publicJwk, performerId, kid: "key-1" };
   const payloads = list(count, (a) => ({

@@ -1,7 +1,7 @@
 // Verifies what an A2A agent answers, against the messages that were sent to it.
 
 import { eventOnTheWire, partsOnTheWire } from "./a2a-sdk.js";
-import { invalid, kindOf, requireOptions, requireValues, wellFormed } from "./arguments.js";
+import { invalid, kindOf, requireOptions, wellFormed, withNulls } from "./arguments.js";
 import { json } from "./bytes.js";
 import { Held, hold } from "./core.js";
 import { RejectedError } from "./error.js";
@@ -35,8 +35,7 @@ export class A2AChecker {
 
   constructor(verifier: Verifier, options: A2ACheckerOptions) {
     requireOptions("the options", options);
-    requireValues(options, ["requireLog"]);
-    const bytes = json(options).slice();
+    const bytes = json(withNulls(options)).slice();
     this.#checker = hold((core) => new core.A2aChecker(handleOf(verifier), bytes, Date.now()));
   }
 

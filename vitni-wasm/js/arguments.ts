@@ -68,8 +68,8 @@ export function requireOptions(name: string, options: unknown, callbacks: string
   }
 }
 
-/** An unset variable or a missing header must not turn a comparison off. */
-export function requireValues<T extends object>(options: T, names: (keyof T & string)[]): void {
-  const unset = names.find((name) => name in options && (options[name] ?? null) === null);
-  if (unset) throw invalid(`${unset} has no value; give one, or leave it out`);
+/** JSON would leave out a member that is undefined. As null, the core can refuse the member. */
+export function withNulls<T extends object>(options: T): T {
+  if (!isPlain(options) || !Object.values(options).includes(undefined)) return options;
+  return Object.fromEntries(Object.entries(options).map(([name, it]) => [name, it ?? null])) as T;
 }

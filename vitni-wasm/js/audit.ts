@@ -1,7 +1,7 @@
 // Adds to the verifier what reads files of receipts. `vitni-wasm/verify` leaves this out.
 
-import { invalid, isBytes, requireOptions, requireValues, wellFormed } from "./arguments.js";
-import { NO_BYTES, fileBytes, json } from "./bytes.js";
+import { invalid, isBytes, requireOptions, wellFormed, withNulls } from "./arguments.js";
+import { NO_BYTES, fileBytes, json, savedText } from "./bytes.js";
 import { type Held, using } from "./core.js";
 import type * as glue from "./glue/vitni.js";
 import type { AuditReport, Expect, Field, FileVerdict } from "./verdict.js";
@@ -57,13 +57,11 @@ export class Verifier extends ReceiptVerifier {
   /** Rebuilds the trees, finds what is wrong or missing and adds up costs, as `vitni-verify audit` does. */
   audit(files: ReceiptFile | readonly ReceiptFile[], options: AuditOptions = {}): AuditReport {
     requireOptions("the options", options, ["onVerdict", "onProgress"]);
-    requireValues(options, ["from", "to", "where"]);
-    const conditions: Record<string, unknown> = options.where ?? {};
-    requireValues(conditions, Object.keys(conditions));
     const { entries: withEntries = false, ...rest } = options;
     const { onVerdict, onProgress, proofs, timeZone, ...checks } = rest;
-    const { from, to, where, by, share, complete, ...expect } = checks;
-    const query = { from, to, where, by, share, complete };
+    const { requireLog, ...query } = withNulls(checks);
+    if (query.where) query.where = withNulls(query.where);
+    const expect = requireLog === undefined ? {} : { requireLog };
     const reading = { onVerdict, onProgress, proofs, timeZone, query };
     const answer = this.#read(files, expect, reading, (audit) => audit.finish(withEntries));
     const [report, entries] = JSON.parse(answer);
@@ -108,7 +106,8 @@ export class Verifier extends ReceiptVerifier {
 function nameAndBytes(file: ReceiptFile, index: number): { name: string; bytes: Uint8Array } {
   const isBare = typeof file !== "object" || file === null || isBytes(file);
   const { name, content } = isBare ? { name: `input ${index + 1}`, content: file } : file;
-  return { bytes: fileBytes("a file", content), name: wellFormed("a file's name", name) };
+  wellFormed("a file's name", name);
+  return { name, bytes: savedText(name, fileBytes("a file", content)) };
 }
 
 /** The last piece is empty, which ends the file. */

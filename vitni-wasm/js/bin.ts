@@ -18,7 +18,8 @@ Commands: jcs hashstring digest receipt-id cost-canon sse-outputs-hash a2a-artif
 For check, audit and the other everyday commands, install the Rust program of the same name.`;
 
 /** The commands that only the Rust program has. */
-const EVERYDAY = "key issue check show audit proxy log bundle hook init run accept gate".split(" ");
+const EVERYDAY =
+  "key issue check show proxy audit list bundle log hook init accept run gate".split(" ");
 
 async function readStdin(): Promise<Uint8Array> {
   const limit = call((core) => core.max_input_bytes());

@@ -42,6 +42,15 @@ export function wholeFile(name: string, file: unknown): Uint8Array {
   return bounded(name, fileBytes(name, typeof file === "string" ? bounded(name, file) : file));
 }
 
+/** A text file as UTF-8. PowerShell's `>` saves UTF-16. */
+export function savedText(name: string, file: Uint8Array): Uint8Array {
+  const mark = file[0]! * 0x100 + file[1]!;
+  if (mark === 0x1f8b || mark === 0x28b5) throw invalid(`${name} is compressed; unpack it first`);
+  if (mark !== 0xfffe && mark !== 0xfeff) return file;
+  const decoder = new TextDecoder(mark === 0xfffe ? "utf-16le" : "utf-16be");
+  return encoder.encode(decoder.decode(bounded(name, file)));
+}
+
 /** A value as `JSON.stringify` sends it. An unpaired surrogate stays an escape, which the core refuses. */
 export function json(value: unknown): Uint8Array {
   let text: string | undefined;

@@ -17,7 +17,7 @@ type Errand =
   | [kind: "sign", owner: number | null, ticket: number]
   | [kind: "write", owner: number, lines: string[], verdict: Answer | null]
   | [kind: "warn", text: string]
-  | [kind: "rest", milliseconds: number | null, backlog: number];
+  | [kind: "rest", milliseconds: number | null];
 
 export class Gateway {
   readonly core: Held<glue.Gateway>;
@@ -64,20 +64,27 @@ export class Gateway {
 
   #run(): void {
     clearTimeout(this.#timer);
-    let errand: Errand | undefined;
-    while (!this.core.isLost && errand?.[0] !== "rest") {
-      errand = JSON.parse(this.core.use((it) => it.next_errand(Date.now()))) as Errand;
+    const rest = this.#doErrands();
+    this.#waiting.forEach((look) => look());
+    this.#timer = rest === null ? undefined : setTimeout(() => this.#run(), rest);
+    // A retry alone does not keep the process alive, since its receipt has been printed.
+    if (this.#waiting.size === 0) (this.#timer as { unref?(): void } | undefined)?.unref?.();
+  }
+
+  /** Begins each errand that is due. Gives the milliseconds until the next, if there is one. */
+  #doErrands(): number | null {
+    while (!this.core.isLost) {
+      const text = this.core.use((it) => it.next_errand(Date.now()));
+      if (text === undefined) break;
+      const errand: Errand = JSON.parse(text);
+      if (errand[0] === "rest") return errand[1];
       if (errand[0] === "warn") console.warn(`vitni: ${errand[1]}`);
       if (errand[0] === "sign") void this.#sign(errand[1], errand[2]);
       if (errand[0] === "write") void this.#write(errand[1], errand[2], errand[3]);
     }
-    this.#waiting.forEach((look) => look());
-    if (errand?.[0] !== "rest") return;
-    if (errand[2] === 0) this.#owners.clear();
-    if (errand[1] === null) return;
-    this.#timer = setTimeout(() => this.#run(), errand[1]);
-    // A retry alone does not keep the process alive, since its receipt has been printed.
-    if (this.#waiting.size === 0) (this.#timer as { unref?(): void }).unref?.();
+    // With no backlog, no errand can name an earlier owner.
+    this.#owners.clear();
+    return null;
   }
 
   async #sign(id: number | null, ticket: number): Promise<void> {

@@ -3,7 +3,7 @@
 // SDKs change a call on both sides of a tool's handler, so receipts are made and verified on the
 // messages themselves.
 
-import { invalid, requireObject, requireOptions, requireValues } from "./arguments.js";
+import { invalid, requireObject, requireOptions, withNulls } from "./arguments.js";
 import { json } from "./bytes.js";
 import { Held } from "./core.js";
 import { VitniError } from "./error.js";
@@ -64,7 +64,7 @@ export function signingTransport<T extends McpTransport>(
   const track: Role["track"] = (sent) => {
     if (!sent) return [...calls.keys()].forEach(forget);
     const { id, method, params } = sent.message;
-    const work = method === "tools/call" && sent.step.use((it) => it.take_call());
+    const work = method === "tools/call" && sent.gateway.core.use((it) => it.take_call());
     if (work) calls.set(id, new Held(work));
     // Requests run both ways and their ids may collide, so it matters who sent the message.
     if (sent.from === "client" && method === "notifications/cancelled") forget(params?.requestId);
@@ -159,8 +159,7 @@ export function checkingTransport<T extends McpTransport>(
   requireObject("the transport", transport);
   requireOptions("the options", options, ["onReceipt"]);
   const { onReceipt, ...others } = options;
-  requireValues(others, ["requireLog"]);
-  const expected = json(others).slice();
+  const expected = json(withNulls(others)).slice();
   const role: Role = {
     side: "client",
     gateway: () =>

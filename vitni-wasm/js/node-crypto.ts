@@ -50,11 +50,15 @@ export const nodeCrypto: Omit<Host, "wasm"> = {
   keyObjects: {
     from: (jwk) => createPrivateKey({ key: jwk as JsonWebKey, format: "jwk" }),
     publicJwk(key) {
-      const { asymmetricKeyType, asymmetricKeyDetails } = key as KeyObject;
+      // Node 20 can deadlock if it collects garbage while it describes a key that it has just
+      // generated. Exporting DER is safe, and so is describing the copy.
+      const der = { type: "spki", format: "der" } as const;
+      const copy = createPublicKey({ ...der, key: createPublicKey(key as KeyObject).export(der) });
+      const { asymmetricKeyType, asymmetricKeyDetails } = copy;
       if (asymmetricKeyType !== "ed25519" && asymmetricKeyDetails?.namedCurve !== "prime256v1") {
         throw new VitniError("invalid_key", "the key is neither Ed25519 nor P-256");
       }
-      return createPublicKey(key as KeyObject).export({ format: "jwk" });
+      return copy.export({ format: "jwk" });
     },
     sign(message, key) {
       const prehash = key.asymmetricKeyType === "ec" ? "sha256" : null;

@@ -1,7 +1,7 @@
 // Signs receipts.
 
 import { invalid, requireOptions } from "./arguments.js";
-import { json, wholeFile } from "./bytes.js";
+import { json, savedText, wholeFile } from "./bytes.js";
 import { splitContent } from "./content.js";
 import { call } from "./core.js";
 import { Key, type KeyOptions, type Prepare } from "./key.js";
@@ -79,7 +79,7 @@ export class Performer {
   /** Reads a key file, as `vitni-verify key new` or {@link generateKey} makes one. */
   static fromKeyFile(file: KeyFile | string | Uint8Array): Performer {
     const isText = typeof file === "string" || ArrayBuffer.isView(file);
-    const bytes = isText ? wholeFile("the key file", file) : json(file);
+    const bytes = isText ? savedText("the key file", wholeFile("the key file", file)) : json(file);
     // The core reads it first, because its errors never quote the file and JSON.parse's do.
     call((core) => new core.Performer(bytes).free());
     const privateKey: KeyFile = JSON.parse(new TextDecoder().decode(bytes));

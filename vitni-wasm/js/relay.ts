@@ -28,7 +28,7 @@ export interface Role extends Omit<Owner, "fail"> {
   side: Side;
   gateway(): Gateway;
   /** Sees each message as the core takes it, and nothing when the connection has closed. */
-  track?(sent?: { from: Side; message: Message; step: Held<glue.Step> }): void;
+  track?(sent?: { from: Side; message: Message; gateway: Gateway }): void;
 }
 
 interface Transport {
@@ -81,13 +81,12 @@ export function relayed<T extends McpTransport, Added extends object>(
       from === "server"
         ? core.server_sent(utf8(text), now)
         : core.client_sent(utf8(text), extra?.authInfo?.token, traceparent(extra), now);
-    const step = new Held(link.use(take));
-    role.track?.({ from, message, step });
-    const ready = gateway.until(() => step.use((it) => it.is_ready()));
-    if (ready !== true) await ready;
-
-    const [reply, warnings, changed] = JSON.parse(step.use((it) => it.finish()));
-    step.free();
+    const taken: string | glue.Step = link.use(take);
+    role.track?.({ from, message, gateway });
+    const outcome = gateway.until(typeof taken === "string" ? () => taken : finisher(taken));
+    const [reply, warnings, changed] = JSON.parse(
+      typeof outcome === "string" ? outcome : await outcome,
+    );
     for (const warning of warnings) fail(`vitni: ${warning}`);
     if (reply !== null) await back(JSON.parse(reply));
     // 1e999 is read as Infinity and written as null, and null is what the core judged.
@@ -139,6 +138,16 @@ export function relayed<T extends McpTransport, Added extends object>(
     },
   });
   return overlaid(transport, own) as T & Added;
+}
+
+/** Gives a function that finishes the step, once the step's receipts are signed and journalled. */
+function finisher(step: glue.Step): () => string | false {
+  const held = new Held(step);
+  return () => {
+    const outcome = held.use((it) => it.is_ready() && it.finish());
+    if (outcome) held.free();
+    return outcome;
+  };
 }
 
 function traceparent(extra: Extra | undefined): string | undefined {

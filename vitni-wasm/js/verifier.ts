@@ -6,10 +6,10 @@ import {
   isBytes,
   requireObject,
   requireOptions,
-  requireValues,
   wellFormed,
+  withNulls,
 } from "./arguments.js";
-import { json, wholeFile } from "./bytes.js";
+import { json, savedText, wholeFile } from "./bytes.js";
 import { RECEIPT_META_KEY, splitContent } from "./content.js";
 import { type Held, cached, using } from "./core.js";
 import { RejectedError } from "./error.js";
@@ -35,7 +35,8 @@ export class Verifier {
   constructor(keyring: Registry | string | Uint8Array, options: VerifierOptions = {}) {
     requireOptions("the options", options);
     const isFile = typeof keyring === "string" || isBytes(keyring);
-    const file = new Uint8Array(isFile ? wholeFile("the keyring", keyring) : json(keyring));
+    const given = isFile ? wholeFile("the keyring", keyring) : json(keyring);
+    const file = new Uint8Array(savedText("the keyring", given));
     const logs = json(options).slice();
     handles.set(
       this,
@@ -119,8 +120,7 @@ export function ask<T>(
 /** @internal */
 export function expecting<T>(expect: Expect, verify: (expected: Held<glue.Expected>) => T): T {
   requireOptions("what is expected", expect);
-  requireValues(expect, ["method", "performerId", "token", "status", "maxAgeMs", "requireLog"]);
-  const content = splitContent(expect);
+  const content = splitContent(withNulls(expect));
   return using((core) => new core.Expected(...content, Date.now()), verify);
 }
 

@@ -4,16 +4,15 @@ use alloc::string::String;
 
 use vitni::{
     a2a::{self, Accepted, Checker},
-    bindings::to_json,
+    bindings::{self, to_json},
     json::Document,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
-    checking,
     fault::Result,
     options::{Options, timestamp},
-    text::{array, string_or_null, strings},
+    text::{accepted_verdict, array, string_or_null},
     verifier::Verifier,
 };
 
@@ -25,10 +24,10 @@ impl A2aChecker {
     #[wasm_bindgen(constructor)]
     pub fn new(verifier: &Verifier, options: &[u8], now: f64) -> Result<Self> {
         let document = Document::parse(options)?;
-        let names = ["performerId", "maxAgeMs", "requireLog", "allowDrafts"];
+        let names = [bindings::CHECKING_NAMES, &["allowDrafts"]].concat();
         let options = Options::new(document.root(), &names)?;
-        let checking = checking::from_options(verifier, options)?.started_at(timestamp(now)?);
-        let checker = Checker::new(checking);
+        let checking = bindings::checking(verifier.0.clone(), options)?;
+        let checker = Checker::new(checking.already_rounded().started_at(timestamp(now)?));
         Ok(Self(if options.flag("allowDrafts")? { checker.allowing_drafts() } else { checker }))
     }
 
@@ -54,10 +53,10 @@ impl A2aChecker {
 /// `[[verdict, receipt], parts, artifact id, journal lines]`.
 fn answer(accepted: &Accepted, parts: String) -> String {
     array([
-        checking::verdict(accepted),
+        accepted_verdict(accepted),
         parts,
         string_or_null(accepted.artifact_id.as_ref()),
-        strings(&accepted.journal_lines),
+        to_json(&accepted.journal_lines),
     ])
 }
 

@@ -14,8 +14,6 @@ mod a2a;
 #[cfg(feature = "whole")]
 mod audit;
 #[cfg(feature = "whole")]
-mod checking;
-#[cfg(feature = "whole")]
 mod commands;
 mod fault;
 mod host;

@@ -8,20 +8,20 @@ use alloc::{
 use core::mem;
 
 use vitni::{
-    Keyring, Parent, Timestamp, bindings,
+    Keyring, Parent, Timestamp,
+    bindings::{self, to_json},
     json::Document,
     mcp::{self, Channel, Errand, Forward, Outbox, Parcel, Relay, Signing},
     members::token_hash,
     signing::UnsignedReceipt,
 };
-use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::{JsValue, prelude::wasm_bindgen};
 
 use crate::{
-    checking,
     fault::{Fault, Result},
     options::{self, Options, timestamp},
     performer::{Performer, Unsigned},
-    text::{array, string, string_or_null, strings},
+    text::{accepted_verdict, array, string, string_or_null},
     verifier::Verifier,
 };
 
@@ -49,6 +49,22 @@ pub struct Gateway {
     link: Link,
     /// The receipt of the latest errand to sign.
     unsigned: Option<UnsignedReceipt>,
+    /// The tool call that the latest message opened.
+    opened: Option<Work>,
+}
+
+impl Gateway {
+    fn new(relay: Relay, performer: Option<vitni::Performer<()>>) -> Self {
+        let outbox = Outbox::new(performer, 1);
+        Self { relay, outbox, link: Link::default(), unsigned: None, opened: None }
+    }
+
+    fn post(&mut self, mut step: mcp::Step, message: Vec<u8>) -> Step {
+        // `onReceipt` takes only receipts, and there is no folder for other files.
+        step.files.clear();
+        self.opened = step.calls.pop().map(Work);
+        Step(step.post(&mut self.outbox, self.link.owner.into()), message)
+    }
 }
 
 #[wasm_bindgen]
@@ -57,20 +73,14 @@ impl Gateway {
         let mut keys = Keyring::new();
         keys.trust(&performer.public)?;
         let relay = Relay::signing(Signing::new(&keys, options::random(seed)?));
-        Ok(Self {
-            relay,
-            outbox: Outbox::new(Some(performer.public.clone()), 1),
-            link: Link::default(),
-            unsigned: None,
-        })
+        Ok(Self::new(relay, Some(performer.public.clone())))
     }
 
     pub fn checking(verifier: &Verifier, options: &[u8], seed: &[u8]) -> Result<Self> {
         let document = Document::parse(options)?;
-        let options = Options::new(document.root(), &["performerId", "maxAgeMs", "requireLog"])?;
-        let checking = checking::from_options(verifier, options)?;
-        let relay = Relay::checking(checking.challenge_seed(options::random(seed)?));
-        Ok(Self { relay, outbox: Outbox::new(None, 1), link: Link::default(), unsigned: None })
+        let options = Options::new(document.root(), bindings::CHECKING_NAMES)?;
+        let checking = bindings::checking(verifier.0.clone(), options)?.already_rounded();
+        Ok(Self::new(Relay::checking(checking.challenge_seed(options::random(seed)?)), None))
     }
 
     /// Takes on another transport's performer, and the last receipt that it says its journal has.
@@ -93,16 +103,20 @@ impl Gateway {
         token: Option<String>,
         traceparent: Option<String>,
         now: f64,
-    ) -> Result<Step> {
+    ) -> Result<JsValue> {
         self.relay.refuse_calls(self.outbox.refusal().map(String::from));
         let channel = Channel { token: token.map(token_hash), traceparent, ..self.link.channel() };
         let step = self.relay.client_sent(&message, &channel, timestamp(now)?);
-        Ok(self.post(step, message))
+        Ok(self.post(step, message).finish_if_ready())
     }
 
-    pub fn server_sent(&mut self, message: Vec<u8>, now: f64) -> Result<Step> {
+    pub fn server_sent(&mut self, message: Vec<u8>, now: f64) -> Result<JsValue> {
         let step = self.relay.server_sent(&message, &self.link.channel(), timestamp(now)?);
-        Ok(self.post(step, message))
+        Ok(self.post(step, message).finish_if_ready())
+    }
+
+    pub fn take_call(&mut self) -> Option<Work> {
+        self.opened.take()
     }
 
     pub fn start(&mut self, work: &Work, now: f64) -> Result<Step> {
@@ -133,37 +147,29 @@ impl Gateway {
         if is_draining { self.outbox.drain() } else { self.outbox.reopen() }
     }
 
-    fn post(&mut self, mut step: mcp::Step, message: Vec<u8>) -> Step {
-        // `onReceipt` takes only receipts, and there is no folder for other files.
-        step.files.clear();
-        Step(step.post(&mut self.outbox, self.link.owner.into()), message)
-    }
-
     /// `["sign", owner, ticket]`, `["write", owner, lines, verdict]`, `["warn", text]`; or, if
-    /// there is nothing to do now, `["rest", milliseconds, backlog]`.
-    pub fn next_errand(&mut self, now: f64) -> Result<String> {
+    /// there is nothing to do just now, `["rest", milliseconds]`. With no backlog there is no errand.
+    pub fn next_errand(&mut self, now: f64) -> Result<Option<String>> {
         let now = timestamp(now)?;
-        let number = |number: Option<u64>| number.map_or("null".into(), |it| it.to_string());
-        Ok(match self.outbox.next(now, true) {
+        Ok(Some(match self.outbox.next(now, true) {
             Some(Errand::Sign { ticket, owner, receipt }) => {
                 self.unsigned = Some(receipt);
-                format!(r#"["sign",{},{ticket}]"#, number(owner))
+                format!(r#"["sign",{},{ticket}]"#, to_json(&owner))
             }
             Some(Errand::Write { owner, parcels }) => {
-                let verdict = if let Parcel::Accepted(it) = &*parcels[0] {
-                    checking::verdict(it)
-                } else {
-                    "null".into()
+                let verdict = match &*parcels[0] {
+                    Parcel::Accepted(accepted) => accepted_verdict(accepted),
+                    _ => "null".into(),
                 };
-                format!(r#"["write",{owner},{},{verdict}]"#, strings(parcels[0].lines()))
+                format!(r#"["write",{owner},{},{verdict}]"#, to_json(&parcels[0].lines()))
             }
             Some(Errand::Warn(text)) => format!(r#"["warn",{}]"#, string(&text)),
+            None if self.outbox.backlog() == 0 => return Ok(None),
             None => {
                 let millis = |time: Timestamp| time.since(now).as_millis() as u64;
-                let rest = number(self.outbox.wake_time(now).map(millis));
-                format!(r#"["rest",{rest},{}]"#, self.outbox.backlog())
+                format!(r#"["rest",{}]"#, to_json(&self.outbox.wake_time(now).map(millis)))
             }
-        })
+        }))
     }
 
     pub fn take_unsigned(&mut self) -> Result<Unsigned> {
@@ -198,13 +204,15 @@ impl Gateway {
 #[wasm_bindgen]
 pub struct Step(mcp::Step, Vec<u8>);
 
+impl Step {
+    /// Most messages wait for nothing, and a string costs JavaScript less than an object of ours.
+    fn finish_if_ready(mut self) -> JsValue {
+        if self.is_ready() { self.finish().into() } else { self.into() }
+    }
+}
+
 #[wasm_bindgen]
 impl Step {
-    /// The tool call that the message opened, if it opened one.
-    pub fn take_call(&mut self) -> Option<Work> {
-        self.0.calls.pop().map(Work)
-    }
-
     pub fn is_ready(&self) -> bool {
         self.0.is_ready()
     }
@@ -219,7 +227,7 @@ impl Step {
     /// unchanged.
     pub fn finish(&mut self) -> String {
         let step = mem::take(&mut self.0);
-        let mut parts = Vec::from([string_or_null(step.reply.as_ref()), strings(&step.warnings)]);
+        let mut parts = Vec::from([string_or_null(step.reply.as_ref()), to_json(&step.warnings)]);
         let forward = step.finish(&[]);
         if forward != Forward::Unchanged {
             let onward = forward.instead_of(mem::take(&mut self.1));
@@ -235,22 +243,8 @@ pub struct Work(vitni::signing::Work);
 
 #[wasm_bindgen]
 impl Work {
-    /// Records what only the tool knows: all of it or, if any is faulty, none.
     pub fn report(&self, report: &[u8]) -> Result<()> {
         let document = Document::parse(report)?;
-        let names =
-            ["tokens", "usdMicros", "railRef", "requesterId", "status", "reason", "children"];
-        let report = Options::new(document.root(), &names)?;
-        let (tokens, usd_micros) = (report.parsed("tokens")?, report.parsed("usdMicros")?);
-        let (rail_ref, requester) = (report.string("railRef")?, report.string("requesterId")?);
-        let status = bindings::status(report)?;
-        let children = bindings::children(report)?;
-
-        let work = self.0.add_tokens(tokens.unwrap_or(0)).add_usd_micros(usd_micros.unwrap_or(0));
-        rail_ref.map(|reference| work.set_rail_ref(reference));
-        requester.map(|id| work.set_requester(id));
-        children.into_iter().for_each(|id| _ = work.add_child(id));
-        status.map(|status| work.set_status(status));
-        Ok(())
+        Ok(bindings::report(&self.0, Options::new(document.root(), bindings::REPORT_NAMES)?)?)
     }
 }

@@ -1,9 +1,6 @@
 //! Answers as JSON text.
 
-use alloc::{
-    string::{String, ToString},
-    vec::Vec,
-};
+use alloc::string::{String, ToString};
 use core::fmt::Display;
 
 use vitni::{json, unverified::Decoded, verdict::Verdict};
@@ -15,6 +12,17 @@ pub fn with_receipt(verdict: &Verdict, signed: &str, source: &str) -> String {
     ["[", &verdict.to_json(source), ",", receipt, "]"].concat()
 }
 
+/// The same, for a receipt that a checker accepted.
+#[cfg(feature = "whole")]
+pub fn accepted_verdict(accepted: &vitni::mcp::Accepted) -> String {
+    let verdict = Verdict { line: 1, result: Ok(accepted.verified.clone()) };
+    let own_line = accepted.journal_lines.last().map_or(&[][..], String::as_bytes);
+    vitni::input::with_receipts(&vitni::input::records(own_line), |found| {
+        let signed = found.first().and_then(|found| found.signed.as_deref().ok());
+        with_receipt(&verdict, signed.unwrap_or_default(), "")
+    })
+}
+
 pub fn array(items: impl IntoIterator<Item = String>) -> String {
     let mut text = String::from("[");
     for item in items {
@@ -23,21 +31,10 @@ pub fn array(items: impl IntoIterator<Item = String>) -> String {
     text + "]"
 }
 
-/// The names need no escapes.
-pub fn object(members: &[(&str, String)]) -> String {
-    let members: Vec<_> =
-        members.iter().map(|(name, value)| ["\"", name, "\":", value].concat()).collect();
-    ["{", &members.join(","), "}"].concat()
-}
-
 pub fn string(text: &dyn Display) -> String {
     json::quote(&text.to_string())
 }
 
 pub fn string_or_null(text: Option<impl Display>) -> String {
     text.map_or_else(|| "null".into(), |text| string(&text))
-}
-
-pub fn strings(texts: &[String]) -> String {
-    array(texts.iter().map(|text| string(text)))
 }

@@ -1,13 +1,11 @@
 //! Full verification.
 
-use alloc::{borrow::Cow, string::String, vec::Vec};
-use core::fmt::Display;
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
 use vitni::{
     Expect, Keyring, Verified,
-    bindings::{self, Given},
+    bindings::{self, Given, to_json},
     json::Document,
-    log::Trust,
     verdict::Verdict,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -15,7 +13,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use crate::{
     fault::{Fault, Result},
     options::{self, Options},
-    text::{array, object, string, with_receipt},
+    text::{array, string, with_receipt},
 };
 
 #[wasm_bindgen]
@@ -26,25 +24,21 @@ impl Verifier {
     #[wasm_bindgen(constructor)]
     pub fn new(keyring: &[u8], options: &[u8]) -> Result<Self> {
         options::make_room_for_keys(keyring);
-        let verifier = vitni::Verifier::new(Keyring::parse(keyring)?);
-        let document = Document::parse(options)?;
+        let (keyring, document) = (Keyring::parse(keyring)?, Document::parse(options)?);
         let options = Options::new(document.root(), &["trust", "witnesses"])?;
-        let witnesses = options.parsed("witnesses")?.unwrap_or(0);
-        let invalid = |problem: &dyn Display| Fault::new("invalid_trust", problem);
-        match options.string("trust")? {
-            Some(vkeys) => {
-                let trust = Trust::parse(vkeys.as_bytes()).map_err(|error| invalid(&error))?;
-                let warnings = trust.warnings().iter().map(|it| string(it)).collect();
-                Ok(Self(verifier.trusting_logs(trust.witnesses(witnesses)), warnings))
-            }
-            None if witnesses > 0 => Err(invalid(&"witnesses are demanded, but none is trusted")),
-            None => Ok(Self(verifier, Vec::new())),
-        }
+        let (trust, witnesses) = (options.string("trust")?, options.parsed("witnesses")?);
+        let (verifier, warnings) = bindings::verifier(
+            keyring,
+            trust.as_deref().map(str::as_bytes),
+            witnesses.unwrap_or(0),
+        )
+        .map_err(|problem| Fault::new("invalid_trust", &problem))?;
+        Ok(Self(verifier, warnings))
     }
 
     /// An array of what is doubtful about the trust file.
     pub fn warnings(&self) -> String {
-        array(self.1.iter().cloned())
+        to_json(&self.1)
     }
 
     /// A verdict for each of an array of signed receipts.
@@ -75,8 +69,7 @@ impl Verifier {
             ],
             Err(fault) => {
                 let (reason, detail) = (string(&fault.reason()), string(&fault));
-                let members = [("valid", "false".into()), ("reason", reason), ("detail", detail)];
-                [object(&members), "[]".into()]
+                [format!(r#"{{"valid":false,"reason":{reason},"detail":{detail}}}"#), "[]".into()]
             }
         }))
     }

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import crypto from "node:crypto";
+import { syncBuiltinESMExports } from "node:module";
 import { test } from "node:test";
 
+import { p256 } from "@noble/curves/nist.js";
 import * as vitni from "vitni-wasm";
 
 import { hasCode, hashOfJson, performer } from "./support.ts";
@@ -14,7 +17,7 @@ const action = { method: "local:t", inputs: "in", outputs: "out" } as const;
 function printedBy(flags: string[], code: string): unknown {
   const script = `import * as vitni from "vitni-wasm"; ${code}`;
   const args = [...flags, "--input-type=module", "-e", script];
-  return JSON.parse(String(execFileSync(process.execPath, args)));
+  return JSON.parse(String(execFileSync(process.execPath, args, { timeout: 300_000 })));
 }
 
 test("text or bytes just over 256 MiB are refused", () => {
@@ -96,4 +99,54 @@ test("when memory runs out the call is refused, transports close, and all else g
     "closed",
     ...refused,
   ]);
+});
+
+test("Node keeps 16,384 P-256 keys imported, and imports an earlier one again", (t) => {
+  const own = vitni.Performer.fromKeyFile(vitni.generateKey("srv", "k1", "ES256"));
+  const signed_receipt = own.sign(action);
+  const reasonWith = (k1: vitni.Jwk) => vitni.verify({ signed_receipt, keys: { srv: { k1 } } }).reason;
+  let point = p256.Point.BASE;
+  const tryNewKey = () => {
+    const bytes = Buffer.from((point = point.add(p256.Point.BASE)).toBytes(false));
+    const [x, y] = [bytes.toString("base64url", 1, 33), bytes.toString("base64url", 33)];
+    assert.equal(reasonWith({ ...own.publicJwk, x, y }), "bad_signature");
+  };
+  const imports = t.mock.method(crypto, "createPublicKey").mock;
+  syncBuiltinESMExports();
+  const importsForOwnKey = () => {
+    imports.resetCalls();
+    assert.equal(reasonWith(own.publicJwk), "ok");
+    return imports.callCount();
+  };
+  assert.equal(importsForOwnKey(), 1);
+  for (let keys = 1; keys < 16_384; keys++) tryNewKey();
+  assert.equal(importsForOwnKey(), 0);
+  tryNewKey();
+  assert.equal(importsForOwnKey(), 1);
+});
+
+test("verifiers and performers past the 64 that stay in the wasm go on working", () => {
+  const pairs = Array.from({ length: 100 }, (_, n) => {
+    const signer = performer(`srv-${n}`);
+    return { signer, own: new vitni.Verifier(signer.keyring()) };
+  });
+  for (const { signer, own } of pairs) {
+    assert.equal(own.assertValid(signer.sign(action)).performer_id, signer.performerId);
+    assert.equal(own.verify(srv.sign(action)).reason, "unknown_key");
+  }
+});
+
+test("a key that Node has just generated does not deadlock with the garbage collector", () => {
+  // Node sets `crv` on its answer while it holds the key's lock, so the collector runs just then.
+  const code = `import { generateKeyPairSync } from "node:crypto";
+    Object.defineProperty(Object.prototype, "crv", {
+      set(value) {
+        gc();
+        Object.defineProperty(this, "crv", { value, enumerable: true });
+      },
+    });
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    const { publicJwk } = new vitni.Performer({ performerId: "srv", kid: "k1", privateKey });
+    console.log(JSON.stringify(publicJwk.crv));`;
+  assert.equal(printedBy(["--expose-gc"], code), "P-256");
 });

@@ -1,8 +1,8 @@
 // A log of two entries with one witness, written from the C2SP formats and not with the package.
 
-import { createHash, generateKeyPairSync, sign } from "node:crypto";
+import { createHash, sign } from "node:crypto";
 
-import { hashOfBytes, hashOfJson, payloadOf } from "./support.ts";
+import { hashOfBytes, hashOfJson, keyPair, payloadOf } from "./support.ts";
 
 export const ORIGIN = "example.com/log";
 
@@ -11,7 +11,7 @@ function sha256(...parts: (string | Uint8Array)[]): Buffer {
 }
 
 function noteKey(name: string, type: 1 | 4) {
-  const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+  const { privateKey, publicKey } = keyPair();
   const key = Buffer.concat([
     Buffer.of(type),
     Buffer.from(publicKey.export({ format: "jwk" }).x!, "base64url"),

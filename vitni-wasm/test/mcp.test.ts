@@ -1,7 +1,7 @@
 // The transport wrappers, with both versions of the official SDK.
 
 import assert from "node:assert/strict";
-import { generateKeyPairSync, sign } from "node:crypto";
+import { sign } from "node:crypto";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 
@@ -16,7 +16,16 @@ import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/
 import { McpServer as Server2, createMcpHandler } from "@modelcontextprotocol/server";
 import * as vitni from "vitni-wasm";
 
-import { hasCode, hashOfBytes, hashOfJson, payloadOf, performer, textResult } from "./support.ts";
+import {
+  hasCode,
+  hashOfBytes,
+  hashOfJson,
+  keyPair,
+  payloadOf,
+  performer,
+  textResult,
+  withFailures,
+} from "./support.ts";
 
 const key = vitni.generateKey("srv", "k1");
 const srv = vitni.Performer.fromKeyFile(key);
@@ -144,7 +153,7 @@ for (const [version, Client, Stdio] of [
 
   for (const side of ["server", "client"]) {
     test(`a version ${version} ${side} that cannot journal delivers the result in hand, refuses more calls, and loses nothing`, async (t) => {
-      const warn = t.mock.method(console, "warn", () => {});
+      const warnings = withFailures(t);
       const journal: string[] = [];
       let isFull = true;
       const write = async (line: string) => {
@@ -161,7 +170,7 @@ for (const [version, Client, Stdio] of [
 
       const first = await connect();
       const receipts = [await ping(first)];
-      assert.ok(warn.mock.calls.some((call) => call.arguments[0].endsWith(`: ${receipts[0]}`)));
+      assert.ok(warnings.some((line) => line.endsWith(`: ${receipts[0]}`)));
       await assert.rejects(ping(first), /are refused/);
       if (side === "server") await assert.rejects(ping(await connect()), /are refused/);
       isFull = false;
@@ -183,8 +192,8 @@ for (const [version, Client, Stdio] of [
   });
 
   test(`a version ${version} server whose signer is down refuses more calls, and signs the receipt later`, async (t) => {
-    const warn = t.mock.method(console, "warn", () => {});
-    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const warnings = withFailures(t);
+    const { privateKey, publicKey } = keyPair();
     let isUp = false;
     const remote = new vitni.Performer({
       performerId: "srv",
@@ -200,7 +209,7 @@ for (const [version, Client, Stdio] of [
     await assert.rejects(ping(2), /are refused/);
     isUp = true;
     await ping(3);
-    const late = warn.mock.calls.flatMap((call) => String(call.arguments[0]).match(/eyJ\S+/) ?? []);
+    const late = warnings.flatMap((line) => line.match(/eyJ\S+/) ?? []);
     assert.deepEqual(
       late.map((signed) => trusting.verify(signed, { inputs: { n: 1 } }).valid),
       [true],
@@ -208,7 +217,7 @@ for (const [version, Client, Stdio] of [
   });
 
   test(`a version ${version} server signs concurrent calls with a remote key`, async () => {
-    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const { privateKey, publicKey } = keyPair();
     let delay = 20;
     const remote = new vitni.Performer({
       performerId: "srv",
@@ -313,7 +322,7 @@ test("over HTTP with no session, a task's result is signed in a later request", 
 });
 
 test("a call whose client leaves while it waits for the backlog is not carried out", async (t) => {
-  t.mock.method(console, "warn", () => {});
+  withFailures(t);
   const [[near, far], server] = [InMemoryTransport.createLinkedPair(), new Server1(info)];
   const [client, journal] = [new Client1(info), [] as string[]];
   let [runs, tries] = [0, 0];
@@ -334,8 +343,8 @@ test("a call whose client leaves while it waits for the backlog is not carried o
 });
 
 test("a Performer signs its own calls, and what another with the same key could not", async (t) => {
-  t.mock.method(console, "warn", () => {});
-  const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+  withFailures(t);
+  const { privateKey, publicKey } = keyPair();
   const named = { performerId: "srv", kid: "k", publicJwk: publicKey.export({ format: "jwk" }) };
   const [[near, far], client] = [InMemoryTransport.createLinkedPair(), new Client1(info)];
   const own = new vitni.Performer({ ...named, sign: async (it) => sign(null, it, privateKey) });

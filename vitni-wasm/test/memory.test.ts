@@ -41,5 +41,7 @@ test("a million calls with no pause for finalizers do not grow wasm memory", () 
   };
   // The key has to earn its largest table first.
   verifier.verifyAll(Array(5000).fill(signed));
-  assert.equal(run(50_000), run(1_000_000));
+  const settled = run(50_000);
+  // Receipts differ a little in length, so the largest job may reach one page further.
+  assert.ok(run(1_000_000) <= settled + 65_536);
 });

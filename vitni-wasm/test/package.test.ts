@@ -107,7 +107,7 @@ test("publint and attw find nothing wrong", () => {
 });
 
 test("the command never exits 0 for a command line that was meant to check something else", () => {
-  for (const args of [["check"], ["log"], ["verify", "r.jws"], ["verify", "--exit-code"]]) {
+  for (const args of [["check"], ["list"], ["verify", "r.jws"], ["verify", "--exit-code"]]) {
     const { status, stdout } = spawnSync("node_modules/.bin/vitni-verify", args, {
       input: "{}",
       encoding: "utf8",

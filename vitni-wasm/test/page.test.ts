@@ -6,7 +6,7 @@ import { after, before, describe, test } from "node:test";
 
 import type { Browser, Page } from "puppeteer-core";
 
-import { BROWSERS } from "./page/browsers.ts";
+import { BROWSERS, newPage } from "./page/browsers.ts";
 import { investigating } from "./page/investigating.ts";
 import { loading } from "./page/loading.ts";
 import { reading } from "./page/reading.ts";
@@ -19,7 +19,7 @@ for (const [name, launch] of Object.entries(BROWSERS)) {
     const troubles: string[] = [];
     before(async () => {
       browser = await launch();
-      page = await browser.newPage();
+      page = await newPage(browser);
       page.on("pageerror", (error) => troubles.push(String(error)));
       page.on("console", (message) => troubles.push(message.text()));
       page.on("request", (request) => {

@@ -5,7 +5,7 @@ import { inspect } from "node:util";
 
 import { Performer, Verifier, decodeUnverified, generateKey } from "vitni-wasm";
 
-import { hasCode, hashOfBytes, hashOfJson, payloadOf, performer } from "./support.ts";
+import { hasCode, hashOfBytes, hashOfJson, keyPair, payloadOf, performer } from "./support.ts";
 
 const action = { method: "local:greet", inputs: "Ada", outputs: { greeting: "Hello" } } as const;
 const names = { performerId: "srv", kid: "k1" };
@@ -100,12 +100,12 @@ for (const algorithm of [{ name: "Ed25519" }, { name: "ECDSA", namedCurve: "P-25
 }
 
 test("a remote signer may answer in DER, and a wrong signature is never used", async () => {
-  const [ours, other] = [0, 1].map(() => generateKeyPairSync("ec", { namedCurve: "P-256" }));
+  const [ours, other] = [keyPair("ES256"), keyPair("ES256")];
   const remote = (pair: typeof ours, signatureFormat: "raw" | "der") =>
     new Performer({
       ...names,
-      publicJwk: ours!.publicKey.export({ format: "jwk" }),
-      sign: async (message) => sign("sha256", message, pair!.privateKey),
+      publicJwk: ours.publicKey.export({ format: "jwk" }),
+      sign: async (message) => sign("sha256", message, pair.privateKey),
       signatureFormat,
     });
   const srv = remote(ours, "der");

@@ -1,14 +1,14 @@
 // The functions that the published TypeScript package has too.
 
 import assert from "node:assert/strict";
-import { KeyObject, createHash, generateKeyPairSync } from "node:crypto";
+import { KeyObject, createHash } from "node:crypto";
 import { test } from "node:test";
 
 import canonicalize from "canonicalize";
 import { compactVerify } from "jose";
 import * as vitni from "vitni-wasm";
 
-import { hasCode, hashOfBytes, hashOfJson, payloadOf, textResult } from "./support.ts";
+import { hasCode, hashOfBytes, hashOfJson, keyPair, payloadOf, textResult } from "./support.ts";
 
 const hex = (text: string) => Buffer.from(text).toString("hex");
 const signer = vitni.generateTestSigner("srv", "k1");
@@ -98,8 +98,8 @@ test("a result's hash leaves out its _meta", () => {
 });
 
 for (const [alg, pair] of [
-  ["EdDSA", generateKeyPairSync("ed25519")],
-  ["ES256", generateKeyPairSync("ec", { namedCurve: "P-256" })],
+  ["EdDSA", keyPair("EdDSA")],
+  ["ES256", keyPair("ES256")],
 ] as const) {
   test(`jose verifies what signReceipt signs with an ${alg} KeyObject`, async () => {
     const publicJwk = { ...pair.publicKey.export({ format: "jwk" }), alg };

@@ -9,11 +9,12 @@ import express from "express";
 import { build } from "vite";
 import * as vitni from "vitni-wasm";
 
+import { BROWSERS, newPage } from "./page/browsers.ts";
 import { scenario } from "./scenario.js";
-import { hashOfJson, launchChromium } from "./support.ts";
+import { hashOfJson } from "./support.ts";
 
 const EXPECTED = [hashOfJson({ a: "é", b: 1 }), hashOfJson([1]), "ok", "outputs_mismatch", "ok"];
-const browser = await launchChromium();
+const browser = await BROWSERS.Chromium();
 after(() => browser.close());
 
 function writePage(path: string, specifier: string): void {
@@ -30,9 +31,9 @@ async function outcomeInChromium(root: string, path: string): Promise<unknown> {
   const server = express().use(express.static(root)).listen(0, "127.0.0.1");
   try {
     await once(server, "listening");
-    const page = await browser.newPage();
+    const page = await newPage(browser);
     await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/${path}`);
-    await page.waitForFunction("document.title");
+    await page.waitForFunction("document.title", { polling: 20 });
     return JSON.parse(await page.title());
   } finally {
     server.close().closeAllConnections();

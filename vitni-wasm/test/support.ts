@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { createHash, createPrivateKey, createPublicKey } from "node:crypto";
+import type { TestContext } from "node:test";
 
 import canonicalize from "canonicalize";
-import { type Browser, chromium } from "playwright-core";
 import { type ErrorCode, Performer, VitniError, generateKey } from "vitni-wasm";
 
 export function performer(id = "srv"): Performer {
@@ -38,13 +36,19 @@ export function hasCode(code: ErrorCode, words = /./) {
   };
 }
 
-export function launchChromium(): Promise<Browser> {
-  const onPath = (process.env["PATH"] ?? "")
-    .split(delimiter)
-    .flatMap((folder) =>
-      ["chromium", "google-chrome", "chromium-browser"].map((name) => join(folder, name)),
-    );
-  const executablePath = process.env["CHROMIUM"] ?? onPath.find(existsSync);
-  assert.ok(executablePath, "Chromium is not on the PATH; install it, or name it in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+/** Not from `generateKeyPairSync`, since Node 20 can deadlock while it exports such a key as a JWK. */
+export function keyPair(alg: "EdDSA" | "ES256" = "EdDSA") {
+  const privateKey = createPrivateKey({ key: { ...generateKey("any", "k1", alg) }, format: "jwk" });
+  return { privateKey, publicKey: createPublicKey(privateKey) };
+}
+
+/**
+ * For a test in which receipts fail to be recorded. It stops the clock, so that no retry is timed
+ * and no wait runs out, and gives the lines that go to `console.warn`.
+ */
+export function withFailures(t: TestContext): string[] {
+  const warnings: string[] = [];
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() });
+  t.mock.method(console, "warn", (line: string) => warnings.push(line));
+  return warnings;
 }

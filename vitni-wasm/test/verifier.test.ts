@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { type Expect, Verifier, attachReceipt, decodeUnverified } from "vitni-wasm";
 
@@ -119,6 +120,15 @@ test("files are read as people save them, across the pieces that they are cut in
     [verdicts[499]?.source, verdicts[499]?.signed_receipt],
     ["a.jws:999", lines[499]],
   );
+});
+
+test("UTF-16 is read, and a compressed file is an error and no accusation", () => {
+  const utf16 = (text: string) => Buffer.from(`\ufeff${text}\r\n`, "utf16le");
+  const own = new Verifier(utf16(JSON.stringify(keyring)));
+  const report = own.audit([utf16(srv.sign(call)), utf16(srv.sign(call)).swap16()]);
+  assert.deepEqual([report.valid, report.receipts], [true, 2]);
+  const packed = { name: "a.gz", content: gzipSync(srv.sign(call)) };
+  assert.throws(() => own.audit(packed), hasCode("invalid_input", /a.gz is compressed/));
 });
 
 test("an empty file is never valid", () => {
@@ -241,7 +251,12 @@ test("an audit selects and groups in the zone that it is given", () => {
     ["2026-11-01 6", "2026-11-02 8"],
   );
   assert.equal(report.context?.totals.usd_micros, "17");
-  for (const options of [{ timeZone: "Mars" }, { where: { requester: undefined } }]) {
+  for (const options of [
+    { timeZone: "Mars" },
+    { where: { requester: undefined } },
+    { from: undefined },
+    { requireLog: undefined },
+  ]) {
     assert.throws(() => verifier.audit(journal, options), hasCode("invalid_input"));
   }
 });

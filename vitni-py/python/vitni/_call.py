@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from . import _native
+from ._arguments import require
 from ._gateway import Wait, run_now
 from ._performer import Performer
 
@@ -22,28 +23,23 @@ class Call:
 
     def add_tokens(self, tokens: int) -> Call:
         """Adds to the model tokens that the call cost."""
-        self._native.add_tokens(tokens)
-        return self
+        return self._report(tokens=require(tokens, int))
 
     def add_usd_micros(self, usd_micros: int) -> Call:
         """Adds to the money that the call cost, in millionths of a US dollar."""
-        self._native.add_usd_micros(usd_micros)
-        return self
+        return self._report(usd_micros=require(usd_micros, int))
 
     def set_rail_ref(self, reference: str) -> Call:
         """Names the payment for the call."""
-        self._native.set_rail_ref(reference)
-        return self
+        return self._report(rail_ref=require(reference, str))
 
     def set_requester(self, requester_id: str) -> Call:
         """Says who asked."""
-        self._native.set_requester(requester_id)
-        return self
+        return self._report(requester_id=require(requester_id, str))
 
     def set_status(self, status: str, reason: str | None = None) -> Call:
         """Says how the call ended, in place of what its result or exception implies."""
-        self._native.set_status({"status": status, "reason": reason})
-        return self
+        return self._report(status=require(status, str), reason=reason)
 
     def parent(self) -> dict[str, str]:
         """What a call that is delegated by hand names as its parent. The first time, this signs a started receipt."""
@@ -51,7 +47,10 @@ class Call:
 
     def add_child(self, receipt_id: str) -> Call:
         """Lists the receipt of a call that was delegated by hand, so that an audit can tell if it is lost."""
-        self._native.add_child(receipt_id)
+        return self._report(children=[receipt_id])
+
+    def _report(self, **keywords: object) -> Call:
+        self._native.report(keywords)
         return self
 
     async def _start(self, wait: Wait) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeVar, cast, overload
 
 from . import _native
@@ -51,36 +51,30 @@ def _wrap(function: F, performer: Performer | None, name: str | None, ignore: Co
     @functools.wraps(function)
     def run_blocking(*args: Any, **kwargs: Any) -> Any:
         run = new_run(args, kwargs)
-        token = CURRENT.set(run_now(run.begin(Performer._blocking)))
+        run_now(run.begin(Performer._blocking))
         try:
-            run.result = function(*args, **kwargs)
-            return run.result
-        except BaseException as error:
-            run.failed(error)
-            raise
+            with run:
+                run.result = function(*args, **kwargs)
         finally:
-            CURRENT.reset(token)
-            run_now(run.end(Performer._blocking))
+            if not inspect.iscoroutine(run.result):
+                run_now(run.end(Performer._blocking))
+        # An async function under a plain decorator has done none of its work yet.
+        return run.awaited(lambda: run.result) if inspect.iscoroutine(run.result) else run.result
 
     @functools.wraps(function)
     async def run_async(*args: Any, **kwargs: Any) -> Any:
         run = new_run(args, kwargs)
-        token = CURRENT.set(await run.begin(Performer._awaiting))
-        try:
-            run.result = await function(*args, **kwargs)
-            return run.result
-        except BaseException as error:
-            run.failed(error)
-            raise
-        finally:
-            CURRENT.reset(token)
-            await run.end(Performer._awaiting)
+        await run.begin(Performer._awaiting)
+        return await run.awaited(lambda: function(*args, **kwargs))
 
     return cast("F", run_async if inspect.iscoroutinefunction(function) else run_blocking)
 
 
 class _Run:
-    """One call of a function. `waiting` gives a performer's way to wait, which is blocking or async."""
+    """One call of a function. Inside `with`, it is the current call, and notes any exception.
+
+    `waiting` gives a performer's way to wait, which is blocking or async.
+    """
 
     def __init__(self, performer: Performer | None, name: str, inputs: dict[str, Any]) -> None:
         self.caller = CURRENT.get()
@@ -88,19 +82,32 @@ class _Run:
         if performer is None:
             raise LookupError(f"there is no current call whose performer could sign for {name}; give @receipted one")
         self.performer, self.name, self.inputs = performer, name, inputs
-        self.result: object = None
+        self.result: Any = None
         self.status: dict[str, str] = {}
 
-    async def begin(self, waiting: Callable[[Performer], Wait]) -> Call:
+    async def begin(self, waiting: Callable[[Performer], Wait]) -> None:
         connection = await self.performer._admit(waiting(self.performer))
         parent = await self.caller._start(waiting(self.caller._performer)) if self.caller else None
         try:
             self.call = _native.Call(connection, self.name, self.inputs, parent)
         except TypeError as error:
             raise TypeError(f"{error}; name that argument of {self.name} in @receipted(ignore=[…])") from None
-        return Call(self.call, self.performer)
 
-    def failed(self, error: BaseException) -> None:
+    async def awaited(self, work: Callable[[], Awaitable[object]]) -> Any:
+        try:
+            with self:
+                self.result = await work()
+            return self.result
+        finally:
+            await self.end(Performer._awaiting)
+
+    def __enter__(self) -> None:
+        self.token = CURRENT.set(Call(self.call, self.performer))
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        CURRENT.reset(self.token)
+        if error is None:
+            return
         if isinstance(error, TimeoutError | asyncio.TimeoutError):
             self.status = {"status": "FAILED", "reason": "TIMEOUT"}
         else:

@@ -37,6 +37,7 @@ class Rejected(Exception):
     """A receipt is not genuine, or is not the one that was expected."""
 
     valid: Literal[False] = False
+    _is_listed = False
 
     def __init__(self, reason: str, detail: str, receipt_id: str | None = None) -> None:
         super().__init__(reason, detail, receipt_id)
@@ -45,6 +46,13 @@ class Rejected(Exception):
         self.detail = detail
         """The particulars, for a person."""
         self.receipt_id = receipt_id
+
+    def __bool__(self) -> bool:
+        """A rejection in a list of outcomes is false, so that `all` passes no forgery.
+
+        One that is raised stays true, since `concurrent.futures` would swallow a false exception.
+        """
+        return not self._is_listed or self.__traceback__ is not None
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}"
@@ -107,7 +115,12 @@ def rejection(verdict: _native.Verdict) -> Rejected:
 
 
 def outcomes(verdicts: list[_native.Verdict]) -> list[Verified | Rejected]:
-    return [Verified(verdict) if verdict.valid else rejection(verdict) for verdict in verdicts]
+    return [Verified(verdict) if verdict.valid else _listed(rejection(verdict)) for verdict in verdicts]
+
+
+def _listed(rejected: Rejected) -> Rejected:
+    rejected._is_listed = True
+    return rejected
 
 
 def verified(verdict: _native.Verdict) -> Verified:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Expected(TypedDict, total=False):
-    """What a receipt has to say. What is left out is not compared."""
+    """What a receipt has to say. What is left out is not compared, and `None` does not leave anything out."""
 
     method: str
     performer_id: str
@@ -65,7 +65,7 @@ class Verifier:
         return verified(self._native.verify_attached(output, expected))
 
     def verify_all(self, receipts: Iterable[str], /, **expected: Unpack[Expected]) -> list[Verified | Rejected]:
-        """An outcome for each receipt, in order. A rejection is returned, not raised, so look at each one's `valid`."""
+        """An outcome for each receipt, in order. A rejection is returned, not raised, and is false."""
         return outcomes(self._native.verify_all(_listed(receipts), expected))
 
     def verify_in(self, source: Source, /, **expected: Unpack[Expected]) -> list[Verified | Rejected]:
@@ -96,6 +96,7 @@ class Verifier:
         `start`, `end` and `where` select the receipts to total, and `by` groups them. `end` is not included.
         """
         query = {"from": start, "to": end, "where": where, "by": by, "share": share, "complete": complete}
+        query = {name: value for name, value in query.items() if value is not None}
         named = [_named(source, number) for number, source in enumerate(sources, 1)]
         offsets = None if zone is None else (str(datetime.now(zone).tzinfo), partial(_offset, zone))
         return Report(json.loads(_native.audit(self._native, named, query, offsets, {"require_log": require_log})))
@@ -110,13 +111,11 @@ def _listed(receipts: Iterable[str]) -> list[str]:
     return list(receipts)
 
 
-def _named(source: Source, number: int) -> tuple[str, str | bytes]:
-    """What findings call a source, and its path or its bytes."""
+def _named(source: Source, number: int) -> tuple[str, _native.Source]:
+    """What findings call a source, and its path, its bytes or its lines."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source), os.fspath(source)
-    if not isinstance(source, bytes):
-        source = "\n".join(require(line, str).rstrip("\r\n") for line in source).encode()
-    return f"source {number}", source
+    return f"source {number}", source if isinstance(source, bytes) else [require(line, str) for line in source]
 
 
 def _offset(zone: tzinfo, unix_seconds: int) -> int:

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-import { type Browser, launch } from "puppeteer-core";
+import { type Browser, type Page, launch } from "puppeteer-core";
 
 /** The program that `variable` names, or the first of `names` on the PATH. */
 function program(variable: string, names: string[]): string {
@@ -15,9 +15,16 @@ function program(variable: string, names: string[]): string {
   return path;
 }
 
+/** Puppeteer's own limit of 30 seconds is too short for a busy machine. */
 const PATIENT = { timeout: 300_000, protocolTimeout: 300_000 };
 
-export const BROWSERS: Record<string, () => Promise<Browser>> = {
+export async function newPage(browser: Browser): Promise<Page> {
+  const page = await browser.newPage();
+  page.setDefaultTimeout(PATIENT.timeout);
+  return page;
+}
+
+export const BROWSERS = {
   Chromium: () =>
     launch({
       ...PATIENT,
@@ -27,7 +34,7 @@ export const BROWSERS: Record<string, () => Promise<Browser>> = {
         "--disable-component-update",
         "--disable-gpu",
         "--disable-quic",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         // Chromium refuses to start as root with its sandbox.
         ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
       ],

@@ -1,6 +1,7 @@
 // The list of what is loaded, and the files that the page reads.
 
 import assert from "node:assert/strict";
+import { truncateSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
 import { attachReceipt, generateKey } from "vitni-wasm";
@@ -120,9 +121,18 @@ export const loading: Scenarios = {
     await user.sees("#verdict", /All 4 receipts verify.*may\/j.jws.torn: left out/s);
     await user.choose("#receipts", {
       "cut.gz": gzipSync(srv.sign(call)).subarray(0, 99),
+      "two.gz": Buffer.concat([1, 2].map(() => gzipSync(`${srv.sign(call)}\n`))),
       "all.zip": `PK\x03\x04\n${srv.sign(call)}`,
     });
-    await user.sees("#verdict", /2 files could not be read.*all.zip is a .zip.*cut.gz is damaged/s);
+    await user.sees("#verdict", /3 files could not.*all.zip is a .zip.*cut.gz is damaged.*two.gz/s);
+  },
+
+  async "a file of over 1 GiB is named as unread"(user) {
+    await user.load(srv.sign(call));
+    const [huge] = user.save({ "huge.jws": "" });
+    truncateSync(huge!, 2 ** 30 + 1);
+    await user.upload("#receipts", [huge!]);
+    await user.sees("#verdict", /1 file could not be read.*huge.jws is over 1 GiB/s);
   },
 
   async "Clear ends a long check at once"(user) {

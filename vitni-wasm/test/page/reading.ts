@@ -88,6 +88,15 @@ export const reading: Scenarios = {
     await user.sees("#trees [aria-selected=true]", "depth 199");
   },
 
+  async "very long values, amounts and results are cut short"(user) {
+    const outputs = textResult("r".repeat(100_001));
+    const cost = { tokens: "9".repeat(61) };
+    const signed = srv.sign({ ...call, outputs, cost, requesterId: "q".repeat(4001) });
+    await user.load(JSON.stringify(attachReceipt("mcp", outputs, signed)));
+    await user.sees("#verdict", /The receipt verifies.*9{12}… \(61 digits\)/s);
+    await user.sees("#detail", /That is the beginning.*[^q]q{4000}… \(cut short\)/s);
+  },
+
   async "markup in every field of a receipt stays text"(user) {
     const markup = `"'></script><img src=x onerror=alert(1) class=injected>\u202e`;
     const marked = Performer.fromKeyFile(generateKey(markup, markup));

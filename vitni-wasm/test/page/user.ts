@@ -37,10 +37,14 @@ export class User {
     });
   }
 
-  async choose(zone: string, files: Files): Promise<void> {
+  choose(zone: string, files: Files): Promise<void> {
+    return this.upload(zone, this.save(files));
+  }
+
+  async upload(zone: string, paths: string[]): Promise<void> {
     await this.sees(zone, "");
     const input = await this.page.$(`${zone} input[type=file]`);
-    await (input as ElementHandle<HTMLInputElement>).uploadFile(...this.save(files));
+    await (input as ElementHandle<HTMLInputElement>).uploadFile(...paths);
   }
 
   async load(receipts: string | string[], keyring: object = srv.keyring()): Promise<void> {

@@ -84,7 +84,7 @@ fn linked(action: Action, options: Options) -> Result<Action> {
 }
 
 /// The ids of the receipts in the option `children`.
-pub fn children(options: Options) -> Result<Vec<Hash>> {
+pub(super) fn children(options: Options) -> Result<Vec<Hash>> {
     let given = options.get("children").map(|it| options::items("children", it)).transpose()?;
     let id = |child| receipt_id("children", &options::string("a child", child)?);
     given.into_iter().flatten().map(id).collect()

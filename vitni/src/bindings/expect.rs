@@ -28,6 +28,14 @@ pub fn expect<'a>(
     [inputs, outputs]: [Option<&'a Given>; 2],
     now: Timestamp,
 ) -> Result<Expect<'a>> {
+    options.refuse_nulls(&[
+        "method",
+        "performerId",
+        "token",
+        "status",
+        "maxAgeMs",
+        "requireLog",
+    ])?;
     let method = options.parsed::<Method>("method")?;
     let mut expect = method.as_ref().map_or_else(Expect::any, Expect::method);
     if let Some(id) = options.string("performerId")? {

@@ -1,15 +1,18 @@
 //! What every language binding needs, so that each can stay a thin face.
 //!
 //! A binding passes its caller's options as JSON text, which is read here into an action, an
-//! expectation or a query. Answers go back through `Serialize`. None of this is a stable interface.
+//! expectation, a query and so on. Answers go back through `Serialize`. None of this is a stable
+//! interface.
 
 mod action;
 mod expect;
 mod options;
 #[cfg(feature = "audit")]
 mod query;
+mod report;
 #[cfg(test)]
 mod typescript;
+mod verifier;
 #[cfg(feature = "audit")]
 mod words;
 
@@ -20,11 +23,15 @@ use core::fmt::Display;
 pub use crate::crypto::curve::host::delegate_p256;
 pub use crate::receipt::carrier::attached_receipt;
 use crate::{encoding::json, receipt::content::ContentError, sign::SignError};
-pub use action::{ACTION_NAMES, action, children, receipt_id, status};
+pub use action::{ACTION_NAMES, action, receipt_id, status};
 pub use expect::{EXPECT_NAMES, expect};
 pub use options::{Given, Options, Spelling, items, parse_value, string};
 #[cfg(feature = "audit")]
 pub use query::{QUERY_NAMES, query};
+pub use report::{REPORT_NAMES, report};
+#[cfg(any(feature = "mcp", feature = "a2a"))]
+pub use verifier::checking;
+pub use verifier::{CHECKING_NAMES, verifier};
 #[cfg(feature = "audit")]
 pub use words::{PlainWords, all_plain_words, note_words, reason_words};
 

@@ -30,19 +30,12 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     /// Options in camel case.
-    ///
-    /// # Errors
-    ///
-    /// As for [`spelled`](Self::spelled).
     pub fn new(object: Node<'a>, names: &[&str]) -> Result<Self> {
         Self::spelled(object, names, Spelling::Camel)
     }
 
-    /// Options that may have only these names.
-    ///
-    /// # Errors
-    ///
-    /// If there is any other. A check whose name was misspelt would otherwise not be made.
+    /// Options that may have only these names, since a check whose name is misspelt would not be
+    /// made.
     pub fn spelled(object: Node<'a>, names: &[&str], spelling: Spelling) -> Result<Self> {
         let options = Self { object, spelling };
         let spelled = || names.iter().map(|name| options.spell(name));
@@ -65,7 +58,19 @@ impl<'a> Options<'a> {
         Self::spelled(object, names, self.spelling)
     }
 
-    fn spell(self, name: &str) -> Cow<'_, str> {
+    /// An unset variable or a missing header must not turn a comparison off, so these options may
+    /// be left out but may not be null.
+    pub(super) fn refuse_nulls(self, names: &[&str]) -> Result<()> {
+        let mut nulls = self.object.members().filter(|(_, value)| value.is_null());
+        match nulls.find(|(given, _)| names.iter().any(|name| self.spell(name) == *given)) {
+            Some((name, _)) => {
+                Err(invalid(format_args!("{name} has no value; give one, or leave it out")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn spell(self, name: &str) -> Cow<'_, str> {
         if self.spelling == Spelling::Camel {
             return name.into();
         }

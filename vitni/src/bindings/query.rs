@@ -14,6 +14,7 @@ pub const QUERY_NAMES: &[&str] = &["from", "to", "where", "by", "share", "comple
 /// The query in `{from, to, where: {FIELD: VALUE or [VALUE…]}, by: [FIELD…], share, complete}`.
 /// A date or a time with no offset is in `zone`.
 pub fn query(options: Options, zone: Zone) -> Result<Query> {
+    options.refuse_nulls(&["from", "to", "where"])?;
     let moment = |name| {
         let unreadable =
             || invalid(format_args!("{name} is not a date or time, such as 2026-11-01"));

@@ -16,6 +16,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from .. import _native
 from .._arguments import require
 from .._call import CURRENT
+from .._gateway import logger
 from .._journal import Journal
 from .._verdict import Verified, rejection, verified
 from .._verifier import Verifier
@@ -38,9 +39,16 @@ class Checker:
     """Verifies the answers of the agent `performer_id`, and remembers their receipts so as to catch a replay."""
 
     def __init__(
-        self, verifier: Verifier, performer_id: str, *, journal: StrPath | None = None, max_age_ms: int | None = None
+        self,
+        verifier: Verifier,
+        performer_id: str,
+        *,
+        journal: StrPath | None = None,
+        max_age_ms: int | None = None,
+        require_log: bool = False,
     ) -> None:
-        self._native = _native.Checker((require(verifier, Verifier)._native, performer_id, max_age_ms, False))
+        rules = {"performer_id": performer_id, "max_age_ms": max_age_ms, "require_log": require_log}
+        self._native = _native.Checker(require(verifier, Verifier)._native, rules)
         self._journal = None if journal is None else Journal(journal)
 
     async def send(
@@ -59,12 +67,21 @@ class Checker:
             for verdict, parts, artifact_id, lines in self._native.event(sent, event):
                 receipt = verified(verdict)
                 if self._journal:
-                    await asyncio.to_thread(self._journal._native.get().append_lines, lines)
+                    await asyncio.to_thread(_record, self._journal, lines)
                 if caller:
                     caller.add_child(receipt.receipt_id)
                 yield Answer(receipt, [ParseDict(it, Part()) for it in json.loads(parts)], artifact_id, _task_id(event))
         if verdict_at_end := sent.finish():
             raise rejection(verdict_at_end)
+
+
+def _record(journal: Journal, lines: list[str]) -> None:
+    try:
+        journal._native.get().append_lines(lines)
+    except OSError:
+        # The checker would take the same receipt for a replay, so this is the only copy.
+        logger.error("these receipts could not be recorded: %s", " ".join(lines))
+        raise
 
 
 def _task_id(event: dict[str, Any]) -> str | None:

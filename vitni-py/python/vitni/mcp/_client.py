@@ -45,8 +45,9 @@ def verify(
     `MCPServer` of `openai-agents`. A result whose receipt is missing, invalid, for another call or already seen becomes
     an `MCPError`. The receipts that verify go to any `journal`, and their content to any folder `keep`.
     """
-    rules = (require(verifier, Verifier)._native, performer_id, max_age_ms, require_log)
-    gateway = Gateway(functools.partial(_native.Gateway.checking, rules), journal, keep)
+    rules = {"performer_id": performer_id, "max_age_ms": max_age_ms, "require_log": require_log}
+    make = functools.partial(_native.Gateway.checking, require(verifier, Verifier)._native, rules)
+    gateway = Gateway(make, journal, keep)
     fastmcp = sys.modules.get("fastmcp.client.client")
     if isinstance(client, Client):
         _check_client(client, gateway)
