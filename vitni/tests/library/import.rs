@@ -230,11 +230,24 @@ fn key_services_replies_are_read() {
     for key in [EdDsa, Es256].map(key) {
         let text = pem("PUBLIC KEY", &key.spki());
         let vault = if key.public.algorithm() == EdDsa { b64(&key.point) } else { text.clone() };
+        let (date, kid) = ("2026-05-28T14:30:00+00:00", "https://v.vault.azure.net/keys/k/1");
+        // Azure's command line writes standard base64, and null for each member that a key lacks.
+        let mut azure = json!({"kid": kid, "keyOps": ["sign", "verify"], "d": null, "n": null});
+        for name in ["kty", "crv", "x", "y"] {
+            let bytes = key.jwk[name].as_str().filter(|_| name.len() == 1);
+            let bytes = bytes.map(|text| Base64UrlUnpadded::decode_vec(text).unwrap());
+            azure[name] = bytes.map_or(key.jwk[name].clone(), |bytes| b64(&bytes).into());
+        }
+        let attributes =
+            json!({"created": date, "enabled": true, "expires": null, "notBefore": null});
+        let version = json!({"name": "n", "public_key": vault, "certificate_chain": "", "creation_time": date});
+        let vault =
+            json!({"name": "k", "type": "t", "supports_signing": true, "keys": {"1": version}});
         for reply in [
             json!({"KeyId": "arn", "PublicKey": b64(&key.spki()), "KeyUsage": "SIGN_VERIFY"}),
-            json!({"pem": text, "name": "projects/p"}),
-            json!({"data": {"type": "t", "supports_signing": true, "keys": {"1": {"public_key": vault}}}}),
-            json!({"key": key.jwk, "attributes": {"enabled": true}}),
+            json!({"pem": text, "algorithm": "A", "pemCrc32c": "1", "name": "p", "protectionLevel": "HSM"}),
+            json!({"request_id": "r", "data": vault, "warnings": null}),
+            json!({"key": azure, "attributes": attributes, "managed": null, "tags": null}),
             json!([key.jwk]),
         ] {
             assert!(key.is_read_from(reply.to_string()).signing_key.is_none());
@@ -243,6 +256,9 @@ fn key_services_replies_are_read() {
             json!({"key": key.jwk, "attributes": {"enabled": false}}).to_string(),
             "disabled",
         );
+        // Vault exports secrets in this form too, and 32 bytes do not show what they are.
+        let exported = json!({"data": {"name": "k", "type": "t", "keys": {"1": b64(&key.point)}}});
+        is_refused(exported.to_string(), "transit/keys/NAME");
         for keyring in [json!({"data": {"key": key.jwk}}), json!({"key": {"kty": key.jwk}})] {
             is_refused(keyring.to_string(), "no keys for");
         }

@@ -45,9 +45,11 @@ fn from_versions(key: Node, versions: Node) -> Vec<KeyOrLeftOut> {
     if key.get("supports_signing").is_some_and(|supports| !supports.is_true()) {
         return vec![unnamed(Err(KeyError::NotForSigning("its supports_signing is false")))];
     }
-    let entries = versions.members().filter_map(|(number, version)| {
-        let key = from_member(version)?.pop()?;
-        Some(named(Some(number.into()), key.map_err(|(_, cause)| cause)))
+    let no_key = KeyError::Unreadable("it has no public_key; give Vault's transit/keys/NAME");
+    let entries = versions.members().map(|(number, version)| {
+        let key = from_member(version).and_then(|mut keys| keys.pop());
+        let key = key.unwrap_or_else(|| unnamed(Err(no_key)));
+        named(Some(number.into()), key.map_err(|(_, cause)| cause))
     });
     entries.collect()
 }
