@@ -4,10 +4,11 @@
 //! that a crash left in tiles are kept, in their places, by the next append. So whatever was signed
 //! stays a prefix of the log, even if every copy of that signature was lost.
 //!
-//! Each append starts from what is on disk, since another process may have made the last one.
+//! Each append starts from the checkpoint on disk, since another process may have made the last one.
 
 use std::{
     collections::{BTreeSet, HashMap},
+    mem,
     path::Path,
 };
 
@@ -45,6 +46,10 @@ pub(super) struct Appender {
     /// The public half of `key`.
     own: Trust,
     pub(super) reader: Reader,
+    /// The frontier under the reader's checkpoint, unless the last append failed.
+    frontier: Option<Frontier>,
+    /// Whether the file `checkpoint` has been replaced since it was last synced.
+    is_unsynced: bool,
 }
 
 /// The right edge of the tree, with the entries of its last tile.
@@ -57,7 +62,8 @@ impl Appender {
     pub(super) fn open(folder: &Path, key: LogKey) -> Result<Self, StoreError> {
         let own = Trust::parse(key.vkeys().as_bytes()).expect("a log's key has usable vkeys");
         let (head, _) = latest(folder)?;
-        let mut appender = Self { key, own, reader: Reader::new(Tiles::new(folder, head)) };
+        let reader = Reader::new(Tiles::new(folder, head));
+        let mut appender = Self { key, own, reader, frontier: None, is_unsynced: false };
         appender.append(&[])?;
         Ok(appender)
     }
@@ -67,9 +73,6 @@ impl Appender {
         let _lock = durable::lock(&self.reader.tiles.folder)?;
         let mut frontier = self.recover()?;
         self.reader.index.save(&mut self.reader.tiles, UNINDEXED_WHEN_BUSY);
-        if entries.is_empty() {
-            return Ok(Vec::new());
-        }
         let entries: Vec<_> = entries.iter().map(Entry::to_bytes).collect();
         let leaves: Vec<_> = entries.iter().map(|entry| merkle::leaf(entry)).collect();
         let known = self.reader.find(&leaves)?;
@@ -83,43 +86,55 @@ impl Appender {
             placed.push(Placed { position, is_new: position == next });
         }
         self.commit(&mut frontier, &new)?;
+        self.frontier = Some(frontier);
         Ok(placed)
     }
 
-    /// Brings the index's file up to date. The writer calls this when no append is waiting.
-    pub(super) fn save_index(&mut self) {
-        let Reader { tiles, index } = &mut self.reader;
-        if index.lacks(tiles, UNINDEXED_WHEN_IDLE)
-            && let Ok(_lock) = durable::lock(&tiles.folder)
-            && let Ok(head) = tiles::published(&tiles.folder)
-        {
-            tiles.head = head;
-            index.save(tiles, UNINDEXED_WHEN_IDLE);
+    /// Does what no proof has to wait for. The writer calls this when no append is waiting.
+    pub(super) fn tidy(&mut self) -> Result<(), StoreError> {
+        if mem::take(&mut self.is_unsynced) {
+            durable::sync_checkpoint(&self.reader.tiles.folder)?;
         }
+        if self.reader.index.lacks(&self.reader.tiles, UNINDEXED_WHEN_IDLE) {
+            let _lock = durable::lock(&self.reader.tiles.folder)?;
+            self.frontier = Some(self.recover()?);
+            self.reader.index.save(&mut self.reader.tiles, UNINDEXED_WHEN_IDLE);
+        }
+        Ok(())
     }
 
-    /// Checks the checkpoint and tiles that the append will build on, and finishes whatever a crash left undone.
+    /// Finds the tree that the append will build on, and finishes whatever a crash left undone.
     fn recover(&mut self) -> Result<Frontier, StoreError> {
-        let tiles = &mut self.reader.tiles;
-        let (head, is_in_place) = latest(&tiles.folder)?;
-        self.own.verify(&head).map_err(|cause| StoreError::Refused {
-            action: "append to the log",
-            path: tiles.folder.clone(),
-            cause: format!("the key is not this log's, or the checkpoint was changed: {cause}"),
-        })?;
-        // If the folder was restored from a backup while this writer ran, appending would sign a fork.
-        let mut stored = Tiles::new(&tiles.folder, head);
-        let mut frontier = Frontier::read(&stored)?;
-        if stored.head.tree() != tiles.head.tree() {
-            stored.require_extends(&tiles.head)?;
-        }
-        tiles.head = stored.head;
+        let (head, is_in_place) = latest(&self.reader.tiles.folder)?;
+        let mut frontier = match self.frontier.take() {
+            Some(frontier) if head == self.reader.tiles.head => frontier,
+            _ => self.adopt(head)?,
+        };
+        let tiles = &self.reader.tiles;
         if !is_in_place {
             durable::publish(&tiles.folder, &tiles.head, HISTORY)?;
         }
         let unsigned = unsigned_entries(tiles, &frontier)?.into_iter();
         let unsigned: Vec<_> = unsigned.map(|entry| (entry, merkle::leaf(&entry))).collect();
         self.commit(&mut frontier, &unsigned)?;
+        Ok(frontier)
+    }
+
+    /// Checks a checkpoint that someone else may have written, and its tiles, and goes on from there.
+    fn adopt(&mut self, head: Checkpoint) -> Result<Frontier, StoreError> {
+        let tiles = &mut self.reader.tiles;
+        self.own.verify(&head).map_err(|cause| StoreError::Refused {
+            action: "append to the log",
+            path: tiles.folder.clone(),
+            cause: format!("the key is not this log's, or the checkpoint was changed: {cause}"),
+        })?;
+        let mut stored = Tiles::new(&tiles.folder, head);
+        let frontier = Frontier::read(&stored)?;
+        // If the folder was restored from a backup while this writer ran, appending would sign a fork.
+        if stored.head.tree() != tiles.head.tree() {
+            stored.require_extends(&tiles.head)?;
+        }
+        tiles.head = stored.head;
         Ok(frontier)
     }
 
@@ -152,8 +167,8 @@ impl Appender {
         }
 
         let head = self.key.sign(frontier.edge.size(), frontier.edge.root(), Timestamp::now());
-        durable::publish(&tiles.folder, &head, HISTORY)?;
-        tiles.head = head;
+        durable::publish_unsynced(&tiles.folder, &head, HISTORY)?;
+        (tiles.head, self.is_unsynced) = (head, true);
         Ok(())
     }
 }

@@ -4,12 +4,13 @@ use std::{
     fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
-    thread,
 };
 
 use vitni::log::Checkpoint;
 
-use super::{CHECKPOINT, COSIGNED, LOCK, history::History, tile::Tile};
+use super::{
+    CHECKPOINT, COSIGNED, HISTORY, LOCK, history::History, parallel::in_parallel, tile::Tile,
+};
 use crate::{StoreError, files};
 
 /// Files are synced from several threads, because syncs that wait together share the disk's flushes.
@@ -21,6 +22,24 @@ const MANY_FILES: usize = 256;
 /// Keeps out others who would change the log, until the file is dropped or the process dies.
 pub(super) fn lock(folder: &Path) -> Result<File, StoreError> {
     files::lock_file(&folder.join(LOCK)).map_err(StoreError::io("lock the log", folder))
+}
+
+/// [`lock`] for a folder that may be new. A folder that is in use for something else is refused,
+/// since its files would be published with the log or overwritten by the log's.
+pub(super) fn claim(folder: &Path, action: &'static str) -> Result<File, StoreError> {
+    let failed = StoreError::io("make the folder", folder);
+    let files = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map_err(failed)?;
+    // A first fetch that was interrupted leaves a lock and histories, but no checkpoint.
+    let own: &[_] = if folder.join(LOCK).exists() { &[LOCK, HISTORY, COSIGNED] } else { &[] };
+    let is_other = |file: fs::DirEntry| {
+        let name = file.file_name().to_string_lossy().into_owned();
+        file.path().is_file() && !name.starts_with('.') && !own.contains(&&*name)
+    };
+    if !folder.join(CHECKPOINT).exists() && files.flatten().any(is_other) {
+        let cause = "it has other files, and a log needs a folder of its own".into();
+        return Err(StoreError::Refused { action, path: folder.into(), cause });
+    }
+    lock(folder)
 }
 
 /// Keeps out others who would collect co-signatures, so that `cosigned` stays in order of size.
@@ -70,14 +89,27 @@ pub(super) fn publish(
     checkpoint: &Checkpoint,
     history: &str,
 ) -> Result<(), StoreError> {
-    let (history, path) = (folder.join(history), folder.join(CHECKPOINT));
-    History::append(&history, checkpoint)?;
-    // The lock makes a fixed name safe for the draft, and the next draft replaces one that a crash
-    // left. If a crash loses the unsynced draft, the next append restores it from the history.
+    publish_unsynced(folder, checkpoint, history)?;
+    sync_checkpoint(folder)
+}
+
+/// [`publish`] that syncs only the history. If a power cut comes before [`sync_checkpoint`], the next
+/// writer restores the published checkpoint from the history.
+pub(super) fn publish_unsynced(
+    folder: &Path,
+    checkpoint: &Checkpoint,
+    history: &str,
+) -> Result<(), StoreError> {
+    History::append(&folder.join(history), checkpoint)?;
+    // The lock makes a fixed name safe for the draft, and the next draft replaces one that a crash left.
+    let path = folder.join(CHECKPOINT);
     let draft = path.with_extension("new");
     (fs::write(&draft, checkpoint.as_str()).and_then(|()| files::rename(&draft, &path)))
-        .map_err(StoreError::io("write the checkpoint", &path))?;
-    sync(&[history, path, folder.into()])
+        .map_err(StoreError::io("write the checkpoint", &path))
+}
+
+pub(super) fn sync_checkpoint(folder: &Path) -> Result<(), StoreError> {
+    sync(&[folder.join(CHECKPOINT), folder.into()])
 }
 
 /// Replaces a mirror's checkpoint, so that a crash leaves either the old one or the new one.
@@ -100,18 +132,8 @@ pub(super) fn sync_many(folder: &Path, paths: &[PathBuf]) -> Result<(), StoreErr
 
 /// Waits until files, and the names in folders, are on disk.
 pub(super) fn sync(paths: &[PathBuf]) -> Result<(), StoreError> {
-    let sync_each = |paths: &[PathBuf]| {
-        paths.iter().try_for_each(|path| sync_one(path).map_err(StoreError::io("sync", path)))
-    };
-    let mut shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
-    let own = shares.next().unwrap_or_default();
-    thread::scope(|scope| {
-        let others: Vec<_> = shares.map(|share| scope.spawn(move || sync_each(share))).collect();
-        let own = sync_each(own);
-        let joined =
-            |other: thread::ScopedJoinHandle<_>| other.join().expect("a sync does not panic");
-        others.into_iter().map(joined).fold(own, Result::and)
-    })
+    let sync = |path: &PathBuf| sync_one(path).map_err(StoreError::io("sync", path));
+    in_parallel(SYNC_THREADS, paths, sync).map(drop)
 }
 
 fn sync_one(path: &Path) -> io::Result<()> {

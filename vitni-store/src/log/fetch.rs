@@ -6,10 +6,9 @@
 
 use std::{
     collections::BTreeSet,
-    fs, io,
+    io,
     path::{Path, PathBuf},
     sync::Mutex,
-    thread,
 };
 
 use vitni::{
@@ -23,6 +22,7 @@ use super::{
     fetch_history::HistoryFetch,
     fork,
     index::Index,
+    parallel::in_parallel,
     remote::{self, LogSource, Remote, VerifiedTile},
     segment,
     tile::{Layer, Tile, WIDTH},
@@ -66,9 +66,8 @@ pub fn fetch(
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Fetched, StoreError> {
     let (folder, trust) = (folder.as_ref(), trust.without_quorum());
-    fs::create_dir_all(folder).map_err(StoreError::io("make the folder", folder))?;
     // The lock comes before the download, or a fetch that waited would see a false rollback.
-    let _lock = durable::lock(folder)?;
+    let _lock = durable::claim(folder, "fetch into")?;
     let old = match tiles::published(folder) {
         Err(error) if error.io_kind() == Some(io::ErrorKind::NotFound) => None,
         read => Some(read?),
@@ -181,7 +180,7 @@ impl Mirror {
                 count(tile);
                 Ok([self.write(entries)?, self.write(hashes)?])
             };
-            written.extend(in_parallel(&wanted, copy)?.into_iter().flatten());
+            written.extend(in_parallel(WORKERS, &wanted, copy)?.into_iter().flatten());
             if start == end || written.len() >= UNSYNCED_TILES {
                 self.settle(&std::mem::take(&mut written))?;
             }
@@ -221,22 +220,4 @@ impl Mirror {
         }
         Ok(())
     }
-}
-
-/// Does `work` for each item on several threads, which take no more items after a failure.
-fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> Result<R, StoreError> + Sync,
-) -> Result<Vec<R>, StoreError> {
-    let waiting = Mutex::new(items.iter());
-    let waiting = || waiting.lock().expect("taking an item does not panic");
-    let worker = || {
-        let results = std::iter::from_fn(|| waiting().next()).map(&work);
-        results.collect::<Result<Vec<_>, _>>().inspect_err(|_| *waiting() = [].iter())
-    };
-    thread::scope(|scope| {
-        let workers: Vec<_> = (0..WORKERS.min(items.len())).map(|_| scope.spawn(worker)).collect();
-        let results = workers.into_iter().map(|it| it.join().expect("a worker does not panic"));
-        Ok(results.collect::<Result<Vec<_>, StoreError>>()?.into_iter().flatten().collect())
-    })
 }

@@ -9,7 +9,7 @@ use std::{
 
 use vitni::log::{Checkpoint, LogError, MAX_PROOF_BYTES};
 
-use crate::StoreError;
+use crate::{StoreError, files};
 
 /// How many bytes are read at a time, which is a few lines. A search stops halving at this length.
 const BLOCK: usize = 1024;
@@ -81,10 +81,16 @@ impl History {
         open().map_err(StoreError::io("write", path))
     }
 
-    /// Adds a checkpoint to a file. The caller holds the log's lock, and syncs the file.
+    /// Adds a checkpoint to a file, and waits until it is on disk. The caller holds the log's lock.
     pub(super) fn append(path: &Path, checkpoint: &Checkpoint) -> Result<(), StoreError> {
-        let written = Self::cut_from(path, u64::MAX)?.write_all(line(checkpoint).as_bytes());
-        written.map_err(StoreError::io("write", path))
+        let mut file = Self::cut_from(path, u64::MAX)?;
+        let mut write = || {
+            let is_new = file.stream_position()? == 0;
+            file.write_all(line(checkpoint).as_bytes())?;
+            file.sync_data()?;
+            if is_new { files::sync_folder(files::folder_of(path)) } else { Ok(()) }
+        };
+        write().map_err(StoreError::io("write", path))
     }
 }
 
@@ -123,8 +129,10 @@ impl Iterator for History {
 /// Moves to the start of a line at most a block before the first checkpoint of `least_size`.
 fn seek_near(file: &mut BufReader<File>, least_size: u64) -> io::Result<u64> {
     let (mut low, mut high) = (0, file.get_ref().metadata()?.len());
+    // Every append searches for the last lines, so the last block is tried first.
+    let mut guess = high.checked_sub(BLOCK as u64);
     while high > low + BLOCK as u64 {
-        let middle = file.seek(SeekFrom::Start(low.midpoint(high)))?;
+        let middle = file.seek(SeekFrom::Start(guess.take().unwrap_or(low.midpoint(high))))?;
         let skipped = whole_line(file)?.unwrap_or_default();
         match whole_line(file)? {
             Some(line) if size_in(&line).is_some_and(|size| size < least_size) => {

@@ -21,6 +21,7 @@ mod history;
 mod index;
 mod keys;
 mod memory;
+mod parallel;
 mod reader;
 mod remote;
 pub mod request;

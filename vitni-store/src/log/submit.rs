@@ -173,6 +173,5 @@ fn store(folder: &Path, checkpoint: &Checkpoint) -> Result<(), StoreError> {
     if tiles::published(folder)?.body() == checkpoint.body() {
         return durable::publish(folder, checkpoint, COSIGNED);
     }
-    History::append(&folder.join(COSIGNED), checkpoint)?;
-    durable::sync(&[folder.join(COSIGNED), folder.into()])
+    History::append(&folder.join(COSIGNED), checkpoint)
 }

@@ -17,7 +17,7 @@ use vitni::{
 };
 
 use super::{
-    CHECKPOINT, HISTORY, LOCK, LogKey,
+    CHECKPOINT, HISTORY, LogKey,
     append::{Appender, Placed},
     durable,
     reader::Prover,
@@ -111,29 +111,14 @@ impl LogWriter {
         key: &LogKey,
         key_path: impl Into<KeyPath>,
     ) -> Result<(), StoreError> {
-        let (folder, key_path) = (folder.as_ref(), key_path.into());
+        let (folder, key_path, action) = (folder.as_ref(), key_path.into(), "make a log in");
         let refuse = |cause: &str| {
-            Err(StoreError::Refused {
-                action: "make a log in",
-                path: folder.into(),
-                cause: cause.into(),
-            })
+            Err(StoreError::Refused { action, path: folder.into(), cause: cause.into() })
         };
-        let real = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
-        let real = real.map_err(StoreError::io("make the folder", folder))?;
+        let _lock = durable::claim(folder, action)?;
         if files::is_inside(key_path.expose(), folder) {
             return refuse("its private key would be inside it, and be published with it");
         }
-        let is_other = |entry: fs::DirEntry| {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            entry.path().is_file() && !name.starts_with('.') && name != LOCK
-        };
-        if !folder.join(CHECKPOINT).exists()
-            && fs::read_dir(folder).into_iter().flatten().flatten().any(is_other)
-        {
-            return refuse("it has other files, which would be published with the log");
-        }
-        let _lock = durable::lock(folder)?;
         if [CHECKPOINT, HISTORY, "tile"].iter().any(|name| folder.join(name).exists()) {
             return refuse("it has a log already");
         }
@@ -145,7 +130,7 @@ impl LogWriter {
             _ = fs::remove_file(key_path.expose());
         }
         published?;
-        durable::sync(&[files::folder_of(&real).into()])
+        durable::sync(&[folder.join("..")])
     }
 
     /// Opens a log for appending, and finishes whatever a crash left undone.
@@ -201,7 +186,10 @@ fn serve(mut appender: Appender, requests: &Receiver<Request>) {
             );
             next = requests.recv_timeout(IDLE);
         }
-        appender.save_index();
+        // The entries are on disk whatever happens here, and the next append reports a lasting fault.
+        if let Err(cause) = appender.tidy() {
+            tracing::debug!("{cause}");
+        }
     }
 }
 

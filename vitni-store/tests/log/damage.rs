@@ -1,4 +1,4 @@
-use std::fs;
+use std::{fs, thread, time::Duration};
 
 use vitni_store::{LogWriter, WitnessKey, cosign};
 
@@ -164,11 +164,31 @@ fn nothing_is_signed_on_top_of_a_damaged_last_tile() {
 
 #[test]
 fn a_running_writer_refuses_a_folder_that_was_restored_from_a_backup() {
-    let log = Scratch::new();
-    let (backup, writer) = (log.twin(), log.writer());
-    writer.append(&entries(0..5)).unwrap();
-    fs::remove_dir_all(&log.folder).unwrap();
-    fs::rename(&backup.folder, &log.folder).unwrap();
-    let error = writer.append(&entries(5..6)).unwrap_err();
-    assert!(error.to_string().contains("rolled back"), "{error}");
+    // With so many entries, a writer that is idle for a moment also saves the index.
+    for (size, pause) in [(5, Duration::ZERO), (5000, Duration::from_secs(1))] {
+        let log = Scratch::new();
+        let (backup, writer) = (log.twin(), log.writer());
+        writer.submit(entries(0..size)).wait().unwrap();
+        fs::rename(&log.folder, log.home.path().join("lost")).unwrap();
+        fs::rename(&backup.folder, &log.folder).unwrap();
+        thread::sleep(pause);
+        let error = writer.append(&entries(size..size + 1)).unwrap_err();
+        assert!(error.to_string().contains("rolled back"), "{error}");
+    }
+}
+
+#[test]
+fn a_running_writer_keeps_what_another_writer_left_at_any_point_of_its_append() {
+    for unwritten in [&["checkpoint", "history"][..], &["checkpoint"], &[]] {
+        let log = Scratch::new();
+        let writer = log.writer();
+        writer.append(&entries(0..5)).unwrap();
+        let paths = unwritten.iter().map(|name| log.folder.join(name));
+        let before: Vec<_> = paths.map(|path| (fs::read(&path).unwrap(), path)).collect();
+        log.add(5..9);
+        let signed = log.head();
+        before.iter().for_each(|(file, path)| fs::write(path, file).unwrap());
+        writer.append(&entries(9..10)).unwrap();
+        assert_eq!(log.check(Some(&signed)).unwrap(), entries(0..10));
+    }
 }

@@ -250,3 +250,14 @@ fn gzipped_tiles_are_read_from_a_folder_and_from_a_server() {
     blamed(Log::open(&log.folder).unwrap().prove(&entries(7..8), 0, None));
     blamed(fetch_all(&log, &mirror_of(&log)));
 }
+
+#[test]
+fn a_folder_that_is_in_use_for_something_else_does_not_become_a_mirror() {
+    let log = Scratch::new();
+    let mirror = mirror_of(&log);
+    fs::create_dir(&mirror.folder).unwrap();
+    fs::write(mirror.folder.join("history"), "my notes").unwrap();
+    let error = fetch_all(&log, &mirror).unwrap_err();
+    assert!(error.to_string().contains("it has other files"), "{error}");
+    assert_eq!(fs::read(mirror.folder.join("history")).unwrap(), b"my notes");
+}
