@@ -1,6 +1,7 @@
 //! `log submit`.
 
 use std::{
+    collections::BTreeSet,
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -38,14 +39,12 @@ pub(crate) struct Args {
     witness: Vec<String>,
 }
 
-pub(super) fn run(mut args: Args) -> anyhow::Result<Exit> {
-    args.witness.sort();
-    args.witness.dedup();
+pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let witnesses = Witnesses::new(&args.witness, &args.trust)?;
     let submitted = witnesses.submit(&args.dir)?;
     let failures = witnesses.failures(&submitted);
     failures.iter().for_each(tell);
-    let (asked, size) = (args.witness.len(), grouped(submitted.checkpoint.size()));
+    let (asked, size) = (witnesses.endpoints.len(), grouped(submitted.checkpoint.size()));
     tell(format_args!(
         "Witnesses that co-signed size {size}: {} of {asked}.",
         asked - failures.len()
@@ -68,7 +67,8 @@ impl Witnesses {
                 client: client.clone(),
             })
         };
-        let endpoints = urls.iter().map(endpoint).collect::<Result<_, _>>()?;
+        let endpoints =
+            BTreeSet::from_iter(urls).into_iter().map(endpoint).collect::<Result<_, _>>()?;
         let trust = vitni_store::read_witness_trust(trust).map_err(|error| {
             advise(error, "Give --trust a file with the vkeys that the witnesses publish.")
         })?;

@@ -31,7 +31,7 @@ impl Folder {
         Ran::of(shell.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?)))))
     }
 
-    fn capped(&self, mebibytes: usize, words: &str) -> Ran {
+    pub(crate) fn capped(&self, mebibytes: usize, words: &str) -> Ran {
         self.capped_on("true", mebibytes, words)
     }
 

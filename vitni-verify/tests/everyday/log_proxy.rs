@@ -116,7 +116,12 @@ fn a_failed_append_is_retried_and_new_calls_are_refused_meanwhile() {
     assert!(!has_proof(session.call(2)));
     assert!(session.call(3)["error"]["message"].as_str().unwrap().contains("was not called"));
     fs::rename(folder.path("away"), folder.path("log")).unwrap();
-    assert!(has_proof(session.call(4)));
+    // A retry that began before the folder came back may still fail, and so refuse more calls.
+    let mut replies = (4..600).map(|id| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        session.call(id)
+    });
+    assert!(has_proof(replies.find(|reply| reply["error"].is_null()).unwrap()));
     drop(session);
     assert_eq!(folder.reasons("signed --trust trust --log log"), ["ok"; 3]);
 }

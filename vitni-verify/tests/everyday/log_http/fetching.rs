@@ -1,18 +1,10 @@
 use std::{
     fs,
-    io::Write,
     sync::{Arc, Mutex},
 };
 
-use super::site::{Page, site};
+use super::site::{Page, gzip, site};
 use crate::log::{copy, journal, with_log};
-
-fn gzip(page: &mut Page) {
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packed.write_all(&page.body).unwrap();
-    page.body = packed.finish().unwrap();
-    page.headers += "content-encoding: gzip\r\n";
-}
 
 #[test]
 fn a_log_is_mirrored_from_servers_that_compress_or_serve_ranges_or_do_neither() {

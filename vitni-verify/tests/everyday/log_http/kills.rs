@@ -1,12 +1,6 @@
 //! Fetches and witnesses that are killed at random points.
 
-use std::{
-    fs,
-    process::Stdio,
-    sync::{Arc, Mutex, mpsc},
-    thread,
-    time::Duration,
-};
+use std::{fs, process::Stdio, sync::mpsc, thread, time::Duration};
 
 use vitni::{
     Hash, Timestamp,
@@ -25,9 +19,9 @@ fn kill_fetches(kills: u64) {
     let writer =
         LogWriter::open(folder.path("log"), read_log_key(folder.path("log.key")).unwrap()).unwrap();
     let (trust, mut size) = (read_trust(folder.path("trust")).unwrap(), 0_u64);
-    let (asked, requests) = mpsc::channel();
-    let asked = Arc::new(Mutex::new(asked));
-    let url = site(folder.path("log"), move |_, _| _ = asked.lock().unwrap().send(()));
+    // The server holds each request until it is counted, so a fetch cannot outrun its kill.
+    let (asked, requests) = mpsc::sync_channel(0);
+    let url = site(folder.path("log"), move |_, _| _ = asked.send(()));
     let (fetch, mut interrupted) = (format!("log fetch {url} mirror --trust trust"), 0);
     for seed in 0..kills {
         let entry = |number: u64| Entry {
@@ -37,7 +31,6 @@ fn kill_fetches(kills: u64) {
         let added = 1 + random(seed, 400);
         writer.submit((size..size + added).map(entry).collect()).wait().unwrap();
         size += added;
-        // Counting requests puts the kill inside the fetch, however slowly the process starts.
         requests.try_iter().for_each(drop);
         let mut fetching = Running(folder.command(&fetch).stdout(Stdio::null()).spawn().unwrap());
         for _ in 0..1 + random(seed + kills, 12) {
@@ -57,6 +50,7 @@ fn kill_fetches(kills: u64) {
         }
         interrupted += u64::from(held < size);
     }
+    drop(requests);
     folder.ok(&fetch);
     folder.ok("log check mirror --trust trust --since log/checkpoint");
     assert_eq!(folder.read("mirror/history"), folder.read("log/history"));

@@ -2,6 +2,7 @@
 
 mod fetching;
 mod kills;
+mod limits;
 mod peers;
 mod site;
 mod witnessing;

@@ -15,6 +15,13 @@ pub(super) struct Page {
     pub(super) body: Vec<u8>,
 }
 
+pub(super) fn gzip(page: &mut Page) {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(&page.body).unwrap();
+    page.body = packed.finish().unwrap();
+    page.headers += "content-encoding: gzip\r\n";
+}
+
 /// Serves a folder until the tests end, and returns its URL. `change` gets each request's head, in
 /// lower case, and the reply that a plain server would give.
 pub(super) fn site(
