@@ -22,6 +22,7 @@ mod index;
 mod keys;
 mod memory;
 mod parallel;
+mod prover;
 mod reader;
 mod remote;
 pub mod request;

@@ -1,7 +1,6 @@
-//! Finding entries, and proving them.
+//! Finding the entries of a log.
 
 use std::{
-    ops::Range,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -13,10 +12,9 @@ use vitni::{
 
 use super::{
     COSIGNED, HISTORY,
-    history::History,
     index::Index,
+    prover::{Demand, Prover},
     tiles::{self, Tiles},
-    tree::Subtrees,
 };
 use crate::StoreError;
 
@@ -26,7 +24,7 @@ use crate::StoreError;
 pub struct Log {
     pub(super) folder: PathBuf,
     opened_at: Checkpoint,
-    reader: Mutex<Reader>,
+    reader: Mutex<(Reader, Demand)>,
 }
 
 impl Log {
@@ -38,7 +36,7 @@ impl Log {
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, StoreError> {
         let tiles = Tiles::open(folder.as_ref())?;
         let (folder, opened_at) = (tiles.folder.clone(), tiles.head.clone());
-        Ok(Self { folder, opened_at, reader: Mutex::new(Reader::new(tiles)) })
+        Ok(Self { folder, opened_at, reader: Mutex::new((Reader::new(tiles), Demand::default())) })
     }
 
     /// The log's folder.
@@ -65,10 +63,11 @@ impl Log {
         trust: Option<&Trust>,
     ) -> Result<Vec<Option<Proof>>, StoreError> {
         let leaves: Vec<_> = entries.iter().map(Entry::leaf_hash).collect();
-        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        let (reader, demand) = &mut *self.reader.lock().unwrap_or_else(PoisonError::into_inner);
         reader.tiles.head = tiles::published(&self.folder)?;
         let positions = reader.find(&leaves)?;
-        let mut prover = Prover::new(&mut reader.tiles, witnesses, trust);
+        let demand = (witnesses > 0).then(|| demand.set(witnesses, trust));
+        let mut prover = Prover::new(&mut reader.tiles, demand);
         let prove = |(position, entry): (Option<u64>, _)| {
             position.map(|position| prover.prove(position, entry)).transpose()
         };
@@ -112,64 +111,5 @@ impl Reader {
 
     pub(super) fn find(&mut self, leaves: &[Hash]) -> Result<Vec<Option<u64>>, StoreError> {
         self.index.find(&mut self.tiles, leaves)
-    }
-}
-
-/// Makes the proofs of one batch.
-pub(super) struct Prover<'a> {
-    tiles: &'a mut Tiles,
-    witnesses: usize,
-    trust: Option<&'a Trust>,
-    /// The last checkpoint that was chosen, and the positions for which the choice would be the same.
-    chosen: Option<(Range<u64>, Checkpoint)>,
-    /// No checkpoint that holds this position, or a later one, has enough co-signatures.
-    unwitnessed: u64,
-}
-
-impl<'a> Prover<'a> {
-    pub(super) fn new(tiles: &'a mut Tiles, witnesses: usize, trust: Option<&'a Trust>) -> Self {
-        let unwitnessed = if witnesses == 0 { 0 } else { u64::MAX };
-        Self { tiles, witnesses, trust, chosen: None, unwitnessed }
-    }
-
-    pub(super) fn prove(&mut self, index: u64, entry: &Entry) -> Result<Proof, StoreError> {
-        let (positions, checkpoint) = match self.chosen.take() {
-            Some(chosen) if chosen.0.contains(&index) => chosen,
-            _ => self.choose(index).map(|checkpoint| (index..checkpoint.size(), checkpoint))?,
-        };
-        self.chosen = Some((positions, checkpoint.clone()));
-        let path = self.tiles.inclusion_proof(index, checkpoint.size())?;
-        let proof = Proof { index, path, checkpoint };
-        let damaged =
-            || StoreError::bad_log(&self.tiles.folder, "the tiles do not lead to the checkpoint");
-        if proof.is_for(entry) { Ok(proof) } else { Err(damaged()) }
-    }
-
-    fn choose(&mut self, index: u64) -> Result<Checkpoint, StoreError> {
-        let head = &self.tiles.head;
-        if index < self.unwitnessed {
-            let is_witnessed = |checkpoint: &Checkpoint| {
-                checkpoint.unverified_witnesses() >= self.witnesses
-                    && self.trust.is_none_or(|trust| trust.verify(checkpoint).is_ok())
-            };
-            let earliest = self.earliest(COSIGNED, index, is_witnessed)?;
-            match earliest.or_else(|| is_witnessed(head).then(|| head.clone())) {
-                Some(checkpoint) => return Ok(checkpoint),
-                None => self.unwitnessed = index,
-            }
-        }
-        Ok(self.earliest(HISTORY, index, |_| true)?.unwrap_or_else(|| head.clone()))
-    }
-
-    /// The first suitable checkpoint in a file that holds the entry, and is not ahead of the tiles.
-    fn earliest(
-        &self,
-        file: &str,
-        index: u64,
-        is_suitable: impl Fn(&Checkpoint) -> bool,
-    ) -> Result<Option<Checkpoint>, StoreError> {
-        let mut history = History::from_size(&self.tiles.folder.join(file), index + 1)?.readable();
-        let found = history.find(|read| read.as_ref().map_or(true, &is_suitable)).transpose()?;
-        Ok(found.filter(|checkpoint| checkpoint.size() <= self.tiles.size()))
     }
 }

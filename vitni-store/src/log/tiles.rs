@@ -128,12 +128,8 @@ impl Tiles {
     /// The root that the tree had at an earlier size, which the tiles prove to be part of the head.
     pub(super) fn proven_root(&mut self, size: u64) -> Result<Hash, StoreError> {
         let (root, proof) = (self.subtree(0..size)?, self.consistency_proof(size, self.size())?);
-        match merkle::extends(self.head.tree(), (size, root), &proof) {
-            true => Ok(root),
-            false => {
-                Err(StoreError::bad_log(&self.folder, "the tiles do not lead to the checkpoint"))
-            }
-        }
+        let is_proven = merkle::extends(self.head.tree(), (size, root), &proof);
+        if is_proven { Ok(root) } else { Err(self.damaged()) }
     }
 
     /// [`extends`](Self::extends), as an error that says what became of the log.
@@ -152,6 +148,10 @@ impl Tiles {
                 "the log was rewritten or forked: it does not extend its earlier checkpoint of size {then}"
             ),
         })
+    }
+
+    pub(super) fn damaged(&self) -> StoreError {
+        StoreError::bad_log(&self.folder, "the tiles do not lead to the checkpoint")
     }
 
     pub(super) fn bad_head(&self, problem: impl ToString) -> StoreError {

@@ -20,7 +20,7 @@ use super::{
     CHECKPOINT, HISTORY, LogKey,
     append::{Appender, Placed},
     durable,
-    reader::Prover,
+    prover::Prover,
 };
 use crate::{KeyPath, StoreError, files};
 
@@ -196,7 +196,7 @@ fn serve(mut appender: Appender, requests: &Receiver<Request>) {
 fn answer(appender: &mut Appender, requests: Vec<Request>) {
     let entries: Vec<_> = requests.iter().flat_map(|request| &request.entries).copied().collect();
     let mut placed = appender.append(&entries).map(Vec::into_iter).map_err(Arc::new);
-    let mut prover = Prover::new(&mut appender.reader.tiles, 0, None);
+    let mut prover = Prover::new(&mut appender.reader.tiles, None);
     let mut reply = |request: &Request| -> Reply {
         let placed = placed.as_mut().map_err(|error| StoreError::Shared(error.clone()))?;
         let placed: Vec<Placed> = placed.take(request.entries.len()).collect();

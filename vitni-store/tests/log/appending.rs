@@ -135,6 +135,30 @@ fn a_proof_is_under_the_earliest_checkpoint_that_has_enough_co_signatures() {
 }
 
 #[test]
+fn an_open_log_chooses_as_a_newly_opened_one_does_whatever_it_was_asked_before() {
+    let log = Scratch::new();
+    let witnesses = ["a", "b"].map(|name| WitnessKey::generate(name).unwrap());
+    let trusts = witnesses.each_ref().map(|witness| {
+        Trust::parse((log.key.vkeys() + &witness.vkey()).as_bytes()).unwrap().witnesses(1)
+    });
+    let open = Log::open(&log.folder).unwrap();
+    // The second witness is mostly down, and signs after the first when it does.
+    let rounds = [(1, 0), (2, 0), (3, 0), (3, 1), (4, 0), (5, 0), (6, 0), (7, 0), (7, 1), (8, 0)];
+    for (round, (size, signer)) in (0..).zip(rounds) {
+        log.add(0..size);
+        let state = log.home.path().join(signer.to_string());
+        cosign(&log.folder, &witnesses[signer], &log.trust, state).unwrap();
+        let other_demand = (round % 4 == 0).then_some((0, &trusts[0]));
+        let asked = (0..size).chain((0..size).rev()).map(|number| (number, &trusts[1]));
+        for (number, trust) in other_demand.into_iter().chain(asked) {
+            let prove =
+                |log: &Log| log.prove(&entries(number..number + 1), 1, Some(trust)).unwrap();
+            assert_eq!(prove(&open), prove(&Log::open(&log.folder).unwrap()), "{size} {number}");
+        }
+    }
+}
+
+#[test]
 fn a_log_is_not_made_over_another_or_around_its_key_or_appended_to_with_another_key() {
     let (log, key) = (Scratch::new(), LogKey::generate("example.com/log").unwrap());
     let home = log.home.path();

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use vitni::{
     Expect, Verifier,
     audit::LooseProof,
@@ -107,9 +107,11 @@ pub(super) fn read_witness_key(path: &KeyPath) -> anyhow::Result<WitnessKey> {
 
 /// Reads the proof or checkpoint that `flag` names.
 pub(super) fn read_small(flag: &str, path: &Path) -> anyhow::Result<Vec<u8>> {
-    vitni_store::read_text(path, MAX_PROOF_BYTES)
-        .map(|text| text.to_vec())
-        .with_context(|| format!("cannot read {flag} {}", path.display()))
+    let failed = || format!("cannot read {flag} {}", path.display());
+    let text = vitni_store::read_text(path, MAX_PROOF_BYTES).with_context(failed)?;
+    // A `log prove > FILE` that failed leaves such a file, which is no evidence against a receipt.
+    ensure!(!text.trim_ascii().is_empty(), "{}: it is empty", failed());
+    Ok(text.to_vec())
 }
 
 pub(crate) fn open_log(folder: &Path) -> anyhow::Result<Log> {

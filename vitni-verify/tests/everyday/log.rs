@@ -83,6 +83,8 @@ fn a_logged_required_receipt_needs_a_proof_from_a_file_a_log_or_a_bundle() {
     }
     assert_eq!(folder.reasons("r bundle"), ["proof_required"; 2]);
     folder.run("check r --proof proof").expect(2, "--trust");
+    folder.write("proof", "");
+    folder.run("check r --trust trust --proof proof").expect(2, "it is empty");
 }
 
 #[test]

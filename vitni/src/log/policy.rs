@@ -11,13 +11,13 @@ use super::{
 use crate::encoding::{Timestamp, sort};
 
 /// Which sets of witnesses are enough.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Quorum {
     /// Each group comes after its members, and the last party is the quorum itself.
     parties: Vec<Party>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Party {
     /// A witness, with its place among the file's signers if its key is of a usable type.
     Witness(Option<usize>),

@@ -27,7 +27,7 @@ pub(super) enum Declared {
     Nothing,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct TrustedSigner {
     pub(super) vkey: Vkey,
     pub(super) role: SignerRole,

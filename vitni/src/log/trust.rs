@@ -56,6 +56,14 @@ struct GoodSignature<'a> {
     time: Option<Timestamp>,
 }
 
+/// Two values are equal if they have the same keys in the same order, and demand the same witnesses.
+impl PartialEq for Trust {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.signers, &self.policy, self.least_witnesses)
+            == (&other.signers, &other.policy, other.least_witnesses)
+    }
+}
+
 impl Trust {
     /// Reads a trust file, which is either a list of the vkeys of logs and witnesses, one a line, or
     /// a [policy](https://c2sp.org/tlog-policy). Lines that begin with `#` are comments. Show the

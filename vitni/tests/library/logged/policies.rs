@@ -154,3 +154,12 @@ fn a_repeated_signature_line_is_verified_once() {
     assert_eq!(trust.verified_lines(&repeated).unwrap().map(|lines| lines.len()), [2, 1]);
     assert_eq!([ORIGIN, "a", "other"].map(|name| trust.has_log(name)), [true, false, false]);
 }
+
+#[test]
+fn trust_is_equal_only_with_the_same_keys_and_the_same_demand() {
+    let world = World::new();
+    let parse = |text: &str| Trust::parse(text.as_bytes()).unwrap();
+    let all = parse(&world.trust);
+    assert_eq!(all, parse(&world.trust));
+    assert!(all != all.clone().witnesses(1) && all != parse(&world.log.vkeys()));
+}
