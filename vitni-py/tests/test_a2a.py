@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -106,3 +107,18 @@ async def test_an_unsigned_answer_is_rejected():
     async with asking(Agent()) as ask:
         with pytest.raises(vitni.Rejected, match="missing_receipt"):
             await ask("unsigned")
+
+
+async def test_a_receipt_that_the_checker_cannot_journal_is_logged(monkeypatch, caplog):
+    class FullDisk:
+        def __init__(self, path):
+            pass
+
+        def append_lines(self, lines):
+            raise OSError("the disk is full")
+
+    monkeypatch.setattr(vitni._native, "Journal", FullDisk)
+    async with asking(vitni.a2a.sign(Agent(), new_performer("agent"), "greet"), streaming=False) as ask:
+        with pytest.raises(OSError, match="disk is full"):
+            await ask("message")
+    assert Path("agent.jsonl").read_text().strip() in caplog.text

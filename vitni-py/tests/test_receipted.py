@@ -100,6 +100,11 @@ def test_an_async_function_under_a_plain_decorator_is_recorded_when_it_has_run()
     assert [(it.status, it.cost.usd_micros) for it in journalled("agent")] == [("FAILED", 5)]
 
 
+def test_a_cost_that_comes_after_the_receipt_is_logged(caplog):
+    receipted(new_performer("agent"), name="brief")(current_call)().add_usd_micros(7)
+    assert "local:brief has ended" in caplog.text and "'usd_micros': 7" in caplog.text
+
+
 def test_any_result_gets_a_receipt_but_an_unusable_argument_stops_the_call():
     ran = []
 

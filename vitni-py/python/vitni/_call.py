@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _native
 from ._arguments import require
-from ._gateway import Wait, run_now
+from ._gateway import Wait, logger, run_now
 from ._performer import Performer
 
 PARENT_MEMBER = "dev.vitni/parent"
@@ -20,6 +20,7 @@ class Call:
 
     def __init__(self, native: _native.Call, performer: Performer) -> None:
         self._native, self._performer = native, performer
+        self._has_ended = False
 
     def add_tokens(self, tokens: int) -> Call:
         """Adds to the model tokens that the call cost."""
@@ -51,6 +52,8 @@ class Call:
 
     def _report(self, **keywords: object) -> Call:
         self._native.report(keywords)
+        if self._has_ended:
+            logger.warning("%s has ended, so its receipt lacks this: %r", self._native.method, keywords)
         return self
 
     async def _start(self, wait: Wait) -> str:

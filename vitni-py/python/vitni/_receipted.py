@@ -89,7 +89,7 @@ class _Run:
         connection = await self.performer._admit(waiting(self.performer))
         parent = await self.caller._start(waiting(self.caller._performer)) if self.caller else None
         try:
-            self.call = _native.Call(connection, self.name, self.inputs, parent)
+            self.call = Call(_native.Call(connection, self.name, self.inputs, parent), self.performer)
         except TypeError as error:
             raise TypeError(f"{error}; name that argument of {self.name} in @receipted(ignore=[…])") from None
 
@@ -102,7 +102,7 @@ class _Run:
             await self.end(Performer._awaiting)
 
     def __enter__(self) -> None:
-        self.token = CURRENT.set(Call(self.call, self.performer))
+        self.token = CURRENT.set(self.call)
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         CURRENT.reset(self.token)
@@ -119,10 +119,11 @@ class _Run:
     async def end(self, waiting: Callable[[Performer], Wait]) -> None:
         wait = waiting(self.performer)
         try:
-            ending = self.call.end(self.result, self.status)
+            ending = self.call._native.end(self.result, self.status)
         except Exception:  # noqa: BLE001
             # The function has run, so a result that has no form in JSON must not cost it its receipt.
-            ending = self.call.end(ascii(self.result), self.status)
+            ending = self.call._native.end(ascii(self.result), self.status)
+        self.call._has_ended = True
         receipt_id = await wait(ending)
         if self.caller and receipt_id:
             self.caller.add_child(receipt_id)

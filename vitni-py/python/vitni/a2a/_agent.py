@@ -49,7 +49,8 @@ class _Signing(AgentExecutor):
         if why := job.ignored_parent():
             logger.warning("ignored the parent that a message names: %s", why)
         queue = _Queue(job, self._performer, event_queue)
-        token = CURRENT.set(Call(job.call(), self._performer))
+        call = Call(job.call(), self._performer)
+        token = CURRENT.set(call)
         try:
             await self._executor.execute(context, queue)
             await queue.end_artifacts()
@@ -58,6 +59,7 @@ class _Signing(AgentExecutor):
             raise
         finally:
             CURRENT.reset(token)
+            call._has_ended = True
             await queue.record_the_rest()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
