@@ -89,7 +89,9 @@ pub(crate) fn read_token(path: &Path) -> anyhow::Result<Vec<u8>> {
     // The path is left out, in case it is the token itself.
     let token = vitni_store::read_text(path, MAX_RECORD_BYTES)
         .context("cannot read the file that --token-file names")?;
-    anyhow::ensure!(!token.trim_ascii().is_empty(), "--token-file {} is empty", path.display());
+    // No token has spaces around it, but editors leave them.
+    let token = token.trim_ascii();
+    anyhow::ensure!(!token.is_empty(), "--token-file {} is empty", path.display());
     Ok(token.to_vec())
 }
 

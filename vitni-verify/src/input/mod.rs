@@ -5,7 +5,6 @@ mod form;
 mod pipeline;
 mod reader;
 mod sources;
-mod whole;
 
 use std::path::PathBuf;
 
@@ -17,7 +16,6 @@ pub(crate) use entries::{entries_in, report_fault};
 use form::{Forms, Sign};
 use reader::{Batch, Reader};
 use sources::Source;
-pub(crate) use whole::read_whole;
 
 #[derive(clap::Args)]
 pub(crate) struct Files {

@@ -6,11 +6,11 @@ use anyhow::{Context, bail};
 use vitni::{
     Action, Hash, Method, Parent, Receipt,
     content::ContentHash,
-    input::{self, Record},
+    input::{self, MAX_RECORD_BYTES},
     json::Document,
 };
 
-use crate::{flags::read_file, input::read_whole};
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Links to other receipts")]
@@ -79,13 +79,13 @@ pub(super) struct Named {
 
 /// The form in which a request names its cause, on the command line or in a file; or a receipt.
 fn read_parent(argument: &Path) -> anyhow::Result<Parent> {
-    let bytes = match argument.to_str().filter(|text| text.starts_with('{')) {
-        Some(text) => return text.parse().context("cannot read --parent"),
-        None => read_file("--parent", argument)?,
-    };
-    match Document::parse_file(&bytes).map(|document| document.text().parse()) {
+    if let Some(text) = argument.to_str().filter(|text| text.starts_with('{')) {
+        return text.parse().context("cannot read --parent");
+    }
+    let text = read_text("--parent", argument)?;
+    match Document::parse_file(&text).map(|document| document.text().parse()) {
         Ok(Ok(parent)) => Ok(parent),
-        _ => Ok((&only_receipt("--parent", argument, &input::records(&bytes))?.receipt).into()),
+        _ => Ok((&only_receipt("--parent", argument, &text)?.receipt).into()),
     }
 }
 
@@ -98,11 +98,12 @@ fn read_own(flag: &str, path: &Path, performer_id: &str) -> anyhow::Result<Named
 
 /// The one receipt in a file.
 fn read_receipt(flag: &str, path: &Path) -> anyhow::Result<Named> {
-    only_receipt(flag, path, &read_whole(flag, path)?)
+    only_receipt(flag, path, &read_text(flag, path)?)
 }
 
-fn only_receipt(flag: &str, path: &Path, records: &[Record]) -> anyhow::Result<Named> {
-    input::with_receipts(records, |found| {
+fn only_receipt(flag: &str, path: &Path, text: &[u8]) -> anyhow::Result<Named> {
+    let records = vitni_store::split_records(text).with_context(|| cannot_read(flag, path))?;
+    input::with_receipts(&records, |found| {
         let found: Vec<_> = found.iter().filter(|found| !found.is_companion).collect();
         let [only] = &found[..] else {
             bail!("{flag} {} has to hold one receipt, and holds {}", path.display(), found.len());
@@ -110,6 +111,19 @@ fn only_receipt(flag: &str, path: &Path, records: &[Record]) -> anyhow::Result<N
         let receipt = only.signed.clone().and_then(|signed| {
             Ok(Named { receipt: Receipt::read_unverified(&signed)?, signed: signed.into() })
         });
-        receipt.with_context(|| format!("cannot read {flag} {}:{}", path.display(), only.line))
+        receipt.with_context(|| format!("{}:{}", cannot_read(flag, path), only.line))
     })
+}
+
+fn read_text(flag: &str, path: &Path) -> anyhow::Result<Vec<u8>> {
+    let text =
+        vitni_store::read_text(path, MAX_RECORD_BYTES).with_context(|| cannot_read(flag, path))?;
+    if text.is_empty() {
+        output::refuse_as_input(path)?;
+    }
+    Ok(text.to_vec())
+}
+
+fn cannot_read(flag: &str, path: &Path) -> String {
+    format!("cannot read {flag} {}", path.display())
 }

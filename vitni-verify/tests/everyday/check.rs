@@ -30,6 +30,15 @@ fn each_flag_is_compared() {
 }
 
 #[test]
+fn spaces_and_blank_lines_around_a_token_are_no_part_of_it() {
+    let folder = Folder::new();
+    folder.write("token", " Bearer abc \r\n\n");
+    folder.write("plain", "abc");
+    folder.issue("r", "--token-file token");
+    folder.run("check r --token-file plain").expect(0, "valid");
+}
+
+#[test]
 fn json_has_a_line_for_each_receipt_in_order() {
     let folder = Folder::new();
     folder.issue("r", "");

@@ -105,6 +105,14 @@ fn a_check_is_not_run_if_its_journal_is_too_long_to_add_to() {
 }
 
 #[test]
+fn a_file_of_too_many_lines_names_no_parent() {
+    let folder = Folder::new();
+    folder.write("long", "x\n".repeat(4_000_000));
+    let issue = "issue --method local:x --input in.json --started --parent long";
+    folder.capped(100, issue).expect(2, "over 500000 lines");
+}
+
+#[test]
 fn a_line_with_no_end_is_given_up_on() {
     let folder = with_everything();
     folder.capped(600, "audit /dev/zero").expect(2, "goes on for over 1 GiB");

@@ -11,18 +11,18 @@ impl Folder {
 }
 
 #[test]
-fn keys_trust_files_proofs_and_tokens_are_read_in_utf16() {
+fn keys_trust_files_proofs_tokens_and_receipts_are_read_in_utf16() {
     for order in [u16::to_le_bytes, u16::to_be_bytes] {
         let folder = with_log();
         folder.write("token", "sécret\n");
         folder.issue("r", "--token-file token");
         folder.ok("log add log r --key log.key");
         folder.write("proof", folder.ok("log prove log r"));
-        for name in ["srv.key", "keys.json", "log.key", "trust", "proof", "token"] {
+        for name in ["srv.key", "keys.json", "log.key", "trust", "proof", "token", "r"] {
             folder.save_as_utf16(name, order);
         }
         folder.run("check r --trust trust --proof proof --token-file token").expect(0, "level L2");
-        folder.issue("another", "");
+        folder.issue("another", "--parent r --corrects r");
         folder.ok("log add log another --key log.key");
     }
 }
