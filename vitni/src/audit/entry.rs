@@ -1,7 +1,7 @@
 //! Single receipts and trees, as a report shows them.
 
 use super::{
-    ComparedLog, Report, Source, Totals,
+    ComparedLog, Field, Report, Source, Totals,
     rows::Facts,
     trees::{Link, Visit},
 };
@@ -59,7 +59,7 @@ pub struct Statement<'a> {
     /// Who asked for the call at the root of the tree.
     pub root_requester_id: Option<&'a str>,
     /// The W3C trace id.
-    pub trace: Option<u128>,
+    pub trace: Option<&'a str>,
     /// The parent's id.
     pub parent_id: Option<Hash>,
     /// Who signed that parent, by this receipt's account.
@@ -191,7 +191,7 @@ impl Report {
             method: name(facts.method),
             requester_id: facts.requester.map(name),
             root_requester_id: self.scope[row as usize].root_requester.map(name),
-            trace: facts.trace(),
+            trace: self.audit.text(facts, Field::Trace),
             parent_id: facts.parent.map(|parent| self.audit.id_of(parent)),
             parent_performer_id: facts.parent_performer.map(name),
             action_ref: self.audit.action_ref(facts),

@@ -120,10 +120,6 @@ impl Claims for Glance<'_> {
         self.ts
     }
 
-    fn trace(&self) -> Option<u128> {
-        trace_id(self.traceparent.as_deref()?)
-    }
-
     fn text(&self, field: Field) -> Option<&str> {
         match field {
             Field::Performer => Some(&self.performer),
@@ -131,6 +127,7 @@ impl Claims for Glance<'_> {
             Field::Status if self.phase == Some(Phase::Started) => Some(Status::word_for(None)),
             Field::Status => Some(&self.status),
             Field::Requester => self.requester.as_deref(),
+            Field::Trace => trace_id(self.traceparent.as_deref()?),
             _ => None,
         }
     }

@@ -28,7 +28,6 @@ pub struct Group {
 enum Value<'a> {
     Text(&'a str),
     Id(Hash),
-    Trace([u8; 16]),
     /// A number that grows with time.
     Period(i64),
     Absent,
@@ -66,14 +65,13 @@ impl Report {
     fn value(&self, row: u32, field: Field) -> Value<'_> {
         let audit = &self.audit;
         let value = audit.valid(row).and_then(|facts| match field {
-            Field::Performer | Field::Method | Field::Status | Field::Requester => {
+            Field::Performer | Field::Method | Field::Status | Field::Requester | Field::Trace => {
                 audit.text(facts, field).map(Value::Text)
             }
             Field::RootRequester => {
                 Some(Value::Text(audit.names.get(self.scope[row as usize].root_requester?)))
             }
             Field::Tree => Some(Value::Id(audit.id(self.trees.root(row)?))),
-            Field::Trace => Some(Value::Trace(facts.trace()?.to_be_bytes())),
             Field::Id => Some(Value::Id(audit.id(row))),
             Field::Principal => {
                 audit.action_ref(audit.valid(self.trees.root(row)?)?).map(Value::Id)
@@ -97,7 +95,6 @@ impl Report {
         Some(match self.value(row, field) {
             Value::Text(text) => text.into(),
             Value::Id(id) => id.to_string(),
-            Value::Trace(trace) => base16ct::lower::encode_string(&trace),
             Value::Period(_) => {
                 let (clock, offset) = self.query.zone.clock(self.audit.valid(row)?.ts);
                 let clock = clock.to_string();

@@ -91,7 +91,7 @@ pub const CAVEATS: [&str; 4] = [
     "Without a log, nobody can tell that a leaf which no receipt lists was removed.",
 ];
 
-/// Collects verdicts, keeping about 250 bytes of each.
+/// Collects verdicts, keeping about 200 bytes of each.
 #[derive(Debug, Default)]
 pub struct Audit {
     rows: IndexMap<Hash, Row, RandomState>,

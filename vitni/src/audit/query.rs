@@ -1,6 +1,6 @@
 //! What an auditor asks: which receipts, grouped how, and what the input is meant to be.
 
-use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use super::Zone;
 use crate::{
@@ -170,7 +170,6 @@ impl Query {
     pub(super) fn admits(&self, claims: &impl Claims) -> bool {
         let has = |field, value: &String| match field {
             Field::Id => claims.id().with_text(|id| id.starts_with(value)),
-            Field::Trace => claims.trace() == u128::from_str_radix(value, 16).ok(),
             Field::Tree | Field::RootRequester => true,
             _ => claims.text(field).unwrap_or_default() == value,
         };
@@ -192,8 +191,7 @@ impl Query {
 pub(super) trait Claims {
     fn id(&self) -> Hash;
     fn ts(&self) -> Timestamp;
-    fn trace(&self) -> Option<u128>;
-    /// The performer, method, status or requester.
+    /// The performer, method, status, requester or trace.
     fn text(&self, field: Field) -> Option<&str>;
 }
 
@@ -216,9 +214,9 @@ fn normalize(field: Field, value: &str) -> Result<String, &'static str> {
         ),
         Field::Trace => {
             let value = value.to_ascii_lowercase();
-            let id = trace_id(&value).map_or(value, |id| format!("{id:032x}"));
+            let id = trace_id(&value).unwrap_or(&value);
             let is_id = id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
-            (is_id.then_some(id), "a trace is 32 hexadecimal digits, or a whole traceparent")
+            (is_id.then(|| id.into()), "a trace is 32 hexadecimal digits, or a whole traceparent")
         }
         Field::Principal | Field::Hour | Field::Day | Field::Month => {
             (None, "principal, hour, day and month are for grouping, and select nothing")

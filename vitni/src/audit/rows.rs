@@ -1,5 +1,7 @@
 //! What an audit keeps of each receipt. A million rows have to fit in memory, so they are small.
 
+use core::num::NonZeroU32;
+
 use super::{Audit, Field, Source, names::Name, query::Claims};
 use crate::{
     encoding::{Hash, Timestamp},
@@ -29,12 +31,11 @@ pub(super) struct Facts {
     pub(super) rail_ref: Option<Name>,
     pub(super) parent: Option<Relative>,
     pub(super) parent_performer: Option<Name>,
-    /// A place in [`Audit::tokens`].
-    pub(super) action_ref: Option<u32>,
+    /// A place in [`Audit::tokens`], counted from 1.
+    action_ref: Option<NonZeroU32>,
     /// None if the signer links no receipts, and `Some(None)` in a journal's first.
     pub(super) previous: Option<Option<Relative>>,
-    /// Zeros, which are no valid trace id, stand for none.
-    trace: [u8; 16],
+    trace: Option<Name>,
     /// Tokens, millionths of a dollar and milliseconds.
     pub(super) cost: [Amount; 3],
     status: Status,
@@ -59,7 +60,9 @@ pub(super) struct Rejected {
     pub(super) row: Option<u32>,
 }
 
+/// Packing saves eight bytes in each row.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(4))]
 pub(super) struct Place {
     pub(super) file: Name,
     pub(super) line: u64,
@@ -79,10 +82,6 @@ impl Facts {
     pub(super) fn usd_micros(&self) -> &Amount {
         &self.cost[1]
     }
-
-    pub(super) fn trace(&self) -> Option<u128> {
-        Some(u128::from_be_bytes(self.trace)).filter(|trace| *trace != 0)
-    }
 }
 
 impl Audit {
@@ -90,6 +89,7 @@ impl Audit {
         let Receipt { cost, parent, ext, .. } = receipt;
         let parent_performer = parent.as_ref().and_then(|parent| parent.performer_id.as_ref());
         let trace = ext.traceparent.as_deref().and_then(trace_id);
+        let token = receipt.action_ref.map(|hash| self.tokens.insert_full(hash).0);
         Facts {
             performer: self.names.add(&receipt.performer_id),
             kid: kid.map(|kid| self.names.add(kid)),
@@ -98,9 +98,9 @@ impl Audit {
             rail_ref: cost.rail_ref.iter().find(|it| !it.is_empty()).map(|it| self.names.add(it)),
             parent: parent.as_ref().map(|parent| self.relative(parent.receipt_id)),
             parent_performer: parent_performer.map(|id| self.names.add(id)),
-            action_ref: receipt.action_ref.map(|hash| self.tokens.insert_full(hash).0 as u32),
+            action_ref: token.map(|place| NonZeroU32::MIN.saturating_add(place as u32)),
             previous: ext.previous.map(|previous| previous.map(|id| self.relative(id))),
-            trace: trace.unwrap_or(0).to_be_bytes(),
+            trace: trace.map(|id| self.names.add(id)),
             cost: [cost.tokens.clone(), cost.usd_micros.clone(), cost.wall_ms.clone()],
             status: receipt.status,
             phase: ext.phase,
@@ -153,20 +153,21 @@ impl Audit {
     }
 
     pub(super) fn action_ref(&self, facts: &Facts) -> Option<Hash> {
-        facts.action_ref.map(|place| self.tokens[place as usize])
+        facts.action_ref.map(|place| self.tokens[place.get() as usize - 1])
     }
 
     pub(super) fn source(&self, place: Place) -> Source<'_> {
         Source { file: self.names.get(place.file), line: place.line }
     }
 
-    /// The receipt's performer, method, status or requester.
+    /// The receipt's performer, method, status, requester or trace.
     pub(super) fn text(&self, facts: &Facts, field: Field) -> Option<&str> {
         match field {
             Field::Performer => Some(self.names.get(facts.performer)),
             Field::Method => Some(self.names.get(facts.method)),
             Field::Status => Some(Status::word_for(facts.outcome())),
             Field::Requester => facts.requester.map(|name| self.names.get(name)),
+            Field::Trace => facts.trace.map(|name| self.names.get(name)),
             _ => None,
         }
     }
@@ -179,10 +180,6 @@ impl Claims for (&Audit, u32, &Facts) {
 
     fn ts(&self) -> Timestamp {
         self.2.ts
-    }
-
-    fn trace(&self) -> Option<u128> {
-        self.2.trace()
     }
 
     fn text(&self, field: Field) -> Option<&str> {

@@ -85,7 +85,7 @@ fn write_receipts<E>(
             remarks.and_then(|it| Some(it.usd_micros.as_ref()?.to_string())),
             Some(entry.is_taken_back.to_string()),
             entry.statement.and_then(|said| said.root_requester_id).map(cell_text),
-            entry.statement.and_then(|said| said.trace).map(|trace| format!("{trace:032x}")),
+            entry.statement.and_then(|said| said.trace).map(String::from),
         ];
         let cells = COLUMNS.iter().map(|(_, cell)| cell(&entry, zone)).chain(later);
         write(&mut cells.map(Option::unwrap_or_default))?;

@@ -135,9 +135,9 @@ pub(crate) fn is_traceparent(text: &str) -> bool {
         && (more.is_empty() || (*version != "00" && text.len() <= 512))
 }
 
-/// The trace that a valid `traceparent` is part of.
-pub(crate) fn trace_id(traceparent: &str) -> Option<u128> {
-    is_traceparent(traceparent).then(|| u128::from_str_radix(&traceparent[3..35], 16).ok())?
+/// The trace that a valid `traceparent` is part of, as 32 hexadecimal digits.
+pub(crate) fn trace_id(traceparent: &str) -> Option<&str> {
+    is_traceparent(traceparent).then(|| &traceparent[3..35])
 }
 
 impl Canonical for Ext {
