@@ -5,6 +5,7 @@ use proptest::{collection, prelude::*, sample::select};
 use vitni::{
     Hash, Parent, Reason, Rejection,
     bare::{self, ChainRejection, Policy, SignedPayload},
+    contract::{self, Command, MAX_QUESTIONS},
     keys::Algorithm,
     signing::SignedReceipt,
 };
@@ -161,4 +162,14 @@ fn a_parent_by_another_performer_than_claimed_is_named() {
     let (expected, found) = ("other".into(), "srv".into());
     let rejection = ChainRejection::ParentIdentityMismatch { hop: 0, expected, found };
     assert_eq!(verify_chain(&[leaf, root]), Err(rejection));
+}
+
+#[test]
+fn a_batch_of_the_most_questions_is_answered_and_names_its_first_faulty_one() {
+    let batch = |count: usize| {
+        let questions = format!(r#"{{"questions":[{{}}{}]}}"#, ",0".repeat(count - 1));
+        contract::run(Command::VerifyBatch, questions.as_bytes(), || None)
+    };
+    assert!(batch(MAX_QUESTIONS).cause.unwrap().starts_with("question 1: "));
+    assert_eq!(batch(MAX_QUESTIONS + 1).line, r#"{"error":"batch_too_large"}"#);
 }

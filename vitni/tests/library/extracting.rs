@@ -5,6 +5,7 @@ use serde_json::json;
 use vitni::{
     input::{self, Found},
     keys::Algorithm::{EdDsa, Es256},
+    members::MAX_RECEIPT_BYTES,
 };
 
 use crate::support::{action, config, encode, performer, stamp};
@@ -83,6 +84,12 @@ fn other_jwts_are_only_counted_whole_or_cut_short() {
 }
 
 #[test]
+fn a_receipt_in_utf16_with_no_mark_is_not_passed_over() {
+    let wide: String = receipt().chars().flat_map(|it| [it, '\0']).collect();
+    assert_eq!(extract(&wide), (vec![(1, "malformed")], 0, 0));
+}
+
+#[test]
 fn what_begins_like_a_receipt_but_is_cut_short_is_malformed() {
     for signed in [receipt(), performer(Es256).sign(action()).unwrap().into()] {
         for cut in 12..signed.len() {
@@ -93,6 +100,20 @@ fn what_begins_like_a_receipt_but_is_cut_short_is_malformed() {
             );
         }
     }
+}
+
+#[test]
+fn only_dots_join_a_receipts_parts_and_only_its_payload_tells_it_from_another_jwt() {
+    assert_eq!(extract(&receipt().replace('.', " ")).0, [(1, "malformed"); 2]);
+    assert_eq!(extract(bearer_token().rsplit_once('.').unwrap().0), (vec![], 1, 1));
+}
+
+#[test]
+fn a_receipt_that_is_cut_short_past_the_limit_is_left_for_the_verifier_to_refuse() {
+    let start = &receipt()[..100];
+    let of_length = |length| extract(&format!("x {start}{}", "A".repeat(length - 100))).0;
+    assert_eq!(of_length(MAX_RECEIPT_BYTES), [(1, "malformed")]);
+    assert_eq!(of_length(MAX_RECEIPT_BYTES + 1), [(1, "other")]);
 }
 
 #[test]
@@ -117,6 +138,36 @@ fn a_saved_event_stream_gives_its_results_and_not_its_progress() {
     assert_eq!(read(&format!("data: {bare}\n\n")), [(1, "missing_receipt")]);
     assert_eq!(read(&format!("data: {}\n\n", &result.to_string()[..40])), [(1, "malformed")]);
     assert_eq!(read(&format!(": {}\n", receipt())), [(1, "malformed")]);
+}
+
+#[test]
+fn an_event_is_passed_over_only_if_it_tells_of_progress() {
+    let update = json!({"jsonrpc": "2.0", "id": 1, "result": {"statusUpdate": {"taskId": "t"}}});
+    assert_eq!(read(&format!("data: {update}\n\ndata: {{\"a\":1}}\n\n")), [(3, "malformed")]);
+}
+
+#[test]
+fn a_message_with_no_receipt_is_not_of_a_foreign_form() {
+    let is_foreign = |text: &str| {
+        input::with_receipts(&input::records(text.as_bytes()), |found| found[0].is_foreign)
+    };
+    let files = [r#"{"jsonrpc":"2.0","error":{}}"#, r#"{"jws":1}"#, r#"{"result":{}}"#];
+    assert_eq!(files.map(is_foreign), [false, false, true]);
+}
+
+#[test]
+fn what_is_in_a_document_is_reported_on_its_own_line() {
+    let signed = receipt();
+    let cut = format!("[{{}}, {{}},\n{{\"a\":\n\"{}\"}}]", &signed[..99]);
+    assert_eq!(extract(&cut), (vec![(3, "malformed")], 1, 0));
+    let both = format!("{{\"jws\":\n\"{signed}\",\n\"signed_receipt\":\"{signed}\"}}");
+    assert_eq!(read(&both), [(3, "ok"), (2, "ok")]);
+}
+
+#[test]
+fn a_receipt_in_an_envelopes_note_is_taken_only_when_extracting() {
+    let envelope = json!({"jws": receipt(), "note": receipt()}).to_string();
+    assert_eq!([read(&envelope).len(), extract(&envelope).0.len()], [1, 2]);
 }
 
 proptest! {

@@ -58,6 +58,7 @@ fn forms() -> Vec<Value> {
         result(),
         json!({"jsonrpc": "2.0", "id": 1, "result": result()}),
         json!({"jsonrpc": "2.0", "id": 1, "result": {"taskId": "t", "status": "completed", "result": result()}}),
+        json!({"_meta": {RECEIPT_MEMBER: sign(Action::mcp("add", "{}", "{}").unwrap())}}),
         artifact(),
         json!({"id": "t", "contextId": "c", "artifacts": [artifact()]}),
         json!({"jsonrpc": "2.0", "id": 1, "result": {"task": {"id": "t", "artifacts": [artifact()]}}}),
@@ -255,6 +256,32 @@ fn an_envelope_or_a_bundle_has_only_notes_beside_its_receipts() {
 }
 
 #[test]
+fn a_name_that_is_repeated_outside_the_hash_is_refused() {
+    let signed = sign(action());
+    assert_eq!(reasons(format!(r#"{{"jws":"x","jws":"{signed}"}}"#)), ["ambiguous_content"]);
+}
+
+#[test]
+fn a_result_gives_its_receipt_and_its_own_text_unverified() {
+    let result = result();
+    assert_eq!(json!(input::attached_receipt(&result)), result["_meta"][RECEIPT_MEMBER]);
+    let records = input::records(json!({"result": result}).to_string().as_bytes());
+    let text = input::with_receipts(&records, |it| it[0].unverified_carrier().map(String::from));
+    assert_eq!(text, Some(result.to_string()));
+}
+
+#[test]
+fn side_files_are_known_by_their_names_and_key_files_by_their_content() {
+    let kinds = ["j.torn", "j.lock.1.gz", "j.refused-2026-11-01.zst", "j.jsonl.1", "torn"];
+    assert_eq!(kinds.map(input::side_file_kind), [Some(0), Some(1), Some(2), None, None]);
+    let mut keyring = Keyring::new();
+    keyring.trust(&performer(EdDsa)).unwrap();
+    let files = [keyring.to_json(), "{}".into(), r#"{"a":{"b":{}}}"#.into(), sign(action())];
+    let kinds = files.map(|file| input::kind_of_key_file(file.as_bytes()));
+    assert_eq!(kinds, [Some("keyring"), None, None, None]);
+}
+
+#[test]
 fn json_of_some_other_kind_is_not_said_to_lack_a_receipt() {
     for other in [json!({"id": 1, "status": {}, "error": {}}), json!({"result": "ok"})] {
         assert_eq!(reasons(&other), ["malformed"], "{other}");
@@ -304,6 +331,8 @@ fn a_document_of_very_many_tiny_items_is_one_fault() {
         reasons(format!("[[{items}0]]\n{{\"artifacts\":[{items}0]}}\n{}", sign(action()))),
         ["too_large", "too_large", "ok"]
     );
+    let most = input::records(format!("0\n[[{}0]]", &items[2..]).as_bytes());
+    assert_eq!(input::with_receipts(&most, |found| found.len()), 1 + input::MAX_RECORD_RECEIPTS);
 }
 
 /// Items of some 2 KB, full of what a careless cut would take for the array's own punctuation.
@@ -321,7 +350,7 @@ fn a_long_array_is_read_in_pieces_and_each_receipt_keeps_its_line() {
         for size in [1, 4099, file.len()] {
             let (mut splitter, mut records) = (Splitter::default(), Vec::new());
             file.as_bytes().chunks(size).for_each(|bytes| splitter.push(bytes, &mut records));
-            assert!(records.len() > 2);
+            assert!((3..6).contains(&records.len()));
             splitter.finish(&mut records);
             assert_eq!(judge_records(&records), expected);
         }

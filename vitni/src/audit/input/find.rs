@@ -44,7 +44,7 @@ pub(super) struct Search<'a> {
     /// A place in the text and its line, kept so that lines are not counted from the top each time.
     offset: usize,
     line: u64,
-    /// The length of `found` that shows the record to have too many items. It grows no further.
+    /// The length at which `found` shows the record to have too many items, and stops growing.
     full: usize,
 }
 
@@ -130,9 +130,9 @@ impl<'a> Search<'a> {
     fn extract(&mut self, span: core::ops::Range<usize>) {
         let (before, start) = (self.found.len(), span.start);
         self.take_tokens(span);
-        let line = (self.found.len() == before).then(|| self.line_at(start));
-        if line.is_some() && line.as_ref() != self.other_lines.last() {
-            self.other_lines.extend(line);
+        if self.found.len() == before {
+            let line = self.line_at(start);
+            self.other_lines.push(line);
         }
     }
 

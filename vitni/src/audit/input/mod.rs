@@ -91,6 +91,7 @@ pub fn with_extracted<T>(
 ) -> T {
     let bodies: Vec<_> = records.iter().map(Record::parse).collect();
     let Search { found, mut other_lines, other_tokens, .. } = Search::run(records, &bodies, true);
+    other_lines.dedup();
     // One line may be several records, as `[INFO] eyJ…` is.
     let mut lines_with_receipts = found.iter().map(|found| found.line).peekable();
     other_lines.retain(|line| {

@@ -127,6 +127,30 @@ fn a_message_answers_only_if_it_is_signed() {
 }
 
 #[test]
+fn a_status_message_needs_no_receipt_and_does_not_hide_the_tasks_id() {
+    let mut rig = Rig::new();
+    let (first, question) = (rig.turn("", "one", "a"), rig.turn("", "one", "a"));
+    let status = |message| json!({"state": "TASK_STATE_WORKING", "message": message});
+    let progress = status(json!({"parts": [{"text": "Working"}]}));
+    let question = status(json!({"parts": question["parts"], "metadata": question["metadata"]}));
+    let reply = [
+        json!({"task": {"id": "t", "status": question, "artifacts": [first]}}),
+        json!({"statusUpdate": {"status": progress}}),
+    ];
+    assert_eq!(rig.texts(&reply), Ok(json!(["ONE", "ONE"])));
+    let second = rig.turn("t", "two", "b");
+    assert_eq!(rig.texts(&task("t", &[&first, &second])), Ok(json!(["TWO"])));
+}
+
+#[test]
+fn a_long_integer_in_a_part_keeps_its_digits() {
+    let mut rig = Rig::new();
+    let parts = json!([{"data": 9_007_199_254_740_993_u64}]);
+    let accepted = rig.check(json!([rig.signed(&rig.job(), parts.clone())])).unwrap();
+    assert_eq!(json!(accepted[0].parts), parts);
+}
+
+#[test]
 fn a_receipt_ends_its_artifact_without_last_chunk() {
     let mut rig = Rig::new();
     let closing = |parts, append| json!({"artifact": {"artifactId": "a", "parts": parts}, "append": append, "lastChunk": true});

@@ -151,3 +151,31 @@ fn before_verifying_the_same_receipts_are_found_to_take_a_selection_back() {
         assert!(ids.into_iter().eq(takes_back.then(|| later.id())), "{later}");
     }
 }
+
+#[test]
+fn a_second_finish_is_noted_whether_its_cost_is_in_tokens_or_in_dollars() {
+    let start = sign_on("01", "a", started());
+    let end = |day, cost| sign_on(day, "a", action().cost(cost).finishes(&start, []));
+    let ends = [end("02", Cost::new(1, 0, 0)), end("03", Cost::new(0, 2, 0))];
+    assert_eq!(money(&audit(&[&start, &ends[0], &ends[1]])), [("finished_twice", 3, 2)]);
+}
+
+#[test]
+fn only_a_reversal_with_no_amount_takes_back_a_charge() {
+    let reversal = paid(2, "x").status(Status::Failed(Cause::PaymentReversed));
+    let actions = [("01", paid(1, "x")), ("02", reversal), ("03", paid(0, "x"))];
+    let report = audit(&actions.map(|(day, action)| sign_on(day, "a", action)));
+    assert_eq!(report.reversed(), 2.into());
+    assert!(report.entries().map(|entry| entry.is_taken_back).eq([false, true, false]));
+}
+
+#[test]
+fn a_child_that_only_another_performer_lists_is_unlisted_if_it_is_selected() {
+    let start = sign_on("01", "a", started());
+    let end = sign_on("02", "a", action().finishes(&start, []));
+    let child = sign_on("04", "b", costing(1).parent(&start));
+    let usurper = sign_on("03", "b", action().finishes(&start, [child.id()]));
+    let receipts = [start, end, usurper, child];
+    assert_eq!(money(&audit(&receipts)), [("unlisted_child", 3, 0), ("unlisted_child", 4, 10)]);
+    assert_eq!(money(&ask(&receipts, Query::new().matching(Field::Performer, "a").unwrap())), []);
+}

@@ -10,6 +10,7 @@ use vitni::{
     Action, Cost, Expect, Hash, Keyring, Parent, Performer, Reason, Status, Verifier,
     audit::{Audit, Query, Report},
     keys::Algorithm::EdDsa,
+    members::Amount,
     signing::SignedReceipt,
     verdict::Verdict,
 };
@@ -104,6 +105,13 @@ fn totals_are_exact_at_any_size() {
         sum(&[&"5".repeat(50), &format!("00{}", "5".repeat(50)), "007"]),
         format!("{}7", "1".repeat(50))
     );
+}
+
+#[test]
+fn amounts_of_any_size_are_compared_and_summed_as_numbers() {
+    let amounts = ["9", "10", "18446744073709551616"].map(|it| it.parse::<Amount>().unwrap());
+    assert!(amounts[0] < amounts[1] && amounts[1] < amounts[2]);
+    assert_eq!(amounts.into_iter().sum::<Amount>().to_string(), "18446744073709551635");
 }
 
 #[test]

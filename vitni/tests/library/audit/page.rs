@@ -44,10 +44,10 @@ fn outcomes_give_the_report_that_their_verdicts_do() {
 #[test]
 fn a_report_selects_again_as_a_new_audit_would() {
     let (first, second) = audits();
-    let mut report = first.finish();
+    let mut report = first.answer(Query::new().share());
     let query = Query::new().matching(Field::Id, &report.entry(3).id.unwrap().to_string()).unwrap();
     report.select(query.clone(), &|_| true);
-    assert_eq!(json!(report), json!(second.answer(query)));
+    assert_eq!(json!(report), json!(second.answer(query.share())));
     report.select(Query::new(), &|row| row != 0);
     assert_eq!([0, 1].map(|row| report.is_selected(row)), [false, true]);
     assert_eq!(report.totals().tokens.to_string(), "5");
@@ -59,6 +59,7 @@ fn a_saved_file_is_compared_alone_or_inside_its_message() {
     let (parts, result) = (r#"{"parts":[{"text":"hi"}]}"#, r#"{"content":[]}"#);
     let mcp = read(Action::mcp("add", "{}", result).unwrap());
     let a2a = read(Action::a2a("greet", parts, parts).unwrap());
+    let plain = read(Action::mcp("add", "{}", r#"{"sum":5}"#).unwrap());
     let local = read(Action::local("cat", "in", "out").unwrap());
     let rpc = |members: &str| format!(r#"{{"jsonrpc":"2.0","id":1,{members}}}"#);
     let call = |params: &str| rpc(&format!(r#""method":"tools/call","params":{params}"#));
@@ -88,6 +89,7 @@ fn a_saved_file_is_compared_alone_or_inside_its_message() {
         (&mcp, format!(r#"{{"content":[1],"result":{result}}}"#), "different"),
         (&mcp, rpc(&format!(r#""result":{result},"Result":{{}}"#)), "impossible"),
         (&mcp, rpc(r#""error":{"code":1}"#), "impossible"),
+        (&plain, rpc(r#""result":{"sum":5}"#), r#"{"sum":5}"#),
         (&mcp, parts.into(), "impossible"),
         (&mcp, "prose".into(), "impossible"),
         (&a2a, format!(r#"{{"id":"t","artifacts":[{{"parts":[]}},{parts}]}}"#), parts),

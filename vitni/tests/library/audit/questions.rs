@@ -102,6 +102,53 @@ fn a_condition_that_nothing_could_meet_is_refused() {
 }
 
 #[test]
+fn a_query_says_what_it_asks() {
+    let (from, to) = days(1, 2).period();
+    let by_tree = matching(&[(Field::RootRequester, "acme")]).by([Field::Day; 2]).share();
+    let queries =
+        [Query::new(), Query::new().from(from.unwrap()), Query::new().to(to.unwrap()), by_tree];
+    let answers = queries.each_ref().map(|it| [it.selects_all(), it.needs_trees(), it.is_share()]);
+    assert_eq!(answers, [[true, false, false], [false; 3], [false; 3], [false, true, true]]);
+    assert!(queries[3].conditions().eq([(Field::RootRequester, &["acme".to_owned()][..])]));
+    assert_eq!(queries[3].grouping(), [Field::Day]);
+}
+
+#[test]
+fn a_traceparent_of_a_later_version_may_have_more_fields_up_to_512_bytes() {
+    let selects = |version: &str, length: usize| {
+        let text = format!("{:x<length$}", format!("{version}-{TRACE}-00f067aa0ba902b7-01-"));
+        Query::new().matching(Field::Trace, &text).is_ok()
+    };
+    assert_eq!([selects("01", 512), selects("01", 513), selects("00", 60)], [true, false, false]);
+    let report = audit(&two_customers());
+    let traces = report.groups(&[Field::Trace]).flat_map(|group| group.values);
+    assert!(traces.eq([Some(TRACE.into()), None]));
+}
+
+#[test]
+fn a_glance_gives_the_cost_of_a_whole_receipt_and_nothing_of_a_damaged_one() {
+    let signed = sign("a", 0, costing(1));
+    assert_eq!(Glance::at(&signed, |it| it.usd_micros()), Some(10.into()));
+    let fault = Glance::try_at(&signed[..signed.len() - 2], |_| ()).unwrap_err();
+    assert_eq!(fault.reason(), Reason::Malformed);
+}
+
+#[test]
+fn context_has_no_notes_and_its_keys_are_not_listed() {
+    let (start, wrong) = (sign_on("01", "a", started()), sign_on("01", "a", action()));
+    let later = [
+        action().corrects(wrong.id()),
+        action().corrects(Hash::of("")),
+        action().finishes(&start, [wrong.id()]),
+    ];
+    let mut receipts = vec![start, wrong, sign_on("03", "b", action())];
+    receipts.extend(later.map(|action| sign_on("02", "a", action)));
+    assert_eq!(notes(&audit(&receipts)).len(), 3);
+    let report = ask(&receipts, days(3, 4));
+    assert_eq!((notes(&report), Vec::from_iter(report.keys())), (vec![], vec![("b", "k")]));
+}
+
+#[test]
 fn missing_relatives_matter_only_in_a_tree_with_a_selected_receipt() {
     let [start, child, end, other, _] = &two_customers()[..] else { unreachable!() };
     assert_eq!(summary(&ask(&[child, end, other], days(4, 5))), (1, 0, vec![]));
@@ -195,6 +242,21 @@ fn hours_days_and_months_follow_the_zone_through_a_change_of_the_clocks() {
     assert_eq!(groups(Field::Month), ["2026-10 1", "2026-11 3"]);
     assert_eq!(groups(Field::Day), ["2026-10-31 1", "2026-11-01 3"]);
     assert_eq!(groups(Field::Hour)[1..3], ["2026-11-01T01:00-04:00 1", "2026-11-01T01:00-05:00 1"]);
+}
+
+#[test]
+fn days_are_told_apart_and_hours_stay_in_order_when_the_clocks_go_forward() {
+    let receipts = ["07T12:00:00", "08T06:30:00", "08T07:30:00"]
+        .map(|ts| sign_on(&format!("2026-03-{ts}Z"), "a", action()));
+    let report = ask(&receipts, Query::new().in_zone(new_york()));
+    let groups = |field| Vec::from_iter(report.groups(&[field]).flat_map(|it| it.values).flatten());
+    assert_eq!(groups(Field::Day), ["2026-03-07", "2026-03-08"]);
+    assert_eq!(groups(Field::Hour)[1..], ["2026-03-08T01:00-05:00", "2026-03-08T03:00-04:00"]);
+    assert_eq!(to_json(&report)["zone"], "New York");
+
+    let last = report.totals().dates.unwrap().1;
+    assert_eq!(new_york().readable(last), "2026-03-08 03:30:00 -04:00");
+    assert_eq!(new_york().rfc3339(last), "2026-03-08T03:30:00-04:00");
 }
 
 #[test]
@@ -310,7 +372,8 @@ fn a_survey_leaves_out_a_tree_that_is_finished_for_two_requesters() {
         (&[&start, &globex], false),
     ] {
         let mut survey = Survey::of(receipts.iter().map(|it| it.as_str()), &query);
-        assert_eq!(survey.trees_named(&start.id().to_string()), 1);
+        let named = [start.id(), Hash::of("")].map(|id| survey.trees_named(&id.to_string()));
+        assert_eq!(named, [1, 0]);
         assert!(survey.leave_out_disputed().into_iter().eq(is_disputed.then(|| start.id())));
         assert_eq!(survey.finish(&query).is_in_tree(&globex), !is_disputed);
     }

@@ -3,6 +3,7 @@
 mod audits;
 mod bundles;
 mod checkpoints;
+mod loose;
 mod policies;
 mod signers;
 

@@ -167,3 +167,22 @@ fn a_typed_status_is_compared_with_its_cause_and_a_word_without() {
     assert_eq!(reason(&signed, Expect::any().status("FAILED")), None);
     assert_eq!(reason(&sign(action()), Expect::any().status(Ok)), None);
 }
+
+#[test]
+fn what_a_person_answered_is_compared_if_it_is_kept() {
+    let answered = Action::local("x", "", "").unwrap();
+    let signed = sign(answered.ext("dev.vitni/answers", &json!(Hash::of(RESULT))).unwrap());
+    let kept = |text| reason(&signed, Expect::any().content_in(&Kept(Ok(Some(text)))));
+    assert_eq!([kept(RESULT), kept("{}")], [None, Some(Reason::InputsMismatch)]);
+}
+
+#[test]
+fn what_is_covered_of_content_depends_on_its_form() {
+    let text = r#"{"parts": [{"text": "a", "metadata": 1}], "_meta": 1}"#;
+    let covered = |form: Form| String::from_utf8(form.covered(text.as_bytes())).unwrap();
+    assert_eq!(covered(Form::Bytes), text);
+    assert_eq!(covered(Form::McpResult), r#"{"parts":[{"metadata":1,"text":"a"}]}"#);
+    assert_eq!(covered(Form::A2aParts), r#"{"parts":[{"text":"a"}]}"#);
+    let hashed = vitni::content::describe_parts(&Document::parse(text.as_bytes()).unwrap());
+    assert_eq!(hashed.unwrap(), r#"{"parts":[{"kind":"text","text":"a"}]}"#);
+}

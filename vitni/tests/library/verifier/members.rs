@@ -81,3 +81,24 @@ fn what_other_signers_write_is_accepted() {
         .unwrap();
     assert!(verified.caveats().any(|caveat| caveat == Caveat::UnknownMember("mood")));
 }
+
+#[test]
+fn extensions_of_our_own_and_of_the_user_are_signed_together() {
+    let signed = sign(action().previous(None).ext("com.example/n", &json!(1)).unwrap());
+    let ext = verifier().verify(&signed, &Expect::any()).unwrap().into_receipt().ext;
+    assert_eq!((ext.previous, &*ext.other["com.example/n"]), (Some(None), "1"));
+}
+
+#[test]
+fn only_the_performers_opinions_are_judgements() {
+    let judgements = Cause::ALL.iter().filter(|cause| cause.is_judgement());
+    let words: Vec<_> = judgements.map(|cause| cause.as_str()).collect();
+    assert_eq!(words, ["MANDATE_EXCEEDED", "MANDATE_EXPIRED", "INTENT_MISMATCH"]);
+}
+
+#[test]
+fn damaged_text_past_the_limit_is_too_large_even_unverified() {
+    let read = |length| vitni::Receipt::read_unverified(&"A".repeat(length)).unwrap_err().reason();
+    let reasons = [1, MAX_RECEIPT_BYTES, MAX_RECEIPT_BYTES + 1].map(read);
+    assert_eq!(reasons, [Reason::Malformed, Reason::Malformed, Reason::TooLarge]);
+}
