@@ -169,6 +169,19 @@ fn long_a_line_of_256_mib_is_read_and_a_longer_one_spares_the_next() {
 }
 
 #[test]
+#[ignore = "reads 512 MiB"]
+fn long_a_document_of_256_mib_is_read_and_a_longer_one_is_not() {
+    let folder = with_everything();
+    let start = format!("{{\"jws\":\"{}\",\n\"note\":\"", folder.read("r").trim());
+    folder.write("start", &start);
+    for (length, status, said) in [(256 * MIB, 0, "valid"), (256 * MIB + 1, 1, "over 256 MiB")] {
+        let note = length - start.len() - "\"}".len();
+        let source = format!(r#"(cat start; head -c {note} /dev/zero | tr '\0' x; echo '"}}')"#);
+        folder.capped_on(&source, 1200, "check").expect(status, said);
+    }
+}
+
+#[test]
 fn every_reader_refuses_a_receipt_or_json_just_past_a_limit() {
     let folder = with_everything();
     let signed = folder.read("r");

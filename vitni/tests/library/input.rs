@@ -331,6 +331,7 @@ fn a_document_of_very_many_tiny_items_is_one_fault() {
         reasons(format!("[[{items}0]]\n{{\"artifacts\":[{items}0]}}\n{}", sign(action()))),
         ["too_large", "too_large", "ok"]
     );
+    assert_eq!(reasons(format!(r#"{{"vitni_bundle":1,"receipts":[{items}0,0]}}"#)), ["too_large"]);
     let most = input::records(format!("0\n[[{}0]]", &items[2..]).as_bytes());
     assert_eq!(input::with_receipts(&most, |found| found.len()), 1 + input::MAX_RECORD_RECEIPTS);
 }

@@ -5,6 +5,7 @@ mod audit;
 mod bare;
 mod checking;
 mod content;
+mod damage;
 mod extracting;
 mod import;
 mod input;

@@ -80,6 +80,7 @@ fn a_saved_file_is_compared_alone_or_inside_its_message() {
         (&mcp, "[]".into(), "impossible"),
         (&a2a, rpc(&format!(r#""method":"SendMessage","params":{{"message":{parts}}}"#)), parts),
         (&a2a, "{}".into(), "impossible"),
+        (&a2a, parts.replacen('{', r#"{"Parts":[],"#, 1), "impossible"),
         (&local, "in".into(), "in"),
     ] {
         assert_eq!(word(Saved::Inputs(file.as_bytes()), receipt), expected, "{file}");
@@ -94,6 +95,7 @@ fn a_saved_file_is_compared_alone_or_inside_its_message() {
         (&mcp, "prose".into(), "impossible"),
         (&a2a, format!(r#"{{"id":"t","artifacts":[{{"parts":[]}},{parts}]}}"#), parts),
         (&a2a, result.into(), "impossible"),
+        (&a2a, format!(r#"{{"id":"t","artifacts":[{parts},{{"Parts":[]}}]}}"#), "impossible"),
         (&local, "other".into(), "different"),
     ] {
         assert_eq!(word(Saved::Outputs(file.as_bytes()), receipt), expected, "{file}");
