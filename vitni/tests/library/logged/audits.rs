@@ -205,3 +205,63 @@ fn a_receipt_that_was_excused_its_witnesses_belongs_to_no_period() {
         assert_eq!(audit.finish().is_valid(), is_valid);
     }
 }
+
+/// A journal of three receipts, each of which names the one before.
+fn journal() -> Vec<String> {
+    let mut previous = None;
+    let next = |number| {
+        let signed = sign(support::action().previous(previous), number);
+        previous = Some(Entry::of(&signed).unwrap().receipt_id);
+        signed
+    };
+    (0..3).map(next).collect()
+}
+
+#[test]
+fn a_link_to_a_receipt_before_the_period_is_no_gap() {
+    let (world, journal) = (World::new(), journal());
+    for (after, is_partial, is_in_period, gaps) in [
+        (Some(2), false, false, 0),
+        (Some(1), false, true, 1),
+        (Some(2), true, false, 1),
+        (Some(0), false, false, 1),
+        (None, false, false, 1),
+    ] {
+        let mut audit = audit(world.check_file(&journal[2]));
+        let checkpoint = world.log.sign(3, merkle::empty(), day(1));
+        let mut log = ComparedLog::new("log", &checkpoint, is_partial);
+        log.after = after;
+        if is_in_period {
+            log.compare(&mut audit, 1, &Entry::of(&journal[1]).unwrap());
+        }
+        audit.add_log(log);
+        assert_eq!(audit.finish().continuity().gaps, gaps, "{after:?} {is_partial}");
+    }
+}
+
+#[test]
+fn only_unbroken_links_stand_in_for_a_log_among_the_caveats() {
+    let (world, journal, unlinked) = (World::new(), journal(), receipt(3));
+    for (receipts, expected) in [
+        (&[&journal[0], &journal[1]][..], [false, true]),
+        (&[&journal[0], &journal[2]], [true, true]),
+        (&[&journal[0], &unlinked], [true, true]),
+        (&[&unlinked], [true, false]),
+    ] {
+        let report = audit(receipts.iter().flat_map(|signed| world.check_file(signed))).finish();
+        assert_eq!(["Without a log", "end of a chain"].map(|it| says(&report, it)), expected);
+    }
+}
+
+#[test]
+fn only_a_selected_receipt_with_a_proof_counts_as_proved() {
+    let (world, mut audit) = (World::new(), Audit::new());
+    let proved = |signed: String| {
+        let result = world.verify(&signed, &world.prove(&signed, day(1), &[]), 0);
+        Verdict { line: 1, result }
+    };
+    audit.add("file", &Verdict { line: 1, result: world.check_file(&receipt(0)).remove(0) });
+    audit.add_context("file", &proved(receipt(1)));
+    audit.add("file", &proved(receipt(2)));
+    assert_eq!(audit.finish().proved(), 1);
+}

@@ -178,3 +178,62 @@ fn a_timestamp_of_zero_states_no_time_and_so_saves_no_revoked_key() {
     let proof = world.prove(&signed, Timestamp::from_unix_millis(0).unwrap(), &[]);
     assert_eq!(outcome(world.verify(&signed, &proof, 0)), Err(Reason::RevokedKey));
 }
+
+#[test]
+fn a_checkpoint_that_is_put_together_is_the_one_that_is_read() {
+    let signed = Log::new(ORIGIN).sign(2, Hash::of("root"), day(1));
+    let (mut built, lines) = (Checkpoint::unsigned(ORIGIN, 2, Hash::of("root")), signed.lines());
+    assert_eq!(built, signed.with_lines(&[]));
+    lines.for_each(|line| built.add(&line));
+    assert_eq!(built, signed);
+}
+
+#[test]
+fn a_vkey_prints_as_the_specification_writes_it_and_needs_a_key_after_its_type() {
+    use vitni::log::vkey::{SignatureType, Vkey};
+
+    let printed = format!("{}\n", Vkey::new("w", SignatureType::Timestamped, [7; 32]));
+    assert_eq!(printed, signers::vkey("w", &[&[4][..], &[7; 32]].concat()).0);
+
+    let count = |key: &[u8]| {
+        let file = World::new().trust + &signers::vkey("other", key).0;
+        Trust::parse(file.as_bytes()).ok().map(|trust| trust.key_count())
+    };
+    assert_eq!([count(&[6]), count(&[6, 1])], [None, Some(5)]);
+}
+
+/// A store that has lost its history.
+struct Forgetful(Store);
+
+impl ProofStore for Forgetful {
+    fn proofs(
+        &self,
+        entries: &[Entry],
+        trust: &Trust,
+    ) -> Result<Vec<Option<Proof>>, Box<dyn std::error::Error + Send + Sync>> {
+        self.0.proofs(entries, trust)
+    }
+
+    fn shortfall(&self, _: &Trust) -> Option<&'static str> {
+        Some("it has no history")
+    }
+}
+
+#[test]
+fn a_rejection_names_what_a_store_lacks_only_if_that_may_be_the_cause() {
+    let (signed, since) = (receipt(0), |days| World::revoked(Revocation::Since(day(days))));
+    for (world, witnesses, proved, is_named) in [
+        (since(1), 0, &signed, true),
+        (World::new(), 1, &signed, true),
+        (World::revoked(Revocation::Total), 0, &signed, false),
+        (since(1), 0, &receipt(1), false),
+    ] {
+        let store = Forgetful(Store(Ok(Some(world.prove(proved, day(2), &[])))));
+        let [plain, forgetful] = [&store.0 as &dyn ProofStore, &store].map(|store| {
+            let verdict =
+                world.verifier(witnesses).verify(&signed, &Expect::any().proofs_in(store));
+            verdict.unwrap_err().detail().to_owned()
+        });
+        assert_eq!(forgetful, if is_named { plain + "; it has no history" } else { plain });
+    }
+}
