@@ -138,7 +138,8 @@ impl Hashes {
 
     /// The bytes of the tile's file.
     pub fn to_file(&self) -> Vec<u8> {
-        self.rows.iter().take(1).flatten().flat_map(Hash::digest).copied().collect()
+        let hashes = self.rows.iter().take(1).flatten();
+        hashes.map(|hash| *hash.digest()).collect::<Vec<_>>().into_flattened()
     }
 
     /// The hash of the `2^height` hashes from `index * 2^height` on, if it has them all.
