@@ -260,28 +260,6 @@ fn listing_a_misspelt_performer_is_an_error() {
 }
 
 #[test]
-fn a_keyring_edited_by_hand_does_not_keep_a_key_that_was_meant_to_end() {
-    let folder = Folder::new();
-    folder.issue("r", "");
-    let edited = |member: &str| {
-        folder.write(
-            "edited",
-            folder.read("keys.json").replace(r#""alg""#, &format!(r#"{member},"alg""#)),
-        );
-        folder.run("check r --keys edited")
-    };
-    edited(r#""revoked": true"#).expect(2, r#"as "status": "revoked""#);
-    edited(r#""notAfter": "2020-01-01T00:00:00Z""#).expect(2, "as not_after");
-    edited(r#""revoked-at": "2020-01-01T00:00:00Z""#).expect(2, "as revoked_at");
-    edited(r#""valid_until": "2020-01-01T00:00:00Z""#).expect(2, "as not_after");
-    edited(r#""validFrom": "2999-01-01T00:00:00Z""#).expect(2, "as not_before");
-    edited(r#""active": false"#).expect(2, r#"as "status": "revoked""#);
-    edited(r#""disabled": true"#).expect(2, r#"as "status": "revoked""#);
-    edited(r#""active": true, "expires": null, "revoked": false, "comment": "ours""#)
-        .expect(0, "valid");
-}
-
-#[test]
 fn an_unset_variable_does_not_become_a_name_in_the_keyring() {
     let folder = Folder::new();
     for words in ["key import srv.key --performer=", "key import srv.key --performer srv --kid="] {

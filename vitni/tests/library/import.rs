@@ -4,7 +4,7 @@ use base64ct::{Base64, Base64UrlUnpadded, Encoding};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use vitni::{
-    Keyring, PublicKey, SigningKey, Timestamp,
+    Hash, Keyring, PublicKey, SigningKey, Timestamp,
     keys::{
         Algorithm::{self, EdDsa, Es256},
         ImportedKey,
@@ -226,6 +226,15 @@ fn a_jwk_s_coordinates_may_be_written_as_numbers_and_in_any_base64() {
 }
 
 #[test]
+fn an_ed25519_key_keeps_a_zero_byte_that_it_really_begins_with() {
+    let key = |seed: u32| SigningKey::from_secret(EdDsa, Hash::of(seed.to_be_bytes()).digest());
+    let mut keys = (0..).map(|seed| key(seed).unwrap().public_key());
+    let key = keys.find(|key| key.to_jwk()["x"].as_str().unwrap().starts_with("AA")).unwrap();
+    let read = ImportedKey::read_all(key.to_jwk_text().as_bytes(), "srv").unwrap();
+    assert_eq!(read[0].public_key, key);
+}
+
+#[test]
 fn key_services_replies_are_read() {
     for key in [EdDsa, Es256].map(key) {
         let text = pem("PUBLIC KEY", &key.spki());
@@ -317,6 +326,8 @@ fn a_refusal_names_what_the_key_is() {
     is_refused(spki(&[EC_KEY, b"\x06\x05\x2b\x81\x04\0\x0a"], &key.point), "is secp256k1");
     is_refused(spki(&[EC_KEY, P256], &[4; 65]), "not a point on its curve");
     is_refused(json!({"kty": "RSA-HSM"}).to_string(), "is RSA");
+    is_refused(json!({"kty": "oct"}).to_string(), "a shared secret");
+    is_refused(json!({"kty": "EC"}).to_string(), "has no crv");
     is_refused(key.jwk_with(json!({"crv": "P-384"})).to_string(), "is P-384");
     is_refused(key.jwk_with(json!({"y": null})).to_string(), "y is missing");
     is_refused(pem("PUBLIC KEY", &key.spki()[..60]), "damaged");

@@ -127,6 +127,32 @@ fn doubt_about_a_key_is_an_error_that_names_it() {
 }
 
 #[test]
+fn a_member_that_was_meant_to_end_a_key_and_would_not_is_refused() {
+    let (date, revoked) = ("2020-01-01T00:00:00Z", r#"as "status": "revoked""#);
+    for (members, advice) in [
+        (json!({"revoked": true}), revoked),
+        (json!({"disabled": true}), revoked),
+        (json!({"active": false}), revoked),
+        (json!({"notAfter": date}), "as not_after"),
+        (json!({"valid_until": date}), "as not_after"),
+        (json!({"revoked-at": date}), "as revoked_at"),
+        (json!({"validFrom": date}), "as not_before"),
+    ] {
+        let error = with(members).unwrap_err().to_string();
+        assert!(error.contains(advice), "{error}");
+    }
+    let harmless = json!({"active": true, "expires": null, "revoked": false, "shared": false});
+    assert_eq!(reason(&with(harmless).unwrap()), None);
+}
+
+#[test]
+fn a_jwk_or_a_jwks_is_no_keyring_and_has_to_be_imported() {
+    for file in [jwk_with(json!({})), json!({"keys": [jwk_with(json!({}))]})] {
+        assert!(parse(file).unwrap_err().to_string().contains("has to be imported"));
+    }
+}
+
+#[test]
 fn a_private_key_is_no_keyring() {
     assert_eq!(with(json!({"d": "AA"})).unwrap_err(), KeyringError::PrivateKey);
     assert_eq!(Keyring::parse(KEY_FILE.as_bytes()).unwrap_err(), KeyringError::PrivateKey);
