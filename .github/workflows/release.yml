@@ -65,6 +65,7 @@ jobs:
         run: |
           mkdir release
           cp LICENSE vitni-verify/README.md "$ARCHIVE"
+          scripts/notices vitni-verify >"$ARCHIVE/LICENSE-OTHERS"
           if [[ $RUNNER_OS == Windows ]]; then
             7z a "release/$ARCHIVE.zip" "$ARCHIVE"
           else
@@ -75,6 +76,7 @@ jobs:
       - name: Build the wheel, and try it
         run: |
           python -m pip install 'maturin>=1.9.4,<2'
+          scripts/notices vitni-py >vitni-py/LICENSE-OTHERS
           maturin build --release --manifest-path vitni-py/Cargo.toml --out release
           python -m pip install --no-index release/*.whl
           cargo run --locked -p vitni-conformance -- --impl "python -P -m vitni" conformance/vectors
@@ -101,6 +103,7 @@ jobs:
       - name: Build the tarball, and try it
         run: |
           scripts/build-wasm
+          scripts/notices vitni-wasm wasm32-unknown-unknown >vitni-wasm/dist/LICENSE-OTHERS
           npm pack ./vitni-wasm
           npm install --prefix "$RUNNER_TEMP/try" "./vitni-wasm-${GITHUB_REF_NAME#v}.tgz"
           cargo run --locked -p vitni-conformance -- \
