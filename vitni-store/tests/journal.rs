@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, path::PathBuf, thread};
 
 use tempfile::TempDir;
 use vitni::{
-    Action, Expect, Keyring, Performer, SigningKey, Verifier, content::ContentHash,
+    Action, Expect, Keyring, Performer, Receipt, SigningKey, Verifier, content::ContentHash,
     members::Binding,
 };
 use vitni_store::{ContentDir, Journal, LogKey, LogWriter};
@@ -66,6 +66,19 @@ fn a_whole_last_line_without_its_end_stays() {
         Journal::open(&path).unwrap().append("next").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), format!("{last}\nnext\n"));
         assert!(!path.with_extension("torn").exists());
+    }
+}
+
+#[test]
+fn a_journal_is_continued_whatever_ends_its_lines() {
+    let (first, last) = (receipt(), receipt());
+    for end in ["\n", "\r\n", "\r"] {
+        let ((_folder, path), saved) = (scratch(), format!("{first}{end}{last}{end}"));
+        fs::write(&path, &saved).unwrap();
+        let journal = Journal::open(&path).unwrap();
+        assert_eq!(journal.last_id().unwrap(), Some(Receipt::read_unverified(&last).unwrap().id));
+        journal.append("next").unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), saved + "next\n");
     }
 }
 

@@ -160,15 +160,16 @@ pub(super) fn is_other_file(path: &Path) -> io::Result<bool> {
     Ok(!LINE_STARTS.iter().any(has_line))
 }
 
-/// The bytes between the position `end` and the last line feed before it.
+/// The bytes between the position `end` and the last line end before it. As for those who read the
+/// journal, a carriage return ends a line too.
 fn line_before(mut file: &File, end: u64) -> io::Result<Vec<u8>> {
     let mut size = 1;
     while size <= MAX_RECORD_BYTES as u64 {
         let mut tail = vec![0; size.min(end) as usize];
         file.seek(SeekFrom::Start(end.saturating_sub(size)))?;
         file.read_exact(&mut tail)?;
-        match tail.iter().rposition(|byte| *byte == b'\n') {
-            Some(feed) => return Ok(tail.split_off(feed + 1)),
+        match tail.iter().rposition(|byte| b"\n\r".contains(byte)) {
+            Some(line_end) => return Ok(tail.split_off(line_end + 1)),
             None if size >= end => return Ok(tail),
             None => size *= 16,
         }
