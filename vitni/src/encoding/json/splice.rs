@@ -52,7 +52,12 @@ impl Edit {
     ///
     /// If `text` is shorter than the text that the edit was made for.
     pub fn apply(&self, text: &mut Vec<u8>) {
-        text.splice(self.span.clone(), self.lead.bytes().chain(self.value.bytes()));
+        // `Vec::splice` would copy the value a byte at a time.
+        let (start, new) = (self.span.start, self.lead.len() + self.value.len());
+        text.drain(self.span.clone());
+        text.extend_from_slice(self.lead.as_bytes());
+        text.extend_from_slice(self.value.as_bytes());
+        text[start..].rotate_right(new);
     }
 
     /// A copy of `text` with the edit made.
