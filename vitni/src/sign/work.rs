@@ -1,6 +1,9 @@
 //! An action that is under way, in whichever protocol it was requested.
 
-use alloc::{string::String, sync::Arc};
+use alloc::{
+    string::{String, ToString},
+    sync::Arc,
+};
 use core::{mem, str::FromStr};
 use spin::{Mutex, MutexGuard};
 
@@ -49,6 +52,12 @@ pub(crate) struct Reported {
     pub(crate) started: Option<Seal>,
 }
 
+/// A name often comes from the request, whose sender must not be able to make the receipt too large
+/// to sign.
+fn short_name(name: String) -> String {
+    if name.len() > MAX_NAME_BYTES { Hash::of(name).to_string() } else { name }
+}
+
 impl Work {
     #[doc(hidden)]
     pub fn new(
@@ -94,9 +103,9 @@ impl Work {
         })
     }
 
-    /// Names the payment for it.
+    /// Names the payment for it. A reference of over 4,096 bytes is signed as its hash.
     pub fn set_rail_ref(&self, reference: impl Into<String>) -> &Self {
-        let reference = reference.into();
+        let reference = short_name(reference.into());
         self.report(|report| report.rail_ref = Some(reference))
     }
 
@@ -118,9 +127,9 @@ impl Work {
         report.tokens > 0 || report.usd_micros > Some(0)
     }
 
-    /// Says who asked.
+    /// Says who asked. An id of over 4,096 bytes is signed as its hash.
     pub fn set_requester(&self, id: impl Into<String>) -> &Self {
-        let id = id.into();
+        let id = short_name(id.into());
         self.report(|report| report.requester = Some(id))
     }
 

@@ -94,6 +94,31 @@ fn a_bad_member_is_named_and_the_rest_is_signed() {
 }
 
 #[test]
+fn only_a_report_that_is_at_fault_is_warned_of() {
+    for (report, warning) in [
+        (json!({"status": "OK"}), ""),
+        (json!(null), ""),
+        (json!([]), "it is not an object"),
+        (json!({"children": 1}), "it is not an array"),
+    ] {
+        let mut signer = Rig::signer();
+        signer.exchange(&reporting(report));
+        assert_eq!(signer.warnings.concat().rsplit(": ").next(), Some(warning));
+    }
+}
+
+#[test]
+fn a_name_that_is_too_long_for_a_receipt_is_signed_as_its_hash() {
+    let (mut signer, fits, long) = (Rig::signer(), "x".repeat(4096), "x".repeat(2 << 20));
+    let step = signer.relay.client_sent(call("1").as_bytes(), &signer.channel, signer.now);
+    step.calls[0].set_requester(&long).set_rail_ref(&fits);
+    signer.server(&reply("1", RESULT));
+    let receipt = signer.journal.remove(0);
+    assert_eq!(receipt.requester_id, Some(Hash::of(long).to_string()));
+    assert_eq!(receipt.cost.rail_ref, Some(fits));
+}
+
+#[test]
 fn a_report_beside_another_receipt_is_not_heeded() {
     let mut signer = Rig::signer();
     let answer =
