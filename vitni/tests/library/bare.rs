@@ -102,6 +102,8 @@ fn a_good_signature_excuses_no_fault_in_the_header_or_the_payloads_form() {
         let verdict = verify(&sign_text(&format!(r#"{{{members},"kid":"EdDSA"}}"#), payload));
         assert_eq!(verdict.err().map(|it| it.reason()), expected, "{members} {payload}");
     }
+    let unencoded = verify(&sign_text(r#"{"alg":"EdDSA","b64":false}"#, payload));
+    assert_eq!(unencoded.unwrap_err().member(), Some("b64"));
 }
 
 #[test]

@@ -172,13 +172,13 @@ impl Outbox {
         if !is_attached || seal.progress() == Progress::Delayed {
             self.warnings.push_back(format!("there is no journal for this receipt: {signed}"));
         }
-        self.log_or_finish(Some(signed), owner, seal);
+        self.log_or_finish(Some(&signed), owner, seal);
     }
 
     /// A receipt is logged only once it is in the journal, or an audit would find it withheld.
-    fn log_or_finish(&mut self, signed: Option<String>, owner: u64, seal: Seal) {
+    fn log_or_finish(&mut self, signed: Option<&str>, owner: u64, seal: Seal) {
         match signed.filter(|_| self.has_log) {
-            Some(signed) => _ = self.enqueue(LOG, Parcel::LogEntry(signed), owner, seal),
+            Some(signed) => _ = self.enqueue(LOG, Parcel::LogEntry(signed.into()), owner, seal),
             None => seal.contents().progress = Progress::Recorded,
         }
     }
@@ -221,11 +221,9 @@ impl Outbox {
         };
         for Item { owner, parcel, seal, .. } in self.lanes[lane].succeeded(count) {
             seal.contents().proof = proofs.next();
-            let unlogged = match &*parcel {
-                Parcel::Receipt(signed) if self.has_log => Some(signed.clone()),
-                _ => None,
-            };
-            self.log_or_finish(unlogged, owner, seal);
+            let signed =
+                if let Parcel::Receipt(signed) = &*parcel { Some(&**signed) } else { None };
+            self.log_or_finish(signed, owner, seal);
         }
     }
 

@@ -130,12 +130,10 @@ impl SigningQueue {
     pub(super) fn succeeded(&mut self, ticket: u64, signed: String, now: Timestamp) {
         self.fault = None;
         self.closing_at = self.closing_at.and(now.checked_add(CLOSE_WAITS));
-        let was_awaited = self.under_way.remove(&ticket).is_some();
+        self.under_way.remove(&ticket);
         let Some(drafted) = self.unsigned.remove(&ticket) else { return };
         if drafted.has_failed {
             self.retry_at = None;
-        }
-        if !was_awaited || drafted.has_failed {
             self.ready.retain(|other| *other != ticket);
             self.resting.retain(|other| *other != ticket);
         }

@@ -24,6 +24,7 @@ fn a_checker_answers_every_faulty_reply_with_an_error() {
         (good.replace(r#""5""#, "NaN"), "malformed"),
         (good.replace(r#""5""#, r#""5\ud800""#), "malformed"),
         (with_member(r#""method":"ping""#), "malformed"),
+        (with_member(r#""error":{}"#), "malformed"),
         (with_member(r#""result":{}"#), "ambiguous_content"),
         (good.replace(r#""text":"#, r#""text":"6","text":"#), "ambiguous_content"),
     ];
@@ -67,6 +68,8 @@ fn a_verified_result_goes_on_in_an_envelope_with_the_id_of_its_request() {
     let mut checker = signer.checker("srv");
     checker.client(&call("1"));
     assert_eq!(checker.server(&good.replace(r#""id":1"#, r#""id":" 1""#)), None);
+    let error = checker.server(r#"{"id":1,"result":null,"error":{"code":7}}"#).unwrap();
+    assert_eq!(error, r#"{"jsonrpc":"2.0","id":1,"error":{"code":7}}"#);
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Challenges, which tie a receipt to one call; and what a person answered.
 
 use serde_json::{Value, json};
-use vitni::{Action, Hash, Stamp, mcp::Parcel};
+use vitni::{
+    Action, Hash, Stamp, Verifier,
+    mcp::{Checking, Parcel},
+};
 
 use super::{Pair, RESULT, Rig, call, parse, reason, reply, request};
 
@@ -130,4 +133,14 @@ fn every_answer_to_a_task_is_covered_and_a_repeated_one_counts_once() {
     assert_eq!([answers_after(&["a"]), answers_after(&["a", "a"])], [first; 2]);
     let both = format!(r#"{{"earlier":"{first}","inputResponses":{{"q":"b"}}}}"#);
     assert_eq!(answers_after(&["a", "b"]), Hash::of(both));
+}
+
+#[test]
+fn challenges_follow_from_a_seed_that_is_given() {
+    let signer = Rig::signer();
+    let asked = [1, 1, 2].map(|seed| {
+        let checking = Checking::new(Verifier::new(signer.keys.clone()), "srv");
+        signer.checker_with(checking.challenge_seed([seed; 32])).client(&call("1"))
+    });
+    assert!(asked[0] == asked[1] && asked[1] != asked[2]);
 }
