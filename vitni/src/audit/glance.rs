@@ -28,6 +28,8 @@ pub struct Glance<'a> {
     pub(super) phase: Option<Phase>,
     cost: Node<'a>,
     parent: Option<Node<'a>>,
+    parent_performer: Option<Node<'a>>,
+    may_take_back: bool,
     traceparent: Option<Cow<'a, str>>,
 }
 
@@ -41,18 +43,22 @@ impl Glance<'_> {
         let encoded =
             (is_whole && signed.len() <= MAX_RECEIPT_BYTES).then(|| &signed[first + 1..second])?;
         let payload = Document::parse_segment(base64::decode_url(encoded)?).ok()?;
-        let [cost, ext, method, parent, performer, requester, status, ts] =
+        let [cost, ext, method, parent_performer, parent, performer, reason, requester, status, ts] =
             payload.root().get_each([
                 "cost",
                 "ext",
                 "method",
+                "parent_performer_id",
                 "parent_receipt_hash",
                 "performer_id",
+                "reason",
                 "requester_id",
                 "status",
                 "ts",
             ]);
-        let [phase, traceparent] = ext.map_or([None; 2], |ext| ext.get_each([PHASE, TRACEPARENT]));
+        let [corrects, phase, traceparent] =
+            ext.map_or([None; 3], |ext| ext.get_each([CORRECTS, PHASE, TRACEPARENT]));
+        let cause = reason.and_then(|reason| Cause::from_word(&reason.as_str()?));
         Some(look(&Glance {
             payload: &payload,
             ts: ts?.as_str()?.parse().ok()?,
@@ -63,6 +69,8 @@ impl Glance<'_> {
             phase: phase.and_then(|phase| Phase::from_word(&phase.as_str()?)),
             cost: cost?,
             parent,
+            parent_performer,
+            may_take_back: corrects.is_some() || cause == Some(Cause::PaymentReversed),
             traceparent: traceparent.and_then(Node::as_str),
         }))
     }
@@ -87,9 +95,7 @@ impl Glance<'_> {
 
     /// Whether the receipt is worth giving to [`taking_back`](super::taking_back), as few are.
     pub fn may_take_back(&self) -> bool {
-        let [ext, reason] = self.payload.root().get_each(["ext", "reason"]);
-        ext.is_some_and(|ext| ext.get(CORRECTS).is_some())
-            || reason.and_then(Node::as_str).is_some_and(|it| it == Cause::PaymentReversed.as_str())
+        self.may_take_back
     }
 
     pub(super) fn parent(&self) -> Option<Hash> {
@@ -97,7 +103,7 @@ impl Glance<'_> {
     }
 
     pub(super) fn has_foreign_parent(&self) -> bool {
-        self.payload.root().get_str("parent_performer_id").is_some_and(|it| it != self.performer)
+        self.parent_performer.and_then(Node::as_str).is_some_and(|it| it != self.performer)
     }
 
     /// The receipt's date.
