@@ -186,3 +186,10 @@ fn what_is_covered_of_content_depends_on_its_form() {
     let hashed = vitni::content::describe_parts(&Document::parse(text.as_bytes()).unwrap());
     assert_eq!(hashed.unwrap(), r#"{"parts":[{"kind":"text","text":"a"}]}"#);
 }
+
+#[test]
+fn a_parts_file_has_to_be_an_object_even_beside_text() {
+    let holder = json!({"parts": [{"kind": "text", "text": "a", "file": 1}]});
+    let error = vitni::content::describe_parts(&holder).unwrap_err();
+    assert_eq!(error.to_string(), "part 0: `file` is not an object");
+}

@@ -186,6 +186,12 @@ mod tests {
     }
 
     #[test]
+    fn comments_can_be_taken_out_of_an_event() {
+        let mut event = Event::<()> { fields: ": a\nid: 1\n:\n".into(), data: None };
+        assert_eq!([event.take_comments(), event.fields], [": a\n:\n", "id: 1\n"]);
+    }
+
+    #[test]
     fn the_last_field_of_a_name_counts() {
         let event = Event::<()> { fields: "id: 1\nid:2\n: id: 3\nevent\n".into(), data: None };
         assert_eq!(["id", "event", "retry"].map(|it| event.field(it)), [Some("2"), Some(""), None]);
