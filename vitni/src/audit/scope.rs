@@ -2,12 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{
-    Audit, Field, Query,
-    families::Families,
-    names::Name,
-    trees::{Link, Trees},
-};
+use super::{Audit, Field, Query, families::Families, names::Name, trees::Trees};
 
 /// How one row stands to the selection.
 #[derive(Clone, Copy, Debug)]
@@ -31,12 +26,13 @@ pub(super) fn select(
     let parent = |row| Some(audit.resolve(audit.row(row).facts.as_ref()?.parent?));
     let families = Families::new(count, &parent);
     let wanted = families.wanted(audit.rows.keys(), query.conditions.get(&Field::Tree));
-    let root_requesters = root_requesters(audit, trees, &families);
+    let finishes = trees.finishes.iter().map(|&row| (row, trees.parent(row)));
+    let root_requester = families.root_requesters(finishes, |row| audit.valid(row)?.requester);
 
     let mut has_selected = vec![false; count];
     let scope_of = |row| {
         let (stored, head) = (audit.row(row), families.head(row));
-        let root_requester = root_requesters[head];
+        let root_requester = root_requester(row);
         let is_selected = !stored.is_context
             && wanted[head]
             && query.allows(Field::RootRequester, root_requester.map(|name| audit.names.get(name)))
@@ -50,18 +46,4 @@ pub(super) fn select(
         scope.is_near_selection = has_selected[families.head(row)];
     }
     scopes
-}
-
-/// By the head of each family. A server often learns who asked only while it works, so the first
-/// finished receipt to name anyone knows better than the root, and also stands in for a missing root.
-fn root_requesters(audit: &Audit, trees: &Trees, families: &Families) -> Vec<Option<Name>> {
-    let is_root = |row: &u32| trees.links[*row as usize] == Link::Root;
-    let finishes_root = |row: &u32| trees.parent(*row).is_none_or(|started| is_root(&started));
-    let mut requesters = vec![None; audit.rows.len()];
-    let finishes = trees.finishes.iter().copied().filter(finishes_root);
-    for row in finishes.chain(audit.all_rows().filter(is_root)) {
-        let requester = &mut requesters[families.head(row)];
-        *requester = requester.or(audit.valid(row).and_then(|facts| facts.requester));
-    }
-    requesters
 }

@@ -1,6 +1,6 @@
 //! Finds the trees that a query selects **before** anything is verified.
 
-use alloc::{collections::BTreeSet, vec, vec::Vec};
+use alloc::{collections::BTreeSet, vec::Vec};
 use core::hash::BuildHasher;
 use foldhash::{fast::RandomState, quality::FixedState};
 use indexmap::{IndexMap, IndexSet};
@@ -97,8 +97,12 @@ impl Survey {
     /// Deselects each tree whose root is finished for a wanted requester and also for another, since
     /// only verifying could show whose tree it is. Returns the ids of those roots.
     pub fn leave_out_disputed(&mut self) -> BTreeSet<Hash> {
+        let families = self.families();
         let naming = |is_wanted| {
-            let finishes = self.finishes_of_roots().map(|(_, finish)| finish);
+            let of_roots = self.finishes().filter(|(place, started)| {
+                started.is_none_or(|started| started as usize == families.top(*place))
+            });
+            let finishes = of_roots.map(|(place, _)| &self.kin[place as usize]);
             finishes.filter(move |it| it.is_wanted_requester == Some(is_wanted))
         };
         let [wanted, others]: [BTreeSet<_>; 2] =
@@ -116,19 +120,13 @@ impl Survey {
     pub fn finish(self, query: &Query) -> Surveyed {
         let families = self.families();
         let wanted = families.wanted(self.kin.keys(), query.conditions.get(&Field::Tree));
-        // By head: whether the query wants the requester that a receipt finishing the root names.
-        let mut by_finish = vec![None; self.kin.len()];
-        for (place, finish) in self.finishes_of_roots() {
-            let head = families.head(place);
-            by_finish[head] = by_finish[head].max(finish.is_wanted_requester);
-        }
+        // Any finish may be the one that verifies, so those for a wanted requester come first.
+        let requester = |place: u32| self.kin[place as usize].is_wanted_requester;
+        let likely = self.finishes().filter(|(place, _)| requester(*place) == Some(true));
+        let is_wanted = families.root_requesters(likely.chain(self.finishes()), requester);
         let wants_nobody = query.allows(Field::RootRequester, None);
-        let is_selected = |place: u32| {
-            let head = families.head(place);
-            let root = Some(&self.kin[head]).filter(|head| head.parent.is_none());
-            let is_wanted = by_finish[head].or(root.and_then(|root| root.is_wanted_requester));
-            wanted[head] && is_wanted.unwrap_or(wants_nobody)
-        };
+        let is_selected =
+            |place: u32| wanted[families.head(place)] && is_wanted(place).unwrap_or(wants_nobody);
         let texts = |keep: &dyn Fn(Option<u32>) -> bool| {
             self.texts.iter().filter(|(_, place)| keep(*place)).map(|(text, _)| *text).collect()
         };
@@ -140,15 +138,16 @@ impl Survey {
         }
     }
 
-    /// Each receipt that finishes a started root or a missing receipt, with its place.
-    fn finishes_of_roots(&self) -> impl Iterator<Item = (u32, &Kin)> {
-        (0..).zip(self.kin.values()).filter(|(_, kin)| {
-            let parent = kin.parent.filter(|_| kin.phase == Some(Phase::Finished));
-            let is_its_root = |it: &Kin| {
-                (it.parent, it.phase, it.action) == (None, Some(Phase::Started), kin.action)
+    /// The place of each receipt that finishes a started action, and that of the action unless it is
+    /// missing.
+    fn finishes(&self) -> impl Iterator<Item = (u32, Option<u32>)> {
+        (0..).zip(self.kin.values()).filter_map(|(place, kin)| {
+            let is_own = kin.phase == Some(Phase::Finished) && !kin.has_foreign_parent;
+            let Some((started, _, its)) = self.kin.get_full(&kin.parent.filter(|_| is_own)?) else {
+                return Some((place, None));
             };
-            !kin.has_foreign_parent
-                && parent.is_some_and(|parent| self.kin.get(&parent).is_none_or(is_its_root))
+            let is_its_start = (its.phase, its.action) == (Some(Phase::Started), kin.action);
+            is_its_start.then_some((place, Some(started as u32)))
         })
     }
 

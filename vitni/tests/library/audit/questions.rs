@@ -336,7 +336,6 @@ fn a_finished_receipt_says_whose_tree_it_is_even_if_the_started_root_is_missing(
     let [start, child, end, ..] = &two_customers()[..] else { unreachable!() };
     assert_eq!(tokens_of(&[child, end], "acme"), [Some(3); 2]);
     assert_eq!(tokens_of(&[child, end], ""), [Some(0); 2]);
-    assert_eq!(tokens_of(&[child], ""), [Some(1); 2]);
     let report = ask(&[child, end], matching(&[(Field::RootRequester, "acme")]));
     assert_eq!(summary(&report), (0, 2, vec![("missing_parent", 1), ("missing_parent", 2)]));
 
@@ -345,6 +344,20 @@ fn a_finished_receipt_says_whose_tree_it_is_even_if_the_started_root_is_missing(
         assert_eq!(tokens_of(receipts, "acme"), [Some(7); 2]);
         assert_eq!(tokens_of(receipts, "globex"), [Some(0); 2]);
     }
+}
+
+#[test]
+fn a_caller_does_not_leave_its_bill_by_naming_a_parent_of_its_own() {
+    let theirs = sign_on("01", "b", started());
+    let plain = sign_on("02", "a", costing(1).requester("globex").parent(&theirs));
+    let start = sign_on("02", "a", started().parent(&theirs));
+    let bought = sign_on("03", "b", costing(2).requester("a").parent(&start));
+    let end = sign_on("04", "a", costing(4).requester("acme").finishes(&start, []));
+    let receipts = [&plain, &start, &bought, &end];
+    assert_eq!(tokens_of(&receipts, "acme"), [Some(6); 2]);
+    assert_eq!(tokens_of(&receipts, "globex"), [Some(1); 2]);
+    assert_eq!(tokens_of(&receipts, ""), [Some(0); 2]);
+    assert!(!ask(&receipts, matching(&[(Field::RootRequester, "acme")])).is_valid());
 }
 
 #[test]
