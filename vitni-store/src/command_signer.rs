@@ -40,7 +40,8 @@ pub struct CommandSigner {
     command: OsString,
     public_key: PublicKey,
     timeout: Duration,
-    helper: Mutex<Option<Helper>>,
+    /// The helper if it runs, and when one was last given up on for its silence.
+    helper: Mutex<(Option<Helper>, Option<Instant>)>,
 }
 
 /// Neither the command nor the helper's answer is quoted, since either might hold a secret.
@@ -66,11 +67,11 @@ impl CommandSigner {
     /// If the shell cannot be started. A command that it cannot run fails the first signature.
     pub fn start(command: impl Into<OsString>, public_key: PublicKey) -> io::Result<Self> {
         let command = command.into();
-        let helper = Mutex::new(Some(Helper::start(&command)?));
+        let helper = Mutex::new((Some(Helper::start(&command)?), None));
         Ok(Self { command, public_key, timeout: TIMEOUT, helper })
     }
 
-    /// How long a signature may wait for its turn, and then for its answer. The default is 10 s.
+    /// How long the helper has for each signature. The default is 10 s.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
@@ -109,9 +110,9 @@ impl Signer for CommandSigner {
 
     fn sign(&self, message: &[u8]) -> Result<Signature, SignerError> {
         let asked = Instant::now();
-        let mut slot = self.helper.lock().unwrap_or_else(PoisonError::into_inner);
+        let (slot, given_up) = &mut *self.helper.lock().unwrap_or_else(PoisonError::into_inner);
         // Otherwise each signature in the queue would wait out a hanging helper in turn.
-        if asked.elapsed() > self.timeout {
+        if *given_up > Some(asked) {
             return Err(Failure::Silent(self.timeout).into());
         }
         loop {
@@ -125,7 +126,10 @@ impl Signer for CommandSigner {
                 }
                 // A helper may have ended while it was idle, as when its session expired.
                 Err(Failure::Ended) if helper.has_signed => {}
-                Err(failure) => return Err(failure.into()),
+                Err(failure) => {
+                    *given_up = matches!(failure, Failure::Silent(_)).then(Instant::now);
+                    return Err(failure.into());
+                }
             }
         }
     }

@@ -78,6 +78,15 @@ fn a_helper_that_hangs_is_given_up_on_even_if_it_reads_nothing() {
 }
 
 #[test]
+fn time_in_the_queue_is_not_held_against_a_helper_that_answers() {
+    let (signer, _folder) = signer("while read -r line; do sleep 0.1; echo $GOOD; done");
+    let signer = signer.timeout(Duration::from_secs(5));
+    thread::scope(|scope| {
+        (0..60).for_each(|_| drop(scope.spawn(|| signer.sign(MESSAGE).unwrap())))
+    });
+}
+
+#[test]
 fn what_a_helper_started_ends_with_it() {
     let (signer, folder) =
         signer("mkfifo alive; sleep 600 > alive & read -r line; echo $GOOD; wait");
