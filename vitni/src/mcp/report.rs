@@ -25,9 +25,8 @@ pub(super) struct Reported<'a> {
 }
 
 impl<'a> Reported<'a> {
-    /// A result that has a receipt already may be a third party's, so its report is not heeded.
     pub(super) fn in_result(result: Node<'a>) -> Option<Self> {
-        Self::at(result, &["_meta"]).filter(|it| it.holder.get(RECEIPT_MEMBER).is_none())
+        Self::at(result, &["_meta"])
     }
 
     pub(super) fn in_error(error: Node<'a>) -> Option<Self> {
@@ -51,7 +50,11 @@ impl<'a> Reported<'a> {
             let tool = call.tool();
             step.warnings.push(format!("ignored {what} in the {REPORT_MEMBER} of {tool}: {why}"));
         };
-        if !self.report.is_object() && !self.report.is_null() {
+        if self.holder.get(RECEIPT_MEMBER).is_some() {
+            let why =
+                "it lies beside a receipt, and so may be a third party's; take that receipt out";
+            return warn("everything", why);
+        } else if !self.report.is_object() && !self.report.is_null() {
             return warn("everything", "it is not an object");
         }
         // A report has seven members, so a longer one needs no warning for each.

@@ -127,7 +127,7 @@ impl Signing {
         let reported = Reported::in_result(result);
         let edit = match call.fault.as_ref().or(outputs.fault.as_ref()) {
             Some(fault) => Err(fault.clone()),
-            None => with_hole(message, result, reported.is_some()),
+            None => with_hole(message, result),
         };
         // A task's result may be asked for again, and then gets the same receipt.
         let earlier = call.state().issued.take().filter(|(hash, _)| *hash == outputs.hash);
@@ -204,7 +204,7 @@ impl Signing {
 
 /// Makes room for a receipt in the result's `_meta`. The server's report is taken out, and what
 /// came with an earlier receipt is renamed, so that it cannot pass for ours.
-fn with_hole(message: &Message, result: Node, has_report: bool) -> Result<Edit, String> {
+fn with_hole(message: &Message, result: Node) -> Result<Edit, String> {
     if let Some(Flaw::Value(error)) = &message.flaw {
         return Err(error.to_string());
     }
@@ -212,7 +212,7 @@ fn with_hole(message: &Message, result: Node, has_report: bool) -> Result<Edit, 
     let edit = match result.present("_meta") {
         Some(meta) if meta.members().any(|(name, _)| as_upstream(&name).is_some()) => {
             let members = (meta.members())
-                .filter(|(name, _)| !has_report || name != super::REPORT_MEMBER)
+                .filter(|(name, _)| name != super::REPORT_MEMBER)
                 .map(|(name, value)| (as_upstream(&name).map_or(name, Cow::Owned), value.raw()));
             Edit::nested(
                 result,

@@ -123,10 +123,8 @@ fn a_report_beside_another_receipt_is_not_heeded() {
     let mut signer = Rig::signer();
     let answer =
         signer.exchange(&reporting(json!({"usd_micros": 5})).replace("own", "dev.vitni/receipt"));
-    assert_eq!(
-        (usd_micros(&signer.journal), answer.contains("dev.vitni/upstream.report")),
-        (vec![0], true)
-    );
+    assert_eq!((usd_micros(&signer.journal), answer.contains("report")), (vec![0], false));
+    assert!(signer.warnings.concat().contains("take that receipt out"));
 }
 
 #[test]
