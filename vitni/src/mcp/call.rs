@@ -51,6 +51,8 @@ pub(super) struct State {
     pub(super) has_result: bool,
     /// The hash of its latest result, and that result's receipt.
     pub(super) issued: Option<(ContentHash, Seal)>,
+    /// The latest receipt that ended the call.
+    pub(super) last_receipt: Option<Seal>,
     /// The hash of the latest `inputResponses`.
     pub(super) last_answers: Option<Hash>,
     /// Whether this checker made the call's challenge, which no other call can then have.

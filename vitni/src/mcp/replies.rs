@@ -125,7 +125,7 @@ impl Relay {
         step: &mut Step,
     ) -> Result<Forward, Rejection> {
         let progress = |state: &State| (state.has_ended, state.has_result);
-        let before = progress(&call.state());
+        let (before, drafted) = (progress(&call.state()), step.drafts.len());
         let forward = match (&mut self.role, end) {
             (Role::Sign(signing), _) => signing.end(call, end, now, step),
             (Role::Check(checking), End::Result(message, result)) => {
@@ -136,6 +136,13 @@ impl Relay {
             (Role::Check(_), _) => return Ok(Forward::Unchanged),
         };
         let mut state = call.state();
+        if let Some(draft) = step.drafts.get(drafted)
+            && let Some(earlier) = state.last_receipt.replace(draft.seal.clone())
+        {
+            // Two receipts may be journalled in either order, so only one may have a record.
+            let record = earlier.contents().task_record.take();
+            draft.seal.contents().task_record = record;
+        }
         state.has_ended = true;
         state.has_result |= matches!(end, End::Result(..));
         if progress(&state) != before {

@@ -1,10 +1,13 @@
 //! What a relay wants done about one message.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::{Accepted, Draft, Outbox, Parcel, RequestId, Seal};
 use crate::{
-    encoding::json::{Edit, quote},
+    encoding::{
+        Hash,
+        json::{Edit, quote},
+    },
     receipt::carrier::{PROOF_MEMBER, STARTED_MEMBER, STARTED_PROOF_MEMBER},
     sign::{Work, seal::Progress},
 };
@@ -53,6 +56,8 @@ pub struct Step {
     pub(super) awaited: Vec<Seal>,
     /// The started receipts that have to be on disk before the message goes on.
     pub(super) starts: Vec<Seal>,
+    /// By task: the receipt that has to be in the journal before the task's record is stored.
+    pub(super) records_follow: BTreeMap<Hash, Seal>,
 }
 
 /// What to pass on in place of a message.
@@ -97,7 +102,13 @@ impl Step {
     /// Hands the receipts and files over to `outbox`. Do so before the relay sees another message.
     /// `owner` comes back in the errands for them.
     pub fn post(mut self, outbox: &mut Outbox, owner: u64) -> Self {
-        self.awaited.extend(self.files.drain(..).filter_map(|it| outbox.post_file(it, owner)));
+        for file in self.files.drain(..) {
+            let follows = match &file {
+                Parcel::Task(name, _) => self.records_follow.get(name),
+                _ => None,
+            };
+            self.awaited.extend(outbox.post_file(file, follows, owner));
+        }
         let accepted = self.accepted.drain(..);
         self.awaited.extend(accepted.filter_map(|it| outbox.post_accepted(it, owner)));
         for draft in self.drafts.drain(..) {

@@ -78,6 +78,13 @@ pub(super) fn handed_over(result: Node<'_>) -> Option<(Cow<'_, str>, Node<'_>)> 
     Some((state.get_str("taskId")?, state))
 }
 
+/// Has a task's record stored, but not ahead of the task's receipt. After a crash, the record would
+/// otherwise say that a cost was charged which is in no receipt.
+fn store(state: &State, name: Hash, record: Option<String>, step: &mut Step) {
+    step.files.push(Parcel::Task(name, record));
+    step.records_follow.extend(state.last_receipt.clone().map(|receipt| (name, receipt)));
+}
+
 impl Relay {
     /// Lets tasks outlive this relay. Its steps then hold a [`Parcel::Task`] whenever a task
     /// changes, and `read` gives back the stored record of that name.
@@ -172,7 +179,9 @@ impl Relay {
         let Some(Task { key, .. }) = call.state().task.take() else { return };
         self.tasks.calls.remove(&key);
         self.give_up(call, now, step);
-        step.files.extend(self.tasks.read_record.is_some().then_some(Parcel::Task(key.1, None)));
+        if self.tasks.read_record.is_some() {
+            store(&call.state(), key.1, None, step);
+        }
     }
 
     /// A record holds hashes and no content, as a journal does. What is known of the call is
@@ -208,7 +217,7 @@ impl Relay {
             ("started", &started),
             ("started_proof", &known.started.as_ref().and_then(|it| it.contents().proof.clone())),
         ]));
-        step.files.push(Parcel::Task(name, Some(record)));
+        store(&state, name, Some(record), step);
     }
 
     /// Reads what [`save_task`](Self::save_task) wrote.

@@ -4,7 +4,7 @@ use alloc::{string::String, sync::Arc};
 use spin::{Mutex, MutexGuard};
 
 use super::SignedReceipt;
-use crate::receipt::Parent;
+use crate::{encoding::Hash, receipt::Parent};
 
 /// What a message carries for one receipt: the signed receipt, and perhaps a log's proof of it.
 ///
@@ -20,6 +20,9 @@ pub(crate) struct Contents {
     pub(crate) signed: Option<String>,
     pub(crate) proof: Option<String>,
     pub(crate) progress: Progress,
+    pub(crate) is_journalled: bool,
+    /// The name and record of a task, to be stored once the receipt that ends the task is journalled.
+    pub(crate) task_record: Option<(Hash, Option<String>)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -129,9 +129,22 @@ impl Outbox {
         Some(self.enqueue(JOURNAL, parcel, owner, Seal::default()))
     }
 
-    pub(crate) fn post_file(&mut self, parcel: Parcel, owner: u64) -> Option<Seal> {
-        let is_wanted = self.has_journal || matches!(parcel, Parcel::Content(_));
-        is_wanted.then(|| self.enqueue(FILES, parcel, owner, Seal::default()))
+    /// A task's record that `follows` a receipt waits in that receipt's seal, where it replaces any
+    /// earlier record.
+    pub(crate) fn post_file(
+        &mut self,
+        parcel: Parcel,
+        follows: Option<&Seal>,
+        owner: u64,
+    ) -> Option<Seal> {
+        (self.has_journal || matches!(parcel, Parcel::Content(_))).then_some(())?;
+        match (parcel, follows.filter(|receipt| !receipt.contents().is_journalled)) {
+            (Parcel::Task(name, record), Some(receipt)) => {
+                receipt.contents().task_record = Some((name, record));
+                Some(receipt.clone())
+            }
+            (parcel, _) => Some(self.enqueue(FILES, parcel, owner, Seal::default())),
+        }
     }
 
     fn enqueue(&mut self, lane: usize, parcel: Parcel, owner: u64, seal: Seal) -> Seal {
@@ -172,13 +185,13 @@ impl Outbox {
         if !is_attached || seal.progress() == Progress::Delayed {
             self.warnings.push_back(format!("there is no journal for this receipt: {signed}"));
         }
-        self.log_or_finish(Some(&signed), owner, seal);
+        self.log_or_finish(Some(signed), owner, seal);
     }
 
     /// A receipt is logged only once it is in the journal, or an audit would find it withheld.
-    fn log_or_finish(&mut self, signed: Option<&str>, owner: u64, seal: Seal) {
+    fn log_or_finish(&mut self, signed: Option<String>, owner: u64, seal: Seal) {
         match signed.filter(|_| self.has_log) {
-            Some(signed) => _ = self.enqueue(LOG, Parcel::LogEntry(signed.into()), owner, seal),
+            Some(signed) => _ = self.enqueue(LOG, Parcel::LogEntry(signed), owner, seal),
             None => seal.contents().progress = Progress::Recorded,
         }
     }
@@ -219,11 +232,16 @@ impl Outbox {
             Ok(proofs) => proofs.into_iter(),
             Err(why) => return self.warnings.extend(self.lanes[lane].failed(&why, now)),
         };
-        for Item { owner, parcel, seal, .. } in self.lanes[lane].succeeded(count) {
-            seal.contents().proof = proofs.next();
-            let signed =
-                if let Parcel::Receipt(signed) = &*parcel { Some(&**signed) } else { None };
-            self.log_or_finish(signed, owner, seal);
+        for Item { owner, seal, .. } in self.lanes[lane].succeeded(count) {
+            let mut contents = seal.contents();
+            (contents.proof, contents.is_journalled) = (proofs.next(), true);
+            let record = contents.task_record.take();
+            let unlogged = contents.signed.clone().filter(|_| lane != LOG);
+            drop(contents);
+            match record {
+                Some((name, it)) => _ = self.enqueue(FILES, Parcel::Task(name, it), owner, seal),
+                None => self.log_or_finish(unlogged, owner, seal),
+            }
         }
     }
 

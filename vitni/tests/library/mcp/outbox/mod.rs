@@ -22,6 +22,8 @@ struct Host {
     writing: Option<(bool, Vec<String>)>,
     journal: Vec<String>,
     log: Vec<String>,
+    /// For each task's record that was stored, how many receipts the journal had by then.
+    records: Vec<usize>,
     stderr: String,
     handed_back: Vec<String>,
     /// The nonce of each receipt that the relay has drafted.
@@ -52,6 +54,7 @@ impl Host {
             writing,
             journal,
             log,
+            records: Vec::new(),
             stderr,
             handed_back,
             drafted,
@@ -104,6 +107,9 @@ impl Host {
                 Some(Errand::Write { parcels, .. }) => {
                     let lines = parcels.iter().flat_map(|it| it.lines()).cloned().collect();
                     let is_log = matches!(*parcels[0], Parcel::LogEntry(_));
+                    if matches!(*parcels[0], Parcel::Task(..)) {
+                        self.records.push(self.journal.len());
+                    }
                     assert!(self.writing.replace((is_log, lines)).is_none(), "writes overlap");
                 }
                 None if self.is_closing && self.try_to_close() => {}

@@ -6,7 +6,7 @@ use vitni::{
 };
 
 use super::Host;
-use crate::mcp::{RESULT, Rig, call, cancel, reply};
+use crate::mcp::{RESULT, Rig, call, cancel, reply, request};
 
 #[test]
 fn a_signer_continues_its_journal_and_writes_what_is_ready_together() {
@@ -80,4 +80,36 @@ fn a_checker_holds_a_result_until_its_content_and_its_receipt_are_stored() {
         }
         assert_eq!((&written[..], step.is_ready()), (wanted, true));
     }
+}
+
+#[test]
+fn a_tasks_record_says_that_it_has_ended_only_once_its_receipt_is_in_the_journal() {
+    let mut host = Host::new(true, 1);
+    host.rig.relay.keep_tasks(|_| None);
+    let ask = |host: &mut Host, request: String, result: &str| {
+        _ = host.client(&request);
+        let answer = reply("1", result);
+        let step = host.post(|it, now| it.server_sent(answer.as_bytes(), &Default::default(), now));
+        host.run();
+        step
+    };
+    let about = |method| request("1", method, r#"{"taskId":"t","inputResponses":{}}"#);
+    _ = ask(&mut host, call("1"), r#"{"task":{"taskId":"t"}}"#);
+    host.catch_up();
+    _ = ask(&mut host, about("tasks/cancel"), r#"{"status":"cancelled"}"#);
+    host.sign(0, false);
+    host.wait(1000);
+    let step = ask(&mut host, about("tasks/result"), RESULT);
+    _ = ask(&mut host, about("tasks/update"), "{}");
+    assert_eq!(host.records, [0]);
+
+    (0..2).for_each(|_| host.sign(0, true));
+    while host.records.len() < 2 {
+        assert!(!step.is_ready() && host.writing.is_some());
+        host.write(true);
+    }
+    host.catch_up();
+    assert!(step.is_ready() && host.log == host.journal);
+    _ = ask(&mut host, about("tasks/update"), "{}");
+    assert_eq!(host.records, [0, 2, 2]);
 }
