@@ -186,6 +186,8 @@ test("a slip on the command line is explained before any server starts", () => {
     [[program, "proxy", "sign", "--key", s.key, "--journal", s.keys, "--", "cat"], /is not a journal/],
     [[...s.check, "--journal", "/dev/null", "--", "cat"], /is not a journal/],
     [[...s.sign, "--price", "add=0.0000001", "--", "cat"], /six decimals/],
+    [[...s.sign, "--price", "add=1", "--price", "add=2", "--", "cat"], /twice for "add"/],
+    [[...s.sign, "--price", "mcp:add=1", "--", "cat"], /without mcp:/],
     [[...s.sign, "--price", "add=-1", "--", "cat"], /in dollars/],
     [[...s.sign, "--listen", "0", "--upstream", "http://localhost:1", "--pass", "/"], /start of a path/],
     [[...s.check, "--require-log", "--", "cat"], /--trust/],

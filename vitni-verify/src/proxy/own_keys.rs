@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::ensure;
-use vitni::{Keyring, Performer, Timestamp, text::Quoted};
+use vitni::{Keyring, Performer, Signer, Timestamp, text::Quoted};
 use vitni_mcp::{Gateway, Signs};
 
 use super::watch::Watched;
@@ -44,7 +44,7 @@ impl OwnKeyFlags {
         let Self { signer, keys } = self;
         let (watched_key, watched_keyring) =
             (Watched::new(&signer.key.key), keys.as_ref().map(Watched::new));
-        let (signing, keys) = (signer.read()?, keys.map(|keys| KeyringFlag { keys }));
+        let (signing, keys) = (tried(signer.read()?)?, keys.map(|keys| KeyringFlag { keys }));
         let (performer, keyring) =
             (signing.public(), keys.as_ref().map(KeyringFlag::read).transpose()?);
         let advice =
@@ -118,6 +118,15 @@ impl OwnKeys {
             tracing::warn!("the key {kid} {objection}, so calls are refused");
         }
     }
+}
+
+/// A mistyped signer command would otherwise show only after a tool had run. The message has no dot,
+/// so it is no JWS.
+fn tried(signing: Signing) -> anyhow::Result<Signing> {
+    if let Signing::ByCommand(performer) = &signing {
+        performer.signer().sign(b"vitni is starting").map_err(anyhow::Error::from_boxed)?;
+    }
+    Ok(signing)
 }
 
 /// An error's second line is advice for someone at a terminal.

@@ -1,6 +1,9 @@
 //! `proxy sign`.
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
+
+use anyhow::bail;
+use vitni::text::Quoted;
 
 use super::{own_keys::OwnKeyFlags, serve::ServerFlags};
 use crate::{
@@ -33,6 +36,10 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<Exit> {
     let Args { key, price, started, log, log_key, witnesses, server } = args;
     server.set_log_format();
+    let mut priced = HashSet::new();
+    if let Some((tool, _)) = price.iter().find(|(tool, _)| !priced.insert(tool)) {
+        bail!("--price is given twice for {}", Quoted(tool));
+    }
     let mut gateway = server.recording(key.gateway()?)?;
     gateway = price.iter().fold(gateway, |gateway, (tool, micros)| gateway.price(tool, *micros));
     if started {
@@ -57,6 +64,9 @@ fn price(flag: &str) -> Result<(String, u64), &'static str> {
     };
     let (tool, usd) = (flag.rsplit_once('=').filter(|(tool, _)| !tool.is_empty()))
         .ok_or("write TOOL=USD, such as search=0.005")?;
+    if tool.starts_with("mcp:") {
+        return Err("write the tool's name without mcp:");
+    }
     let micros = micros(usd).ok_or("write the price in dollars, with at most six decimals")?;
     Ok((tool.into(), micros))
 }

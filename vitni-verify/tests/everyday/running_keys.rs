@@ -190,10 +190,8 @@ fn a_signer_command_that_dies_is_a_failing_key_service() {
         openssl pkeyutl -sign -rawin -inkey key.pem -in message | openssl base64 -A; echo
     done";
     folder.write("helper", helper);
-    let mut session = Session::start(
-        &folder,
-        &SIGN.replace("sign ", "sign --key hsm.pub --signer-command sh\thelper "),
-    );
+    let words = SIGN.replace("sign ", "sign --key hsm.pub --signer-command sh\thelper ");
+    let mut session = Session::start(&folder, &words);
     assert_eq!(outcome(session.call(1)), "hsm");
 
     folder.write("broken", "");
@@ -203,4 +201,6 @@ fn a_signer_command_that_dies_is_a_failing_key_service() {
     call_until(&mut session, "hsm");
     drop(session);
     assert_eq!(folder.reasons("signed"), ["ok"; 3]);
+
+    folder.run(&words.replace("helper", "mistyped")).expect(2, "ended without an answer");
 }
