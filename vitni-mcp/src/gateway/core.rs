@@ -1,6 +1,6 @@
 //! Shows messages to the relay, posts each step to the outbox, and waits until it may go on.
 
-use std::{fmt, ops::Deref, sync::Arc};
+use std::{fmt, io, ops::Deref, sync::Arc};
 
 use futures_util::future::BoxFuture;
 use vitni::{
@@ -189,6 +189,15 @@ impl Shared {
         _ = self.post(if tasks_go_on { Relay::cancel_calls } else { Relay::cancel_all });
         self.state().outbox.retry_all(Timestamp::now());
         self.until(wait, |state| state.outbox.close(None, false)).await
+    }
+}
+
+/// What a proxy makes of the receipts that its last close gave back.
+pub(crate) fn require_recorded(unrecorded: &[String]) -> io::Result<()> {
+    let why = "the only copy of each is in an earlier warning";
+    match unrecorded.len() {
+        0 => Ok(()),
+        count => Err(io::Error::other(format!("receipts left unrecorded: {count}; {why}"))),
     }
 }
 

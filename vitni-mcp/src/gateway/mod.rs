@@ -15,7 +15,7 @@ use vitni::{
 };
 use vitni_store::{ContentDir, Journal, LogWriter, StoreError};
 
-pub(crate) use self::core::{Core, Passed};
+pub(crate) use self::core::{Core, Passed, require_recorded};
 pub(crate) use errands::{Observer, Shared, Wait};
 use key::Key;
 

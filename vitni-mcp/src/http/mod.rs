@@ -23,7 +23,7 @@ use tokio::net::TcpListener;
 
 use crate::{
     Gateway,
-    gateway::{Core, Wait},
+    gateway::{Core, Wait, require_recorded},
 };
 #[cfg(feature = "admin")]
 pub use admin::serve_admin;
@@ -88,7 +88,8 @@ impl Proxy {
     ///
     /// # Errors
     ///
-    /// If the listener is at the upstream's own address, or it or the signals cannot be set up.
+    /// If the listener is at the upstream's own address, or it or the signals cannot be set up; or
+    /// if receipts are left unrecorded.
     pub fn run(self, listener: std::net::TcpListener) -> io::Result<()> {
         self.run_announced(listener, || {})
     }
@@ -110,8 +111,7 @@ impl Proxy {
             let signals = signals::Signals::new()?;
             announce();
             Server::new(self).serve_until_stopped(TcpListener::from_std(listener)?, signals).await;
-            core.close(Wait::Elsewhere).await;
-            Ok(())
+            require_recorded(&core.close(Wait::Elsewhere).await)
         })
     }
 

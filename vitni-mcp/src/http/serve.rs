@@ -78,8 +78,9 @@ impl Server {
             let mut quiet_spells = 0;
             while quiet_spells < 2 {
                 sleep(QUIET / 2).await;
-                quiet_spells =
-                    if self.proxy.upstream.memory.is_empty() { quiet_spells + 1 } else { 0 };
+                let is_quiet = self.proxy.upstream.memory.is_empty()
+                    && self.proxy.core.state().outbox.backlog() == 0;
+                quiet_spells = if is_quiet { quiet_spells + 1 } else { 0 };
             }
         };
         tokio::select! {

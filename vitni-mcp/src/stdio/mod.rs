@@ -23,7 +23,7 @@ use vitni::mcp::{Channel, Relay, Side};
 use crate::{
     Gateway,
     frames::{Frame, Lines, as_line, as_one_line},
-    gateway::{Core, Passed, Wait},
+    gateway::{Core, Passed, Wait, require_recorded},
 };
 use family::Family;
 
@@ -46,7 +46,7 @@ enum Event {
 ///
 /// # Errors
 ///
-/// If the server cannot be started.
+/// If the server cannot be started; or, with the kind `Other`, if receipts are left unrecorded.
 pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<ExitStatus> {
     let (events, happened) = mpsc::channel();
     let report = move |event| _ = events.send(event);
@@ -74,8 +74,7 @@ pub fn run<Role>(gateway: &Gateway<Role>, mut server: Command) -> io::Result<Exi
     thread::spawn(move || on_exit(Event::Exited(child.wait())));
 
     let status = proxy.wait_for_end(family, &happened);
-    block_on(proxy.core.close(Wait::Here));
-    status
+    require_recorded(&block_on(proxy.core.close(Wait::Here))).and(status)
 }
 
 struct Proxy {

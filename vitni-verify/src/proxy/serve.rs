@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsString,
+    io::ErrorKind,
     path::PathBuf,
     process::{self, ExitStatus},
     time::Duration,
@@ -86,6 +87,9 @@ impl ServerFlags {
         let mut server = vitni_store::user_command(program);
         server.args(arguments);
         let status = stdio::run(&gateway, server).map_err(|error| {
+            if error.kind() == ErrorKind::Other {
+                return error.into();
+            }
             let advice =
                 "After --, give the command that starts the server, each argument on its own.";
             advise(format_args!("cannot start {}: {error}", program.display()), advice)

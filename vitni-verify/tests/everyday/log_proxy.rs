@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{Folder, log::with_log};
+use crate::{Folder, Ran, log::with_log};
 
 const SERVER: &str = r#"
 while read -r call; do
@@ -124,4 +124,15 @@ fn a_failed_append_is_retried_and_new_calls_are_refused_meanwhile() {
     assert!(has_proof(replies.find(|reply| reply["error"].is_null()).unwrap()));
     drop(session);
     assert_eq!(folder.reasons("signed --trust trust --log log"), ["ok"; 3]);
+}
+
+#[test]
+fn a_proxy_that_leaves_a_receipt_unrecorded_fails_and_its_stderr_has_the_receipt() {
+    let folder = Folder::new();
+    folder.write("server.sh", format!("rm signed; mkdir signed; {SERVER}"));
+    folder.write("call", r#"{"id":1,"method":"tools/call","params":{"name":"ping"}}"#);
+    let mut proxy = folder.command("proxy sign --journal signed -- sh server.sh");
+    let ran = Ran::of(proxy.stdin(fs::File::open(folder.path("call")).unwrap()));
+    folder.write("stderr", ran.expect(2, "receipts left unrecorded: 1;").stderr);
+    folder.run("audit stderr --extract").expect(0, "1 receipt counted");
 }
