@@ -1,6 +1,7 @@
 //! What an acceptance by `lead` holds for. The files are `code`, which is editable, and `test`.
 
 use CheckState::{Failed, NotAccepted, Passed, Stale};
+use vitni::{Cause, Status};
 
 use super::*;
 
@@ -206,4 +207,15 @@ fn editable_is_said_to_do_nothing_only_where_no_approver_is_demanded() {
     check.editable = Some(Vec::new());
     assert!(is_noted(Gate::new(&history), &check));
     assert!(!is_noted(Gate::new(&history).approver("srv"), &check));
+}
+
+#[test]
+fn an_acceptance_that_does_not_say_ok_accepts_nothing() {
+    let ([unit, _], lead) = (checks(), signer("lead", "k1"));
+    let journal = Journal::default().sign(&lead, |history| {
+        let mut next = history.accept("lead", &unit, &set_of(BOTH), &files("", "")).unwrap();
+        next.action = next.action.status(Status::Failed(Cause::InternalError));
+        next
+    });
+    journal.expect_refusal("line 1");
 }

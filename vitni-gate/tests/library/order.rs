@@ -129,6 +129,8 @@ fn each_listed_performers_failure_stands_and_its_spoiled_run_harms_no_other() {
 #[test]
 fn a_stale_run_is_explained_by_its_documents_in_a_store_or_a_bundle() {
     let journal = Journal::of(&[(0, 1, true)]).expect(Stale, "the inputs have changed");
+    let changes = judge(&journal, |gate| gate).checks.remove(0).changes;
+    assert!(changes.iter().map(|change| &change.path).eq(["file"]));
     let [mut other, _] = checks();
     other.limits = Some("Few".into());
     let journal = journal.expect_of(&manifest(&other, 1), Stale, "the definition has changed");
@@ -159,8 +161,20 @@ fn a_new_key_follows_its_performers_receipts_but_does_not_trust_their_links() {
         json!(after.map(|(check, id)| json!({"check": check, "id": id, "kind": "run"})))
     );
 
+    let linked = next_order(Journal::of(&[LINT, FAIL]));
+    assert_eq!(linked["after"][0]["check"], "lint");
+
     let own = Journal::of(&[FAIL]).edit(|lines| lines[0] = spoiled(&lines[0])).run(&PASS);
     assert_eq!(order_of(&own.lines[1])["previous"], Value::Null);
+}
+
+#[test]
+fn a_link_to_a_line_that_is_there_but_does_not_verify_is_no_gap() {
+    let [unit, _] = checks();
+    let draft = |history: &History| history.run("srv", &manifest(&unit, 0), &ended(0)).unwrap();
+    let journal = Journal::of(&[PASS]).sign(&signer("srv", "k2"), draft).run(&LINT);
+    let details = judge(&journal, |gate| gate).checks[0].details.concat();
+    assert!(details.contains("(unknown_key)") && !details.contains("missing"), "{details}");
 }
 
 #[test]

@@ -98,15 +98,15 @@ impl Survey {
     /// only verifying could show whose tree it is. Returns the ids of those roots.
     pub fn leave_out_disputed(&mut self) -> BTreeSet<Hash> {
         let families = self.families();
-        let naming = |is_wanted| {
-            let of_roots = self.finishes().filter(|(place, started)| {
-                started.is_none_or(|started| started as usize == families.top(*place))
-            });
-            let finishes = of_roots.map(|(place, _)| &self.kin[place as usize]);
-            finishes.filter(move |it| it.is_wanted_requester == Some(is_wanted))
-        };
-        let [wanted, others]: [BTreeSet<_>; 2] =
-            [true, false].map(|is_wanted| naming(is_wanted).filter_map(|it| it.parent).collect());
+        let (mut wanted, mut others) = (BTreeSet::new(), BTreeSet::new());
+        for (place, started) in self.finishes() {
+            let finish = &self.kin[place as usize];
+            if started.is_none_or(|started| started as usize == families.top(place))
+                && let Some(is_wanted) = finish.is_wanted_requester
+            {
+                if is_wanted { &mut wanted } else { &mut others }.extend(finish.parent);
+            }
+        }
         let disputed = &wanted & &others;
         for kin in self.kin.values_mut() {
             if kin.parent.is_some_and(|root| disputed.contains(&root)) {

@@ -103,6 +103,12 @@ fn what_begins_like_a_receipt_but_is_cut_short_is_malformed() {
 }
 
 #[test]
+fn a_receipt_that_is_cut_short_inside_a_document_is_cited_by_its_own_line() {
+    let document = format!("{{\n  \"a\": 1,\n  \"b\": \"{}\"\n}}", &receipt()[..100]);
+    assert_eq!(extract(&document).0, [(3, "malformed")]);
+}
+
+#[test]
 fn only_dots_join_a_receipts_parts_and_only_its_payload_tells_it_from_another_jwt() {
     assert_eq!(extract(&receipt().replace('.', " ")).0, [(1, "malformed"); 2]);
     assert_eq!(extract(bearer_token().rsplit_once('.').unwrap().0), (vec![], 1, 1));

@@ -50,8 +50,8 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(super) fn run(records: &'a [Record], bodies: &'a [Body], is_extracting: bool) -> Self {
-        let found = Vec::with_capacity(records.len());
-        let mut search = Self { found, is_extracting, ..Self::default() };
+        let mut search = Self { is_extracting, ..Self::default() };
+        search.found.reserve(records.len());
         records.iter().zip(bodies).for_each(|(record, body)| search.record(record, body));
         search
     }

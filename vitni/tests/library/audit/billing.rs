@@ -101,6 +101,15 @@ fn a_second_finish_is_noted_in_a_share_that_lacks_the_start() {
 }
 
 #[test]
+fn the_finish_of_a_missing_start_finishes_no_other() {
+    let starts = ["01", "02", "03", "04"].map(|day| sign_on(day, "a", started()));
+    let ends = [1, 2].map(|start| sign_on("05", "a", action().finishes(&starts[start], [])));
+    let report = ask(&[&starts[0], &ends[0], &ends[1], &starts[3]], Query::new().share());
+    let open = report.notes().filter(|note| note.reason.as_str() == "unfinished");
+    assert_eq!(open.map(|note| note.source.line).collect::<Vec<_>>(), [1, 4]);
+}
+
+#[test]
 fn an_unlisted_child_is_noted_in_a_share_that_lacks_the_start() {
     let start = sign_on("01", "a", started());
     let [listed, extra] = [1, 2].map(|n| sign_on("02", "b", costing(n).parent(&start)));

@@ -58,6 +58,7 @@ fn a_receipt_that_the_signer_never_takes_holds_up_neither_the_journal_nor_new_ca
     assert!(host.writing.is_none());
     host.wait(5000);
     host.sign(0, false);
+    assert!(host.signing.is_empty());
     host.write(true);
     assert!(host.journal.len() == 1 && host.journal == host.released && host.call());
 }
@@ -139,6 +140,14 @@ fn a_close_refuses_calls_and_is_not_prolonged_by_them() {
     host.outbox.retry(host.rig.now);
     host.run();
     assert!(host.writing.is_none());
+
+    let mut host = Host::new(false, 1);
+    host.answered_calls(1);
+    host.sign(0, false);
+    host.outbox.drain();
+    host.outbox.retry(host.rig.now);
+    host.run();
+    assert!(host.signing.is_empty());
 }
 
 #[test]
