@@ -44,7 +44,7 @@ impl Task {
     /// Tells the task from every other call, and stays the same when its record is read again.
     pub(super) fn serial(self) -> u64 {
         let hash = Hash::of(format!("{} {}", self.key.1, self.expires));
-        hash.digest().iter().fold(0, |serial, byte| serial << 8 | u64::from(*byte))
+        u64::from_le_bytes(hash.digest().as_chunks().0[0])
     }
 }
 
@@ -221,7 +221,7 @@ impl Relay {
     }
 
     /// Reads what [`save_task`](Self::save_task) wrote.
-    fn read_call(&mut self, record: &[u8]) -> Option<Call> {
+    fn read_call(&self, record: &[u8]) -> Option<Call> {
         let record = Document::parse(record).ok()?;
         let record = record.root();
         let flag = |name| record.get(name).is_some_and(Node::is_true);
@@ -255,9 +255,8 @@ impl Relay {
             task: Some(task),
             ..State::default()
         };
-        self.calls += 1;
         Some(Call {
-            serial: self.calls,
+            serial: task.serial(),
             work,
             sent: so_far.ts,
             fault: record.get_str("fault").map(String::from),

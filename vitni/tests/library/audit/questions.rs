@@ -387,6 +387,8 @@ fn a_survey_leaves_out_a_tree_that_is_finished_for_two_requesters() {
         let mut survey = Survey::of(receipts.iter().map(|it| it.as_str()), &query);
         let named = [start.id(), Hash::of("")].map(|id| survey.trees_named(&id.to_string()));
         assert_eq!(named, [1, 0]);
+        let trusting = Survey::of(receipts.iter().map(|it| it.as_str()), &query).finish(&query);
+        assert!(trusting.is_in_tree(&globex));
         assert!(survey.leave_out_disputed().into_iter().eq(is_disputed.then(|| start.id())));
         assert_eq!(survey.finish(&query).is_in_tree(&globex), !is_disputed);
     }

@@ -64,8 +64,8 @@ fn an_error_that_follows_the_end_of_its_task_is_charged_once() {
     for _ in 0..2 {
         signer.client(&request("3", "tasks/result", r#"{"taskId":"t"}"#));
         signer.server(&json!({"id": 3, "error": error}).to_string());
+        assert_eq!(usd_micros(&signer.journal), [0, 7]);
     }
-    assert_eq!(usd_micros(&signer.journal), [0, 7]);
 }
 
 #[test]
@@ -116,6 +116,20 @@ fn a_name_that_is_too_long_for_a_receipt_is_signed_as_its_hash() {
     let receipt = signer.journal.remove(0);
     assert_eq!(receipt.requester_id, Some(Hash::of(long).to_string()));
     assert_eq!(receipt.cost.rail_ref, Some(fits));
+}
+
+#[test]
+fn work_has_its_started_receipt_lists_ten_thousand_children_and_takes_zero_for_no_cost() {
+    let mut signer = Rig::signer();
+    signer.relay.start_every_call();
+    let step = signer.relay.client_sent(call("1").as_bytes(), &signer.channel, signer.now);
+    let work = step.calls[0].clone();
+    signer.take(step, &call("1"));
+    assert_eq!(work.started().unwrap().id(), signer.journal[0].id);
+    assert!(!work.add_usd_micros(0).has_new_cost());
+    (0..=10_000_u32).for_each(|child| _ = work.add_child(Hash::of(child.to_le_bytes())));
+    signer.server(&reply("1", RESULT));
+    assert_eq!(signer.journal[1].ext.children.len(), 10_000);
 }
 
 #[test]

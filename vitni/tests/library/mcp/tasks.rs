@@ -7,11 +7,11 @@ use std::{
 
 use serde_json::json;
 use vitni::{
-    Hash, Stamp, Status,
+    Cause, Hash, Stamp, Status,
     mcp::{Parcel, Relay, Signing},
 };
 
-use super::{Pair, RESULT, Rig, UNDELIVERED, reply, request};
+use super::{Pair, RESULT, Rig, UNDELIVERED, reason, reply, request};
 
 /// The stored records.
 #[derive(Clone, Default)]
@@ -59,7 +59,7 @@ fn begin() -> String {
 fn handle() -> String {
     reply(
         "1",
-        r#"{"resultType":"task","taskId":"t","_meta":{"dev.vitni/report":{"tokens":7,"requester_id":"acme"}}}"#,
+        r#"{"resultType":"task","taskId":"t","_meta":{"dev.vitni/report":{"tokens":7,"requester_id":"acme","rail_ref":"card"}}}"#,
     )
 }
 
@@ -86,6 +86,8 @@ fn a_task_outlives_both_relays_with_all_that_was_known_of_it() {
     assert!(![signed.records(), checked.records()].concat().concat().contains("secret"));
 
     let mut after = start();
+    // A client that repeats its answers has not answered twice.
+    after.client(&request("4", "tasks/update", r#"{"taskId":"t","inputResponses":{"secret":1}}"#));
     after.client(&fetch().0);
     after.server(&fetch().1);
     let receipt = after.checker.journal.remove(0);
@@ -95,7 +97,8 @@ fn a_task_outlives_both_relays_with_all_that_was_known_of_it() {
         [Some(7), Some(30)]
     );
     assert_eq!((receipt.requester_id.as_deref(), receipt.status), (Some("acme"), Status::Ok));
-    assert!(receipt.ext.answers.is_some() && receipt.ext.challenge.is_some());
+    assert_eq!(receipt.ext.answers, Some(Hash::of(r#"{"secret":1}"#)));
+    assert!(receipt.ext.challenge.is_some() && receipt.cost.rail_ref.is_some());
 }
 
 #[test]
@@ -112,6 +115,59 @@ fn replicas_charge_for_a_task_once() {
         signer.journal.last().unwrap().cost.usd_micros.to_u64()
     });
     assert_eq!(costs, [Some(30), Some(0)]);
+}
+
+#[test]
+fn a_record_keeps_a_reported_status_and_that_a_reported_cost_was_charged() {
+    let (folder, first) = (Folder::default(), Rig::signer());
+    let report = |members| format!(r#""_meta":{{"dev.vitni/report":{{{members}}}}}"#);
+    let partial = report(r#""status":"PARTIAL","reason":"TIMEOUT""#);
+    let mut signer = folder.another_signer(&first);
+    signer.exchange(&reply("1", &format!(r#"{{"task":{{"taskId":"t"}},{partial}}}"#)));
+    for wanted in [5, 0] {
+        folder.save(&mut signer);
+        signer = folder.another_signer(&first);
+        signer.client(&request("2", "tasks/result", r#"{"taskId":"t"}"#));
+        signer.server(&reply("2", &format!("{{{}}}", report(r#""usd_micros":5"#))));
+        assert_eq!(signer.journal[0].cost.usd_micros.to_u64(), Some(wanted));
+        assert_eq!(signer.statuses(), [Status::Partial(Cause::Timeout)]);
+    }
+}
+
+#[test]
+fn a_signer_keeps_to_its_own_task_when_another_server_has_one_with_that_id() {
+    let (folder, first) = (Folder::default(), Rig::signer());
+    let [mut one, mut other] = [(); 2].map(|()| folder.another_signer(&first));
+    one.exchange(&handle());
+    folder.save(&mut one);
+    other.wait(1);
+    other.client(&begin());
+    other.server(&handle());
+    other.client(&request("2", "tasks/update", r#"{"taskId":"t","inputResponses":{}}"#));
+    folder.save(&mut other);
+    one.client(&fetch().0);
+    one.server(&fetch().1);
+    assert_eq!(one.journal.last().unwrap().method.name(), "add");
+}
+
+#[test]
+fn one_tasks_receipt_is_not_accepted_for_another() {
+    let (mut signer, handle) = (Rig::signer(), |id| format!(r#"{{"task":{{"taskId":"{id}"}}}}"#));
+    let (good, mut checker) = (signer.exchange(&reply("1", RESULT)), signer.checker("srv"));
+    let reasons = ["t", "u"].map(|id| {
+        checker.exchange(&reply("1", &handle(id)));
+        checker.client(&request("1", "tasks/result", &format!(r#"{{"taskId":"{id}"}}"#)));
+        reason(&checker.server(&good).unwrap())
+    });
+    assert_eq!(reasons, [json!(null), json!("replayed")]);
+}
+
+#[test]
+fn a_relay_that_keeps_no_records_stores_no_request_before_its_task_ends() {
+    let mut signer = Rig::signer();
+    signer.relay.keeping(true);
+    signer.exchange(&handle());
+    assert!(signer.files.is_empty());
 }
 
 #[test]
@@ -140,6 +196,7 @@ fn a_task_that_later_ones_push_out_of_memory_is_read_from_its_record() {
     let before = fetched(&mut pair);
     folder.save(&mut pair.checker);
     for task in 0..10_000 {
+        assert!(task != 9999 || format!("{:?}", pair.checker.relay).contains("build"));
         pair.checker.exchange(&reply("1", &format!(r#"{{"task":{{"taskId":"{task}"}}}}"#)));
     }
     assert!(!format!("{:?}", pair.checker.relay).contains("build"));
