@@ -112,8 +112,6 @@ pub mod members {
         Amount, Binding, Ext, LogPolicy, MAX_CHILDREN, MAX_RECEIPT_BYTES, Phase, RECEIPT_MEMBER,
         VERSION,
     };
-    #[doc(hidden)]
-    pub use crate::sign::work::MAX_NAME_BYTES;
     pub use crate::sign::{PARENT_MEMBER, token_hash};
 }
 

@@ -128,6 +128,7 @@ impl Journal {
     /// is safe to try again: at worst a receipt is there twice, which an audit counts once.
     pub fn append_all(&self, lines: &[impl AsRef<str>]) -> Result<(), StoreError> {
         let failed = StoreError::io("write the journal", &self.path);
+        // Two searches for one character each are faster than one search for either.
         if lines.iter().any(|line| line.as_ref().contains('\n') || line.as_ref().contains('\r')) {
             return Err(failed(io::Error::new(io::ErrorKind::InvalidInput, "a line has a break")));
         }

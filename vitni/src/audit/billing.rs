@@ -95,6 +95,9 @@ impl Billing {
                 reversals.entry(payment).or_default().push(row);
             }
         }
+        if reversals.is_empty() {
+            return;
+        }
         // Each reversal with no amount of its own takes back one of its performer's charges with
         // the same `rail_ref`, beginning with the latest.
         for (row, facts) in by_time().rev() {

@@ -240,5 +240,4 @@ impl FromStr for Parent {
 
 /// The longest name that is taken from a request. With no limit, a requester could make the receipt
 /// too large to sign, and so act without leaving one.
-#[doc(hidden)]
-pub const MAX_NAME_BYTES: usize = 4096;
+pub(crate) const MAX_NAME_BYTES: usize = 4096;

@@ -236,7 +236,7 @@ impl Outbox {
             let mut contents = seal.contents();
             (contents.proof, contents.is_journalled) = (proofs.next(), true);
             let record = contents.task_record.take();
-            let unlogged = contents.signed.clone().filter(|_| lane != LOG);
+            let unlogged = if self.has_log && lane != LOG { contents.signed.clone() } else { None };
             drop(contents);
             match record {
                 Some((name, it)) => _ = self.enqueue(FILES, Parcel::Task(name, it), owner, seal),
