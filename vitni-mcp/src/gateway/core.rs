@@ -93,6 +93,10 @@ impl Shared {
         wait: Wait,
         mut check: impl FnMut(&mut State) -> Option<T>,
     ) -> T {
+        // A warning may hold the only copy of a receipt, so one that was left to another thread is
+        // waited for.
+        let mut check =
+            |state: &mut State| if state.is_another_thread_warning() { None } else { check(state) };
         let mut changes = self.changed.subscribe();
         loop {
             self.run_errands(wait);

@@ -4,11 +4,12 @@
 //! thread. A thread of the gateway's own does the rest: retries, and the writes of async callers.
 
 use std::{
+    collections::VecDeque,
     sync::{
         Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak,
         mpsc::{self, RecvTimeoutError, SyncSender},
     },
-    thread,
+    thread::{self, ThreadId},
     time::{Duration, Instant},
 };
 
@@ -54,6 +55,9 @@ pub(crate) struct State {
     pub(super) key: Option<Arc<Key>>,
     pub(super) disk: Arc<Disk>,
     pub(super) warn: Arc<dyn Fn(&str) + Send + Sync>,
+    /// The outbox's warnings that have yet to be given, and the thread that is giving them.
+    warnings: VecDeque<String>,
+    warner: Option<ThreadId>,
     /// Whether the user has said which keys to advertise.
     pub(super) has_own_advertisement: bool,
     /// The keys that a signer publishes, which its own has to be valid among.
@@ -79,6 +83,10 @@ impl State {
             Some(format!("the signer's key {objection}, so the tool was not called"))
         })
     }
+
+    pub(super) fn is_another_thread_warning(&self) -> bool {
+        self.warner.is_some_and(|warner| warner != thread::current().id())
+    }
 }
 
 impl Shared {
@@ -89,6 +97,8 @@ impl Shared {
             key: key.map(Arc::new),
             disk: Arc::default(),
             warn: Arc::new(crate::stderr::warn),
+            warnings: VecDeque::new(),
+            warner: None,
             has_own_advertisement: false,
             published: None,
             find_key: None,
@@ -129,13 +139,48 @@ impl Shared {
                 let wake_time = state.outbox.wake_time(now);
                 return (state, wake_time);
             };
-            drop(state);
             match errand {
-                Errand::Warn(warning) => self.warn(warning),
-                Errand::Sign { ticket, receipt, .. } => self.sign(ticket, receipt),
-                Errand::Write { parcels, .. } => self.write(&parcels),
+                Errand::Warn(warning) => self.warn_in_order(state, warning),
+                Errand::Sign { ticket, receipt, .. } => {
+                    drop(state);
+                    self.sign(ticket, receipt);
+                }
+                Errand::Write { parcels, .. } => {
+                    drop(state);
+                    self.write(&parcels);
+                }
             }
         }
+    }
+
+    /// One thread at a time gives the outbox's warnings, and the others leave theirs to it. They
+    /// cannot wait on a lock instead, since they may hold one that the user's function needs.
+    fn warn_in_order<'a>(&'a self, mut state: MutexGuard<'a, State>, warning: String) {
+        /// Ends the turn if the user's function panics.
+        struct Turn<'a>(&'a Shared);
+        impl Drop for Turn<'_> {
+            fn drop(&mut self) {
+                self.0.state().warner.take_if(|warner| *warner == thread::current().id());
+                self.0.changed.send_replace(());
+            }
+        }
+        state.warnings.push_back(warning);
+        if state.warner.is_some() {
+            return;
+        }
+        state.warner = Some(thread::current().id());
+        drop(state);
+        let _turn = Turn(self);
+        while let Some(warning) = self.next_warning() {
+            self.warn(warning);
+        }
+    }
+
+    /// The turn ends under the lock that finds the queue empty, so no warning is left behind.
+    fn next_warning(&self) -> Option<String> {
+        let mut state = self.state();
+        state.warner = state.warner.filter(|_| !state.warnings.is_empty());
+        state.warnings.pop_front()
     }
 
     fn start_thread(self: &Arc<Self>) -> SyncSender<()> {

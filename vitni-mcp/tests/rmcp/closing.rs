@@ -146,3 +146,20 @@ async fn a_failed_write_is_retried_unasked_and_closing_gives_back_what_stayed_un
     let second = call_with_no_journal().await;
     assert_eq!(signer.close().await, [second]);
 }
+
+#[tokio::test]
+async fn warnings_keep_their_order_though_one_is_slow() {
+    let (rig, (warnings, warned)) = (Rig::new(), std::sync::mpsc::channel());
+    let signer = rig.signer().on_warning(move |warning| {
+        if warning.contains("are refused until") {
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        _ = warnings.send(warning.to_owned());
+    });
+    let (client, path) = (rig.connect_to(signer, PIPES).await, rig.path("signed"));
+    fs::remove_file(&path).and_then(|()| fs::create_dir(&path)).unwrap();
+    client.call_tool(request("echo", json!({}))).await.unwrap();
+    let next = || warned.recv_timeout(Duration::from_secs(60)).unwrap();
+    assert!(next().contains("are refused until"));
+    assert!(next().starts_with("not in the journal: "));
+}
